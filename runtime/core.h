@@ -1,0 +1,104 @@
+// What every kernel rests on: the namespace, compiler hints and access to raw memory.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+// The runtime lives in `ingot::INGOT_VARIANT`. Left empty, that is an unnamed namespace, so any
+// number of models, each with its own copy, link together.
+#ifndef INGOT_VARIANT
+#define INGOT_VARIANT
+#endif
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define INGOT_INLINE inline __attribute__((always_inline))
+#define INGOT_LAMBDA __attribute__((always_inline))
+#else
+#define INGOT_INLINE inline
+#define INGOT_LAMBDA
+#endif
+
+// A kernel stays a function of its own: equal layers share it, and stack frames do not add up.
+#if defined(__GNUC__)
+#define INGOT_KERNEL __attribute__((noinline))
+#else
+#define INGOT_KERNEL
+#endif
+
+// For loops over a register tile, whose counts are small constants.
+#if defined(__clang__)
+#define INGOT_UNROLL _Pragma("unroll")
+#define INGOT_NO_UNROLL _Pragma("nounroll")
+#elif defined(__GNUC__)
+#define INGOT_UNROLL _Pragma("GCC unroll 64")
+#define INGOT_NO_UNROLL _Pragma("GCC unroll 1")
+#else
+#define INGOT_UNROLL
+#define INGOT_NO_UNROLL
+#endif
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Weights are stored as characters and arena bytes change type from layer to layer, so every
+// element goes through read() and write(), which may alias anything.
+template <class T>
+INGOT_INLINE T read(const T* from) {
+#if defined(__GNUC__)
+  typedef T __attribute__((may_alias)) Aliasing;
+  return *static_cast<const Aliasing*>(from);
+#else
+  T value;
+  memcpy(&value, from, sizeof value);
+  return value;
+#endif
+}
+
+template <class T>
+INGOT_INLINE void write(T* to, T value) {
+#if defined(__GNUC__)
+  typedef T __attribute__((may_alias)) Aliasing;
+  *static_cast<Aliasing*>(to) = value;
+#else
+  memcpy(to, &value, sizeof value);
+#endif
+}
+
+// The elements that start `offset` bytes into the arena or into an array of weights.
+template <class T>
+INGOT_INLINE T* at(void* bytes, size_t offset = 0) {
+  return static_cast<T*>(static_cast<void*>(static_cast<unsigned char*>(bytes) + offset));
+}
+
+template <class T>
+INGOT_INLINE const T* at(const void* bytes, size_t offset = 0) {
+  return static_cast<const T*>(
+      static_cast<const void*>(static_cast<const unsigned char*>(bytes) + offset));
+}
+
+template <class To, class From>
+INGOT_INLINE To bitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From), "sizes differ");
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+constexpr int lesser(int a, int b) { return a < b ? a : b; }
+constexpr int greater(int a, int b) { return a > b ? a : b; }
+constexpr int divideUp(int a, int b) { return (a + b - 1) / b; }
+
+// The part of a layer that one call computes: [begin, end) of its pixels or its channel blocks.
+struct Range {
+  int begin, end;
+};
+
+// Carries a constant into a generic lambda.
+template <int N>
+struct Int {
+  static constexpr int kValue = N;
+};
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
