@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(ingot VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, or Dev for quick rebuilds" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_DEV "-Og")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(CLI11 REQUIRED)
+
+add_library(ingot_settings INTERFACE)
+target_include_directories(ingot_settings INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(ingot_settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ingot_settings INTERFACE LLVMSupport LLVMTargetParser)
+# Without contraction, folded constants are the same bytes on every machine that runs ingot.
+target_compile_options(ingot_settings INTERFACE
+  -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off)
+
+# A library of all the sources under some folders.
+function(ingot_library name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+  target_link_libraries(${name} PUBLIC ingot_settings)
+endfunction()
+
+ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/target)
+target_link_libraries(ingot_compiler PRIVATE Eigen3::Eigen)

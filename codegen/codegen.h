@@ -1,0 +1,42 @@
+// From a graph to a header and a source file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/ir/graph.h"
+#include "compiler/support/files.h"
+#include "compiler/target/target.h"
+
+namespace ingot {
+
+struct CodegenOptions {
+  std::string name;  // Names the files, and made into an identifier, the symbols.
+  Target target;
+  // The code calls NAME_LAYER_BEGIN(index) and NAME_LAYER_END(index, arena) around each layer, where
+  // the build defines those macros.
+  bool layerHooks = false;
+};
+
+struct LayerSummary {
+  Origins origins;
+  std::string kernel;
+  std::vector<Type> inputs, outputs;
+  int64_t macs = 0, weightBytes = 0, liveBytes = 0;
+};
+
+struct GeneratedCode {
+  std::string symbol;  // The prefix of its functions; in upper case, of its macros.
+  int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
+  std::vector<LayerSummary> layers;
+  std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
+};
+
+// Takes any valid graph, whichever passes have run, and rewrites it into what the kernels cover.
+// Throws one Error that names every op that has no kernel.
+GeneratedCode generateCode(Graph& graph, const CodegenOptions& options, Remarks& remarks);
+
+// The type that the header uses for such elements.
+std::string cTypeOf(DType dtype);
+
+}  // namespace ingot

@@ -1,0 +1,22 @@
+// Runs ops by their reference meaning: for constant folding, `ingot run` and `ingot verify`.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace ingot {
+
+// A fault that data causes, such as an index out of range, is an Error that names the op.
+Tensors evaluate(const Op& op, ArrayRef<Tensor> operands);
+Tensors evaluate(const Graph& graph, ArrayRef<Tensor> inputs);
+
+// The value's data if it depends on constants alone, whatever it costs to compute.
+std::optional<Tensor> evaluateConstant(const Value* value);
+
+// Whether all operands are constants, and the results would take little more flash than they do.
+bool worthFolding(const Op& op);
+
+// The results of an op of constants, as new constants. Empty if the op faults on them: that is left
+// for run time, since the op may never be reached.
+Values foldToConstants(const Op& op);
+
+}  // namespace ingot

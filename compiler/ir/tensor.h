@@ -1,0 +1,58 @@
+// Constant data: an immutable buffer that copies of the tensor share.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/type.h"
+
+namespace ingot {
+
+class Tensor {
+ public:
+  Tensor() = default;
+  // Little-endian elements in row-major order.
+  Tensor(Type type, std::vector<char> bytes);
+  // Borrows `data`, which is aligned for its elements and which `owner` keeps alive.
+  Tensor(Type type, const char* data, std::shared_ptr<const void> owner);
+
+  // These convert as a cast does: floats round to nearest even, integers wrap.
+  static Tensor fromDoubles(Type type, ArrayRef<double> values);
+  static Tensor fromInts(Type type, ArrayRef<int64_t> values);
+  static Tensor fromFloats(Shape shape, ArrayRef<float> values);
+  static Tensor filled(Type type, double value);
+  // A constant that a dump left out. It has a type, and reading its data is an Error.
+  static Tensor elided(Type type);
+
+  const Type& type() const { return type_; }
+  DType dtype() const { return type_.dtype; }
+  const Shape& shape() const { return type_.shape; }
+  int64_t elements() const { return type_.elements(); }
+  bool isElided() const { return owner_ == nullptr; }
+
+  ArrayRef<char> bytes() const;
+  template <class T>
+  ArrayRef<T> as() const {
+    return {reinterpret_cast<const T*>(bytes().data()), bytes().size() / sizeof(T)};
+  }
+  double doubleAt(int64_t index) const;
+  // A u64 comes back with the same bits; a float is truncated.
+  int64_t intAt(int64_t index) const;
+  std::vector<double> doubles() const;
+  std::vector<int64_t> ints() const;
+  // The value that all elements have, if there is one.
+  std::optional<double> splat() const;
+
+  // The same buffer under another shape.
+  Tensor reshaped(Shape shape) const;
+  // Same type and same bits. An elided tensor equals nothing.
+  bool identical(const Tensor& other) const;
+
+ private:
+  Type type_;
+  const char* data_ = nullptr;
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace ingot

@@ -1,0 +1,41 @@
+// The ONNX frontend.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "compiler/ir/graph.h"
+
+namespace ingot {
+
+struct ImportOptions {
+  std::vector<std::pair<std::string, Shape>> shapes;  // By input name.
+  std::vector<std::pair<std::string, int64_t>> dims;  // By symbolic dimension.
+  // Inputs to freeze: at a tensor, or at text such as "16000" or "[1, 2]" in the input's type.
+  std::vector<std::pair<std::string, std::variant<Tensor, std::string>>> constants;
+};
+
+struct ImportedModel {
+  std::unique_ptr<Graph> graph;
+  std::vector<std::string> files;  // The model and its external data.
+};
+
+// Throws one Error with every problem that it found.
+ImportedModel importOnnx(StringRef path, const ImportOptions& options, Remarks& remarks);
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+// A serialized TensorProto, as in ONNX's test data.
+NamedTensor readTensorProto(StringRef path);
+
+struct OnnxOperator {
+  std::string domain, name;
+};
+std::vector<OnnxOperator> supportedOperators();
+
+}  // namespace ingot

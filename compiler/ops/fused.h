@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/ir/builder.h"
+
+namespace ingot {
+
+namespace ops {
+// One kernel's work; the operands are its region's inputs. The region has one output. Its first op
+// may be an anchor that canAnchor accepts; all others are elementwise ops or bias_adds whose
+// results have the output's shape: the epilogue. A constant in the region is one of its own.
+extern const OpDef Fused;
+}  // namespace ops
+
+// Whether the op's kernel can apply an epilogue to its result before storing it.
+bool canAnchor(const Op& op);
+// Whether `op` can be in the epilogue of `anchor`, or with null in a chain of elementwise ops.
+bool canFollow(const Op* anchor, const Op& op);
+
+// Multiply-accumulates for one run; a loop's body counts once.
+int64_t macsOf(const Op& op);
+int64_t macsOf(const Graph& graph);
+
+}  // namespace ingot

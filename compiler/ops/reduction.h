@@ -1,0 +1,24 @@
+// Ops that combine the elements along some axes. All keep the operand's rank.
+#pragma once
+
+#include "compiler/ir/builder.h"
+
+namespace ingot {
+
+namespace ops {
+// {kind, axes}; kind is sum, mean, prod, max or min. Over no elements it gives the identity, and
+// max and min give NaN if any element is NaN.
+extern const OpDef Reduce;
+// {kind, axis, last?}; kind is max or min. Gives the i64 position of the first, or last, extreme.
+extern const OpDef ArgReduce;
+extern const OpDef Softmax;  // {axis, log?}
+// {kind, axes, epsilon}, without scale or shift:
+//   layer  (x - mean) / sqrt(variance + epsilon)
+//   rms    x / sqrt(mean(x * x) + epsilon)
+//   l2     x / max(sqrt(sum(x * x)), epsilon)
+extern const OpDef Norm;
+}  // namespace ops
+
+Value* reduce(Builder& b, Value* x, StringRef kind, ArrayRef<int64_t> axes);
+
+}  // namespace ingot

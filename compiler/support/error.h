@@ -1,0 +1,65 @@
+// How problems with a model or a file travel to the user.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "compiler/support/text.h"
+
+namespace ingot {
+
+struct Problem {
+  std::string what;
+  std::string hint;  // What to do about it; may be empty.
+};
+
+// The one exception of the compiler. A stage that can go on after a problem catches it, adds the
+// place, and throws all that it collected at the end.
+class Error : public std::exception {
+ public:
+  explicit Error(std::string what, std::string hint = "");
+  explicit Error(std::vector<Problem> problems);
+
+  const char* what() const noexcept override { return problems_.front().what.c_str(); }
+  llvm::ArrayRef<Problem> problems() const { return problems_; }
+
+ private:
+  std::vector<Problem> problems_;
+};
+
+template <class... Parts>
+[[noreturn]] void fail(const Parts&... parts) {
+  throw Error(str(parts...));
+}
+
+template <class... Parts>
+void require(bool holds, const Parts&... otherwise) {
+  if (!holds) fail(otherwise...);
+}
+
+// Collects problems, so that one run reports them all.
+class Problems {
+ public:
+  void add(std::string what, std::string hint = "");
+  // Adds the error's problems, each as "PLACE: what".
+  void add(StringRef place, const Error& error);
+  bool empty() const { return problems_.empty(); }
+  void throwIfAny() const;
+
+ private:
+  std::vector<Problem> problems_;
+};
+
+// What the user should know about a compile that goes on.
+struct Remarks {
+  std::vector<std::string> notes;     // Always shown.
+  std::vector<std::string> rewrites;  // Shown with -v.
+};
+
+// "did you mean 'x'?" for the nearest candidate, or nothing when none is near.
+std::string suggestion(StringRef given, llvm::ArrayRef<std::string> candidates);
+
+}  // namespace ingot

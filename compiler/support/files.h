@@ -1,0 +1,28 @@
+// Reading and writing files; failures are Errors that name the path.
+#pragma once
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "compiler/support/error.h"
+
+namespace ingot {
+
+std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path);
+
+std::string joinPath(StringRef folder, StringRef name);
+
+struct OutputFile {
+  std::string path;
+  std::function<void(llvm::raw_ostream&)> write;
+};
+
+// Makes missing folders. No file takes its place until all have been written whole.
+void writeFiles(llvm::ArrayRef<OutputFile> files);
+void writeFile(StringRef path, StringRef contents);
+
+}  // namespace ingot

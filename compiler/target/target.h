@@ -1,0 +1,30 @@
+// What a machine offers and forbids.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/ir/type.h"
+
+namespace ingot {
+
+struct Target {
+  std::string name;
+  std::string description;
+  // The folder of runtime/isa that holds its primitives.
+  std::string isa = "portable";
+  std::vector<std::string> compilerFlags = {};
+
+  int lanes = 4;             // Floats in a vector.
+  int vectorRegisters = 16;  // Bounds the register tiles.
+  int alignment = 16;        // Of the arena, its tensors and the weights.
+  // Data caches, in bytes; 0 on a microcontroller.
+  int64_t level1Cache = 0, level2Cache = 0;
+};
+
+ArrayRef<Target> builtinTargets();
+
+// By name, in any letter case. `host` is the best built-in target that this machine runs.
+Target findTarget(StringRef name);
+
+}  // namespace ingot
