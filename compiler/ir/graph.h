@@ -151,6 +151,7 @@ class Graph {
 
  private:
   friend class Op;
+  friend class Value;
   Value* own(Value* value);
 
   std::vector<std::unique_ptr<Value>> ownedInputs_, constants_;

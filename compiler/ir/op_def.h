@@ -43,6 +43,7 @@ struct OpDef {
   Tensors (*evaluate)(const Op& op, ArrayRef<Tensor> operands) = nullptr;
   // Multiply-accumulates, where the op has any.
   int64_t (*macs)(const Op& op) = nullptr;
+  bool folds = true;  // False keeps it in the graph even when its operands are constants.
   const ScalarFunction* scalar = nullptr;  // Set for the elementwise ops.
 };
 

@@ -16,8 +16,29 @@ using llvm::SmallVector;
 
 // In memory every element takes whole bytes: the 4- and 2-bit types take one each.
 enum class DType : uint8_t {
-  Bool, I2, I4, I8, I16, I32, I64, U2, U4, U8, U16, U32, U64,
-  F4E2M1, F8E4M3FN, F8E4M3FNUZ, F8E5M2, F8E5M2FNUZ, F8E8M0, F16, BF16, F32, F64,
+  Bool,
+  I2,
+  I4,
+  I8,
+  I16,
+  I32,
+  I64,
+  U2,
+  U4,
+  U8,
+  U16,
+  U32,
+  U64,
+  F4E2M1,
+  F8E4M3FN,
+  F8E4M3FNUZ,
+  F8E5M2,
+  F8E5M2FNUZ,
+  F8E8M0,
+  F16,
+  BF16,
+  F32,
+  F64,
 };
 
 StringRef nameOf(DType dtype);  // "f32"

@@ -47,7 +47,8 @@ ArrayRef<const OpDef*> elementwiseOps();
 // Broadcasts as NumPy does, by giving lower-rank operands leading axes.
 Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands);
 // `def(x, parameters...)`, with the parameters as constants of x's element type.
-Value* elementwise(Builder& b, const OpDef& def, Value* x, std::initializer_list<double> parameters);
+Value* elementwise(Builder& b, const OpDef& def, Value* x,
+                   std::initializer_list<double> parameters);
 Value* cast(Builder& b, Value* x, DType to);
 Value* biasAdd(Builder& b, Value* x, Value* bias, int64_t axis);
 

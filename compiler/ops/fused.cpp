@@ -1,0 +1,76 @@
+#include "compiler/ops/fused.h"
+
+#include "compiler/ir/evaluator.h"
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/matmul.h"
+#include "compiler/ops/reduction.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+bool isAllF32(const Op& op) {
+  const auto isF32 = [](const Value* value) { return value->dtype() == DType::F32; };
+  return llvm::all_of(op.operands(), isF32) && llvm::all_of(op.results(), isF32);
+}
+
+bool isPointwise(const Op& op) { return op.isElementwise() || op.is(ops::BiasAdd); }
+
+Types inferFused(const Op& op) {
+  const Graph& region = op.region();
+  require(llvm::equal(region.inputs(), op.operands(),
+                      [](const Value* a, const Value* b) { return a->type() == b->type(); }),
+          "the region's inputs are not the operands");
+  require(region.outputs().size() == 1 && !region.ops().empty() &&
+              region.outputs()[0] == region.ops().back().result(),
+          "the region must return the result of its last op");
+  const Op& first = region.ops().front();
+  const Op* anchor = isPointwise(first) ? nullptr : &first;
+  require(!anchor || canAnchor(first), first.name(), " cannot take an epilogue here");
+  for (const Op& member : region.ops()) {
+    require(&member == anchor || canFollow(anchor, member), member.name(),
+            " cannot be in this epilogue");
+    require(member.result()->shape() == region.outputs()[0]->shape(),
+            "the ops of an epilogue must have one shape");
+  }
+  return {region.outputs()[0]->type()};
+}
+
+Tensors evaluateFused(const Op& op, ArrayRef<Tensor> operands) {
+  return evaluate(op.region(), operands);
+}
+
+}  // namespace
+
+const OpDef ops::Fused{.name = "fused",
+                       .minOperands = 0,
+                       .maxOperands = kAnyCount,
+                       .regions = 1,
+                       .infer = inferFused,
+                       .evaluate = evaluateFused,
+                       .folds = false};
+
+bool canAnchor(const Op& op) {
+  if (op.is(ops::Conv) || op.is(ops::Pool)) {
+    return isAllF32(op) && op.attrs().flag("channels_last") && op.result()->rank() <= 4;
+  }
+  return (op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op);
+}
+
+bool canFollow(const Op* anchor, const Op& op) {
+  return isPointwise(op) && (!anchor || isAllF32(op));
+}
+
+int64_t macsOf(const Op& op) {
+  int64_t macs = op.def().macs ? op.def().macs(op) : 0;
+  for (const auto& region : op.regions()) macs += macsOf(*region);
+  return macs;
+}
+
+int64_t macsOf(const Graph& graph) {
+  int64_t macs = 0;
+  for (const Op& op : graph.ops()) macs += macsOf(op);
+  return macs;
+}
+
+}  // namespace ingot

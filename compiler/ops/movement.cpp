@@ -1,0 +1,348 @@
+#include "compiler/ops/movement.h"
+
+#include <cstring>
+
+#include "compiler/ops/indexing.h"
+
+namespace ingot {
+namespace {
+
+Types inferReshape(const Op& op) {
+  Type type{op.operand(0)->dtype(), op.attrs().ints("shape")};
+  require(type.elements() == op.operand(0)->elements(), "cannot reshape ", op.operand(0)->type(),
+          " to ", bracketed(type.shape));
+  return {type};
+}
+
+Tensors evaluateReshape(const Op& op, ArrayRef<Tensor> operands) {
+  return {operands[0].reshaped(op.result()->shape())};
+}
+
+Types inferTranspose(const Op& op) {
+  const Ints& perm = op.attrs().ints("perm");
+  const Value* x = op.operand(0);
+  require(perm.size() == x->shape().size() && isPermutation(perm), bracketed(perm),
+          " does not permute the axes of ", x->type());
+  return {Type{x->dtype(), permute(x->shape(), perm)}};
+}
+
+Tensors evaluateTranspose(const Op& op, ArrayRef<Tensor> operands) {
+  return {transposed(operands[0], op.attrs().ints("perm"))};
+}
+
+Types inferBroadcast(const Op& op) {
+  const Value* x = op.operand(0);
+  const Shape& shape = op.attrs().ints("shape");
+  require(broadcastShapes(x->shape(), shape) == shape, "cannot broadcast ", x->type(), " to ",
+          bracketed(shape));
+  return {Type{x->dtype(), shape}};
+}
+
+Tensors evaluateBroadcast(const Op& op, ArrayRef<Tensor> operands) {
+  const Value* result = op.result();
+  return {takeStrided(operands[0], result->shape(),
+                      broadcastStrides(operands[0].shape(), result->rank()))};
+}
+
+Types inferSlice(const Op& op) {
+  const Value* x = op.operand(0);
+  const Ints &starts = op.attrs().ints("starts"), &sizes = op.attrs().ints("sizes");
+  const Ints steps = stepsOf(op);
+  for (int64_t axis = 0; axis < x->rank(); ++axis) {
+    const int64_t dim = x->dim(axis), start = starts[axis], size = sizes[axis], step = steps[axis];
+    require(step != 0 && step >= -kMaxElements && step <= kMaxElements, "the step ", step,
+            " is out of range");
+    const auto inside = [&](int64_t index) { return index >= 0 && index < dim; };
+    require(size == 0 || (inside(size - 1) && inside(start) && inside(start + (size - 1) * step)),
+            "the slice leaves axis ", axis, " of ", x->type());
+  }
+  return {Type{x->dtype(), sizes}};
+}
+
+Tensors evaluateSlice(const Op& op, ArrayRef<Tensor> operands) {
+  if (op.result()->elements() == 0) return {Tensor::filled(op.result()->type(), 0)};
+  Ints strides = stridesOf(operands[0].shape());
+  const int64_t start = offsetOf(op.attrs().ints("starts"), strides);
+  for (auto [stride, step] : llvm::zip(strides, stepsOf(op))) stride *= step;
+  return {takeStrided(operands[0], op.result()->shape(), strides, start)};
+}
+
+Types inferConcat(const Op& op) {
+  const int64_t axis = op.attrs().integer("axis");
+  Type type = op.operand(0)->type();
+  int64_t total = 0;
+  for (const Value* part : op.operands()) {
+    if (part->rank() == type.rank()) type.shape[axis] = part->dim(axis);
+    require(part->type() == type, "cannot join ", op.operand(0)->type(), " and ", part->type(),
+            " along axis ", axis);
+    total += part->dim(axis);
+  }
+  type.shape[axis] = total;
+  return {type};
+}
+
+Tensors evaluateConcat(const Op& op, ArrayRef<Tensor> operands) {
+  const Type& type = op.result()->type();
+  const int64_t rows = product(ArrayRef(type.shape).take_front(op.attrs().integer("axis")));
+  std::vector<char> bytes;
+  bytes.reserve(type.bytes());
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const Tensor& part : operands) {
+      const size_t size = part.bytes().size() / rows;
+      llvm::append_range(bytes, part.bytes().slice(row * size, size));
+    }
+  }
+  return {Tensor(type, std::move(bytes))};
+}
+
+Types inferPad(const Op& op) {
+  Type type = op.operand(0)->type();
+  const bool withValue = op.operands().size() == 2;
+  const StringRef mode = op.attrs().word("mode", "");
+  if (withValue) {
+    require(mode.empty(), "pad takes a value or a mode, not both");
+    require(op.operand(1)->type() == Type{type.dtype, {}}, "cannot pad ", type, " with ",
+            op.operand(1)->type());
+  } else {
+    require(mode == "reflect" || mode == "edge" || mode == "wrap",
+            "pad takes a value, or the mode reflect, edge or wrap");
+  }
+  for (auto [size, before, after] :
+       llvm::zip(type.shape, op.attrs().ints("before"), op.attrs().ints("after"))) {
+    require(std::min(before, after) >= 0 && std::max(before, after) <= kMaxElements,
+            "a padding amount is out of range");
+    require(withValue || size > 0 || before + after == 0, "cannot repeat an empty axis");
+    size += before + after;
+  }
+  return {type};
+}
+
+Tensors evaluatePad(const Op& op, ArrayRef<Tensor> operands) {
+  const Tensor& x = operands[0];
+  const Ints &before = op.attrs().ints("before"), strides = stridesOf(x.shape());
+  const StringRef mode = op.attrs().word("mode", "");
+  const int size = bytesOf(x.dtype());
+  std::vector<char> bytes;
+  forEachIndex(op.result()->shape(), [&](ArrayRef<int64_t> index) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < index.size(); ++axis) {
+      int64_t position = index[axis] - before[axis];
+      if (position < 0 || position >= x.shape()[axis]) {
+        if (mode.empty()) return llvm::append_range(bytes, operands[1].bytes());
+        position = paddedSource(mode, position, x.shape()[axis]);
+      }
+      offset += position * strides[axis];
+    }
+    llvm::append_range(bytes, x.bytes().slice(offset * size, size));
+  });
+  return {Tensor(op.result()->type(), std::move(bytes))};
+}
+
+Types inferGather(const Op& op) {
+  const Value* indices = op.operand(1);
+  require(indices->rank() == 1 && llvm::is_contained({DType::I32, DType::I64}, indices->dtype()),
+          "gather takes rank-1 i32 or i64 indices, not ", indices->type());
+  Type type = op.operand(0)->type();
+  type.shape[op.attrs().integer("axis")] = indices->dim(0);
+  return {type};
+}
+
+Tensors evaluateGather(const Op& op, ArrayRef<Tensor> operands) {
+  const Tensor& x = operands[0];
+  const int64_t axis = op.attrs().integer("axis"), size = x.shape()[axis];
+  std::vector<int64_t> indices = operands[1].ints();
+  for (int64_t& index : indices) {
+    require(index >= -size && index < size, "the index ", index, " is out of range for ", size);
+    if (index < 0) index += size;
+  }
+  const int64_t run = product(ArrayRef(x.shape()).drop_front(axis + 1)) * bytesOf(x.dtype());
+  std::vector<char> bytes;
+  for (int64_t row = 0, rows = product(ArrayRef(x.shape()).take_front(axis)); row < rows; ++row) {
+    for (const int64_t index : indices) {
+      llvm::append_range(bytes, x.bytes().slice((row * size + index) * run, run));
+    }
+  }
+  return {Tensor(op.result()->type(), std::move(bytes))};
+}
+
+// Batch, channels, height and width, wherever the op's layout has them.
+Ints logicalAxes(const Op& op) {
+  return op.attrs().flag("channels_last") ? Ints{0, 3, 1, 2} : Ints{0, 1, 2, 3};
+}
+
+Types inferBlockShuffle(const Op& op) {
+  const Value* x = op.operand(0);
+  const int64_t block = op.attrs().integer("block");
+  require(x->rank() == 4, op.name(), " takes rank 4, not ", x->type());
+  require(block > 0 && block <= kMaxElements, "the block size ", block, " is out of range");
+  require(op.attrs().word("mode") == "dcr" || op.attrs().word("mode") == "crd",
+          "the mode is dcr or crd");
+  Shape s = permute(x->shape(), logicalAxes(op));
+  s = op.is(ops::DepthToSpace)
+          ? Shape{s[0], s[1] / (block * block), s[2] * block, s[3] * block}
+          : Shape{s[0], product({s[1], block, block}), s[2] / block, s[3] / block};
+  require(product(s) == x->elements(), x->type(), " does not divide into blocks of ", block);
+  return {Type{x->dtype(), permute(s, inversePerm(logicalAxes(op)))}};
+}
+
+Tensors evaluateBlockShuffle(const Op& op, ArrayRef<Tensor> operands) {
+  const BlockShuffle shuffle = blockShuffleOf(op);
+  return {
+      transposed(operands[0].reshaped(shuffle.shape), shuffle.perm).reshaped(op.result()->shape())};
+}
+
+OpDef defineBlockShuffle(const char* name) {
+  return {.name = name,
+          .attrs = {{"block", AttrKind::Int},
+                    {"mode", AttrKind::Word},
+                    {"channels_last", AttrKind::Int, true}},
+          .infer = inferBlockShuffle,
+          .evaluate = evaluateBlockShuffle};
+}
+
+bool allAre(ArrayRef<int64_t> values, int64_t value) {
+  return llvm::all_of(values, [&](int64_t each) { return each == value; });
+}
+
+}  // namespace
+
+const OpDef ops::Reshape{.name = "reshape",
+                         .attrs = {{"shape", AttrKind::Ints}},
+                         .infer = inferReshape,
+                         .evaluate = evaluateReshape};
+
+const OpDef ops::Transpose{.name = "transpose",
+                           .attrs = {{"perm", AttrKind::Ints}},
+                           .infer = inferTranspose,
+                           .evaluate = evaluateTranspose};
+
+const OpDef ops::Broadcast{.name = "broadcast",
+                           .attrs = {{"shape", AttrKind::PerAxis}},
+                           .axisMap = AxisMap::FirstOperand,
+                           .infer = inferBroadcast,
+                           .evaluate = evaluateBroadcast};
+
+const OpDef ops::Slice{.name = "slice",
+                       .attrs = {{"starts", AttrKind::PerAxis},
+                                 {"sizes", AttrKind::PerAxis},
+                                 {"steps", AttrKind::PerAxis, true}},
+                       .axisMap = AxisMap::FirstOperand,
+                       .infer = inferSlice,
+                       .evaluate = evaluateSlice};
+
+const OpDef ops::Concat{.name = "concat",
+                        .maxOperands = kAnyCount,
+                        .attrs = {{"axis", AttrKind::Axis}},
+                        .axisMap = AxisMap::AllOperands,
+                        .infer = inferConcat,
+                        .evaluate = evaluateConcat};
+
+const OpDef ops::Pad{.name = "pad",
+                     .maxOperands = 2,
+                     .attrs = {{"before", AttrKind::PerAxis},
+                               {"after", AttrKind::PerAxis},
+                               {"mode", AttrKind::Word, true}},
+                     .axisMap = AxisMap::FirstOperand,
+                     .infer = inferPad,
+                     .evaluate = evaluatePad};
+
+const OpDef ops::Gather{.name = "gather",
+                        .minOperands = 2,
+                        .maxOperands = 2,
+                        .attrs = {{"axis", AttrKind::Axis}},
+                        .axisMap = AxisMap::FirstOperand,
+                        .infer = inferGather,
+                        .evaluate = evaluateGather};
+
+const OpDef ops::DepthToSpace = defineBlockShuffle("depth_to_space");
+const OpDef ops::SpaceToDepth = defineBlockShuffle("space_to_depth");
+
+Value* reshape(Builder& b, Value* x, ArrayRef<int64_t> shape) {
+  return shape == ArrayRef(x->shape()) ? x : b.create(ops::Reshape, x, {{"shape", Ints(shape)}});
+}
+
+Value* transpose(Builder& b, Value* x, ArrayRef<int64_t> perm) {
+  return Ints(perm) == iota(x->rank()) ? x : b.create(ops::Transpose, x, {{"perm", Ints(perm)}});
+}
+
+Value* broadcast(Builder& b, Value* x, ArrayRef<int64_t> shape) {
+  require(shape.size() >= x->shape().size(), "cannot broadcast ", x->type(), " to ",
+          bracketed(shape));
+  Shape aligned = x->shape();
+  aligned.insert(aligned.begin(), shape.size() - aligned.size(), 1);
+  x = reshape(b, x, aligned);
+  return shape == ArrayRef(aligned) ? x : b.create(ops::Broadcast, x, {{"shape", Ints(shape)}});
+}
+
+Value* slice(Builder& b, Value* x, ArrayRef<int64_t> starts, ArrayRef<int64_t> sizes,
+             ArrayRef<int64_t> steps) {
+  Attrs attrs{{"starts", Ints(starts)}, {"sizes", Ints(sizes)}};
+  Ints neededSteps(steps);
+  for (auto [step, size] : llvm::zip(neededSteps, sizes)) step = size > 1 ? step : 1;
+  if (!allAre(neededSteps, 1)) {
+    attrs.set("steps", neededSteps);
+  } else if (allAre(starts, 0) && sizes == ArrayRef(x->shape())) {
+    return x;
+  }
+  return b.create(ops::Slice, x, std::move(attrs));
+}
+
+Value* sliceAxis(Builder& b, Value* x, int64_t axis, int64_t start, int64_t size, int64_t step) {
+  require(axis >= 0 && axis < x->rank(), "axis ", axis, " is out of range for ", x->type());
+  Ints starts(x->rank(), 0), sizes = x->shape(), steps(x->rank(), 1);
+  starts[axis] = start;
+  sizes[axis] = size;
+  steps[axis] = step;
+  return slice(b, x, starts, sizes, steps);
+}
+
+Value* concat(Builder& b, ArrayRef<Value*> parts, int64_t axis) {
+  return parts.size() == 1 ? parts[0] : b.create(ops::Concat, parts, {{"axis", axis}});
+}
+
+Value* pad(Builder& b, Value* x, ArrayRef<int64_t> before, ArrayRef<int64_t> after, Value* value) {
+  if (allAre(before, 0) && allAre(after, 0)) return x;
+  return b.create(ops::Pad, {x, value}, {{"before", Ints(before)}, {"after", Ints(after)}});
+}
+
+Value* gather(Builder& b, Value* x, Value* indices, int64_t axis) {
+  Value* flat = reshape(b, indices, indices->elements());
+  Value* gathered = b.create(ops::Gather, {x, flat}, {{"axis", axis}});
+  Shape shape = x->shape();
+  shape.insert(shape.erase(shape.begin() + axis), indices->shape().begin(), indices->shape().end());
+  return reshape(b, gathered, shape);
+}
+
+Ints stepsOf(const Op& slice) {
+  return slice.attrs().ints("steps", Ints(slice.operand(0)->rank(), 1));
+}
+
+int64_t paddedSource(StringRef mode, int64_t position, int64_t size) {
+  if (mode == "edge" || size == 1) return std::clamp<int64_t>(position, 0, size - 1);
+  const int64_t period = mode == "wrap" ? size : 2 * (size - 1);
+  const int64_t phase = (position % period + period) % period;
+  return phase < size ? phase : period - phase;
+}
+
+bool keepsOrder(ArrayRef<int64_t> shape, ArrayRef<int64_t> perm) {
+  Ints moved(perm);
+  llvm::erase_if(moved, [&](int64_t axis) { return shape[axis] == 1; });
+  return llvm::is_sorted(moved);
+}
+
+BlockShuffle blockShuffleOf(const Op& op) {
+  const bool toSpace = op.is(ops::DepthToSpace), last = op.attrs().flag("channels_last");
+  const int64_t block = op.attrs().integer("block");
+  const Shape deep = permute((toSpace ? op.operand(0) : op.result())->shape(), logicalAxes(op));
+  enum : uint8_t { Batch, Channel, Row, Column, BlockRow, BlockColumn };
+  const Ints sizes{deep[0], deep[1] / (block * block), deep[2], deep[3], block, block};
+  const Ints depth = op.attrs().word("mode") == "dcr" ? Ints{BlockRow, BlockColumn, Channel}
+                                                      : Ints{Channel, BlockRow, BlockColumn};
+  Ints from{Batch, Row, Column}, to{Batch, Row, BlockRow, Column, BlockColumn};
+  from.insert(last ? from.end() : from.begin() + 1, depth.begin(), depth.end());
+  to.insert(last ? to.end() : to.begin() + 1, Channel);
+  if (!toSpace) std::swap(from, to);
+  return {permute(sizes, from), permute(inversePerm(from), to)};
+}
+
+}  // namespace ingot

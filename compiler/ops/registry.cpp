@@ -1,0 +1,32 @@
+#include "compiler/ops/registry.h"
+
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/fused.h"
+#include "compiler/ops/matmul.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/reduction.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+
+ArrayRef<const OpDef*> allOps() {
+  static const std::vector<const OpDef*> all = [] {
+    std::vector<const OpDef*> defs;
+    const auto add = [&](ArrayRef<const OpDef*> family) { llvm::append_range(defs, family); };
+    using namespace ops;
+    add({&Conv, &Pool, &Resize, &MatMul, &BiasAdd, &Fused});
+    add({&Reduce, &ArgReduce, &Softmax, &Norm});
+    add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
+    add({&DepthToSpace, &SpaceToDepth});
+    add(elementwiseOps());
+    return defs;
+  }();
+  return all;
+}
+
+const OpDef* findOp(StringRef name) {
+  const auto found = llvm::find_if(allOps(), [&](const OpDef* def) { return name == def->name; });
+  return found == allOps().end() ? nullptr : *found;
+}
+
+}  // namespace ingot

@@ -1,0 +1,303 @@
+#include "compiler/ops/window.h"
+
+#include <cmath>
+
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/matmul.h"
+#include "compiler/ops/product.h"
+
+namespace ingot {
+namespace {
+
+void checkList(StringRef name, ArrayRef<int64_t> values, int64_t count, int64_t least) {
+  require(static_cast<int64_t>(values.size()) == count, name, " needs ", count, " values, not ",
+          bracketed(values));
+  for (const int64_t value : values) {
+    require(value >= least && value <= kMaxElements, name, " cannot be ", bracketed(values));
+  }
+}
+
+Window checkedWindow(const Op& op) {
+  Window window = Window::of(op);
+  require(window.rank() > 0 && op.operand(0)->rank() == window.rank() + 2, "a window of ",
+          bracketed(window.taps), " does not fit ", op.operand(0)->type());
+  checkList("the window", window.taps, window.rank(), 1);
+  checkList("strides", window.strides, window.rank(), 1);
+  checkList("dilations", window.dilations, window.rank(), 1);
+  checkList("pads", window.pads, 2 * window.rank(), 0);
+  return window;
+}
+
+Tensor toChannelsLast(const Tensor& x, const Window& window) {
+  return window.channelsLast ? x : transposed(x, channelsLastPerm(x.type().rank()));
+}
+
+// Makes the op's result from its elements in channels-last order.
+template <class T>
+Tensors fromChannelsLast(const Op& op, const Window& window, const std::vector<T>& values) {
+  Type type = op.result()->type();
+  const Ints perm = window.channelsLast ? iota(type.rank()) : channelsLastPerm(type.rank());
+  type.shape = permute(type.shape, perm);
+  if constexpr (std::is_same_v<T, double>) {
+    return {transposed(Tensor::fromDoubles(type, values), inversePerm(perm))};
+  } else {
+    return {transposed(Tensor::fromInts(type, values), inversePerm(perm))};
+  }
+}
+
+constexpr int64_t kCountedPad = -1, kUncountedPad = -2;
+
+// Visits each output pixel with the input pixel under each tap, both numbered through the batch.
+void forEachWindow(const Op& op, const Window& window,
+                   llvm::function_ref<void(int64_t, ArrayRef<int64_t>)> visit) {
+  const Shape in = window.spatialOf(op.operand(0)->shape());
+  const Ints counted = op.attrs().ints("counted_pads", Ints(2 * window.rank(), 0));
+  Shape pixels = window.spatialOf(op.result()->shape());
+  pixels.insert(pixels.begin(), op.result()->dim(0));
+  int64_t pixel = 0;
+  std::vector<int64_t> sources;
+  forEachIndex(pixels, [&](ArrayRef<int64_t> out) {
+    sources.clear();
+    forEachIndex(window.taps, [&](ArrayRef<int64_t> tap) {
+      int64_t source = out[0], outside = 0;
+      for (int64_t i = 0; i < window.rank(); ++i) {
+        const int64_t at =
+            out[i + 1] * window.strides[i] + tap[i] * window.dilations[i] - window.pads[i];
+        if (at < 0 || at >= in[i]) outside = std::min(outside, kCountedPad);
+        if (at < -counted[i] || at >= in[i] + counted[i + window.rank()]) outside = kUncountedPad;
+        source = outside ? 0 : source * in[i] + at;
+      }
+      sources.push_back(outside ? outside : source);
+    });
+    visit(pixel++, sources);
+  });
+}
+
+Types inferConv(const Op& op) {
+  const Value *x = op.operand(0), *weights = op.operand(1);
+  require(weights->rank() >= 3, "the weights ", weights->type(), " have no spatial axis");
+  const Window window = checkedWindow(op);
+  const int64_t groups = op.attrs().integer("groups", 1), channels = weights->dim(0);
+  require(groups > 0 && groups <= kMaxElements && channels % groups == 0 &&
+              x->dim(window.channelAxis()) == weights->dim(1) * groups,
+          "the weights ", weights->type(), " in ", counted(groups, "group"), " do not fit ",
+          x->type());
+  Type type{accumulatorOf(x->dtype(), weights->dtype()), window.resultShape(x->shape(), channels)};
+  if (op.operands().size() == 3) {
+    require(op.operand(2)->type() == Type{type.dtype, {channels}}, "the bias ",
+            op.operand(2)->type(), " does not fit ", type);
+  }
+  return {type};
+}
+
+// A block of pixels at a time: their patches times the weights, group by group.
+template <class T>
+Tensors convolve(const Op& op, ArrayRef<Tensor> operands, std::vector<T> (Tensor::*load)() const) {
+  constexpr int64_t kBlock = 64;
+  const Window window = Window::of(op);
+  const int64_t groups = op.attrs().integer("groups", 1), taps = product(window.taps);
+  const int64_t in = op.operand(1)->dim(1), out = op.operand(1)->dim(0) / groups, depth = taps * in;
+  const std::vector<T> x = (toChannelsLast(operands[0], window).*load)();
+  const std::vector<T> weights =
+      (transposed(operands[1].reshaped({groups, out, in, taps}), {0, 3, 2, 1}).*load)();
+  std::vector<T> result(op.result()->elements()), bias(groups * out);
+  if (result.empty()) return fromChannelsLast(op, window, result);
+  if (operands.size() == 3) bias = (operands[2].*load)();
+  const int64_t pixels = op.result()->elements() / (groups * out);
+  std::vector<T> patches(groups * kBlock * depth), sums(kBlock * out);
+  forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
+    const int64_t row = pixel % kBlock;
+    for (int64_t g = 0; g < groups; ++g) {
+      T* patch = patches.data() + (g * kBlock + row) * depth;
+      for (const int64_t source : sources) {
+        patch = source < 0 ? std::fill_n(patch, in, T{0})
+                           : std::copy_n(x.data() + (source * groups + g) * in, in, patch);
+      }
+      if (row + 1 < kBlock && pixel + 1 < pixels) continue;
+      multiplyMatrices(patches.data() + g * kBlock * depth, weights.data() + g * depth * out,
+                       sums.data(), row + 1, depth, out);
+      for (int64_t i = 0; i < (row + 1) * out; ++i) {
+        const int64_t channel = g * out + i % out;
+        result[(pixel - row + i / out) * groups * out + channel] = sums[i] + bias[channel];
+      }
+    }
+  });
+  return fromChannelsLast(op, window, result);
+}
+
+Tensors evaluateConv(const Op& op, ArrayRef<Tensor> operands) {
+  return isFloat(op.result()->dtype()) ? convolve(op, operands, &Tensor::doubles)
+                                       : convolve(op, operands, &Tensor::ints);
+}
+
+int64_t convMacs(const Op& op) {
+  return op.result()->elements() * product(ArrayRef(op.operand(1)->shape()).drop_front());
+}
+
+Types inferPool(const Op& op) {
+  const Value* x = op.operand(0);
+  const Window window = checkedWindow(op);
+  const StringRef kind = op.attrs().word("kind");
+  require(kind == "max" || kind == "average", "a pool's kind is max or average");
+  require(isFloat(x->dtype()) || (kind == "max" && bitsOf(x->dtype()) <= 32), "cannot pool ",
+          x->type());
+  if (op.attrs().has("counted_pads")) {
+    checkList("counted_pads", op.attrs().ints("counted_pads"), 2 * window.rank(), 0);
+  }
+  return {Type{x->dtype(), window.resultShape(x->shape(), x->dim(window.channelAxis()))}};
+}
+
+Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
+  const Window window = Window::of(op);
+  const bool isMax = op.attrs().word("kind") == "max";
+  const int64_t channels = op.result()->dim(window.channelAxis());
+  const std::vector<double> x = toChannelsLast(operands[0], window).doubles();
+  std::vector<double> result(op.result()->elements(), isMax ? -INFINITY : 0);
+  forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
+    const auto count = static_cast<double>(sources.size() - llvm::count(sources, kUncountedPad));
+    for (int64_t c = 0; c < channels; ++c) {
+      double& y = result[pixel * channels + c];
+      for (const int64_t source : sources) {
+        if (source < 0) continue;
+        const double value = x[source * channels + c];
+        y = isMax ? std::fmax(y, value) : y + value;
+      }
+      if (!isMax && count > 0) y /= count;
+    }
+  });
+  return fromChannelsLast(op, window, result);
+}
+
+Types inferResize(const Op& op) {
+  Type type = op.operand(0)->type();
+  const Value *indices = op.operand(1), *weights = op.operand(2);
+  int64_t& size = type.shape[op.attrs().integer("axis")];
+  require(isFloat(type.dtype), "cannot resize ", type);
+  require(indices->constant() && weights->constant() && indices->rank() == 2 &&
+              indices->shape() == weights->shape() && isInt(indices->dtype()) &&
+              isFloat(weights->dtype()),
+          "resize takes constant [size, taps] tables of indices and weights");
+  if (!indices->constant()->isElided()) {
+    for (const int64_t index : indices->constant()->ints()) {
+      require(index >= 0 && index < size, "the index ", index, " is out of range for ", size);
+    }
+  }
+  size = indices->dim(0);
+  return {type};
+}
+
+Tensors evaluateResize(const Op& op, ArrayRef<Tensor> operands) {
+  const ArrayRef<int64_t> shape = operands[0].shape();
+  const int64_t axis = op.attrs().integer("axis"), taps = op.operand(1)->dim(1);
+  const int64_t inner = product(shape.drop_front(axis + 1));
+  const std::vector<double> x = operands[0].doubles(), weights = operands[2].doubles();
+  const std::vector<int64_t> indices = operands[1].ints();
+  std::vector<double> result;
+  forEachIndex({product(shape.take_front(axis)), op.result()->dim(axis), inner},
+               [&](ArrayRef<int64_t> at) {
+                 double sum = 0;
+                 for (int64_t t = at[1] * taps; t < (at[1] + 1) * taps; ++t) {
+                   sum += weights[t] * x[(at[0] * shape[axis] + indices[t]) * inner + at[2]];
+                 }
+                 result.push_back(sum);
+               });
+  return {Tensor::fromDoubles(op.result()->type(), result)};
+}
+
+std::vector<AttrSpec> windowAttrs(std::vector<AttrSpec> specs) {
+  specs.insert(specs.end(), {{"strides", AttrKind::Ints, true},
+                             {"dilations", AttrKind::Ints, true},
+                             {"pads", AttrKind::Ints, true},
+                             {"channels_last", AttrKind::Int, true}});
+  return specs;
+}
+
+void setUnlessAll(Attrs& attrs, StringRef name, ArrayRef<int64_t> values, int64_t usual) {
+  if (llvm::count(values, usual) != std::ssize(values)) attrs.set(name, Ints(values));
+}
+
+}  // namespace
+
+const OpDef ops::Conv{.name = "conv",
+                      .minOperands = 2,
+                      .maxOperands = 3,
+                      .attrs = windowAttrs({{"groups", AttrKind::Int, true}}),
+                      .infer = inferConv,
+                      .evaluate = evaluateConv,
+                      .macs = convMacs};
+
+const OpDef ops::Pool{.name = "pool",
+                      .attrs = windowAttrs({{"kind", AttrKind::Word},
+                                            {"window", AttrKind::Ints},
+                                            {"counted_pads", AttrKind::Ints, true}}),
+                      .infer = inferPool,
+                      .evaluate = evaluatePool};
+
+const OpDef ops::Resize{.name = "resize",
+                        .minOperands = 3,
+                        .maxOperands = 3,
+                        .attrs = {{"axis", AttrKind::Axis}},
+                        .axisMap = AxisMap::FirstOperand,
+                        .infer = inferResize,
+                        .evaluate = evaluateResize};
+
+Window Window::of(const Op& convOrPool) {
+  const Attrs& attrs = convOrPool.attrs();
+  Window window;
+  window.taps = attrs.has("window") ? attrs.ints("window")
+                                    : Ints(ArrayRef(convOrPool.operand(1)->shape()).drop_front(2));
+  window.strides = attrs.ints("strides", Ints(window.rank(), 1));
+  window.dilations = attrs.ints("dilations", Ints(window.rank(), 1));
+  window.pads = attrs.ints("pads", Ints(2 * window.rank(), 0));
+  window.channelsLast = attrs.flag("channels_last");
+  return window;
+}
+
+Attrs Window::attrs() const {
+  Attrs result;
+  setUnlessAll(result, "strides", strides, 1);
+  setUnlessAll(result, "dilations", dilations, 1);
+  setUnlessAll(result, "pads", pads, 0);
+  if (channelsLast) result.set("channels_last", 1);
+  return result;
+}
+
+Shape Window::spatialOf(ArrayRef<int64_t> shape) const {
+  return Shape(shape.slice(spatialAxis(0), rank()));
+}
+
+Shape Window::resultShape(ArrayRef<int64_t> input, int64_t channels) const {
+  Shape shape(input);
+  shape[channelAxis()] = channels;
+  for (int64_t i = 0; i < rank(); ++i) {
+    int64_t& size = shape[spatialAxis(i)];
+    const int64_t padded = size + pads[i] + pads[i + rank()];
+    require(padded >= span(i), "a window that spans ", span(i), " does not fit in ", padded,
+            " elements");
+    size = (padded - span(i)) / strides[i] + 1;
+  }
+  return shape;
+}
+
+Ints channelsLastPerm(int64_t rank) {
+  Ints perm = iota(rank);
+  std::rotate(perm.begin() + 1, perm.begin() + 2, perm.end());
+  return perm;
+}
+
+Value* conv(Builder& b, Value* x, Value* weights, const Window& window, int64_t groups) {
+  Attrs attrs = window.attrs();
+  if (groups != 1) attrs.set("groups", groups);
+  return b.create(ops::Conv, {x, weights}, std::move(attrs));
+}
+
+Value* pool(Builder& b, Value* x, StringRef kind, const Window& window,
+            ArrayRef<int64_t> countedPads) {
+  Attrs attrs = window.attrs();
+  attrs.set("kind", kind.str());
+  attrs.set("window", window.taps);
+  setUnlessAll(attrs, "counted_pads", countedPads, 0);
+  return b.create(ops::Pool, x, std::move(attrs));
+}
+
+}  // namespace ingot
