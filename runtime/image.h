@@ -23,7 +23,11 @@ struct Image {
 
   template <class T>
   static INGOT_INLINE T* pixel(T* data, int index) {
-    return data + ptrdiff_t{wrap<RingRows * Width>(index)} * kPixelStride;
+    return data + offset(index);
+  }
+
+  static INGOT_INLINE ptrdiff_t offset(int pixel) {
+    return ptrdiff_t{wrap<RingRows * Width>(pixel)} * kPixelStride;
   }
 
  private:

@@ -14,4 +14,27 @@
 #else
 #error "This model needs AVX2 and FMA: build with -mavx2 -mfma, or define INGOT_PORTABLE"
 #endif
+#elif defined(INGOT_PLAN_NEON)
+#if defined(__aarch64__) && defined(__ARM_NEON)
+#define INGOT_ISA_NEON
+#else
+#error "This model needs NEON: build for AArch64, or define INGOT_PORTABLE"
+#endif
+#if defined(INGOT_PLAN_DOTPROD) && !defined(__ARM_FEATURE_DOTPROD)
+#error "This model needs SDOT: build with -march=armv8.2-a+dotprod, or define INGOT_PORTABLE"
+#endif
+// The Cortex-M primitives are inline assembly that counts on the optimizer for its registers and
+// constants, so an unoptimized build takes the portable twins.
+#elif defined(INGOT_PLAN_HELIUM)
+#if !defined(__ARM_FEATURE_MVE) || __ARM_FEATURE_MVE < 3
+#error "This model needs Helium: build with -mcpu=cortex-m55 -mfloat-abi=hard, or define INGOT_PORTABLE"
+#elif defined(__OPTIMIZE__)
+#define INGOT_ISA_HELIUM
+#endif
+#elif defined(INGOT_PLAN_DSP)
+#if !defined(__ARM_FEATURE_DSP) || !defined(__thumb2__)
+#error "This model needs the DSP extension: build with -mthumb and -mcpu=cortex-m4, cortex-m7 or cortex-m33, or define INGOT_PORTABLE"
+#elif defined(__OPTIMIZE__)
+#define INGOT_ISA_DSP
+#endif
 #endif

@@ -1,0 +1,92 @@
+// The integer arithmetic of quantized layers, the same on every target.
+#pragma once
+
+#include "../isa/ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Brings an int32 sum to int8: Zero + sum * 2^Shift * multiplier / 2^32, rounded once.
+template <int Shift, int Zero, int Low, int High>
+struct Rescale {
+  static constexpr int kShift = Shift, kZero = Zero, kLow = Low, kHigh = High;
+
+  static INGOT_INLINE IntVec apply(IntVec sum, IntVec multiplier) {
+    return sum.shiftLeft<Shift>().template scale<Zero>(multiplier);
+  }
+  static INGOT_INLINE IntVec clamp(IntVec value) { return value.clamp<Low, High>(); }
+  static INGOT_INLINE void store(int8_t* to, IntVec value) { value.storeClamped<Low, High>(to); }
+};
+
+// Adds int8 values of different scales. Offset holds the three zero points and the rounding.
+template <int32_t First, int32_t Second, int32_t Offset, int Shift, int Low, int High>
+struct ScaledSum {
+  static INGOT_INLINE IntVec apply(IntVec a, IntVec b) {
+    const IntVec sum = a * IntVec::splat(First) + IntVec::splat(Offset) + b * IntVec::splat(Second);
+    return sum.shiftRight<Shift>();
+  }
+  static INGOT_INLINE void store(int8_t* to, IntVec value) { value.storeClamped<Low, High>(to); }
+};
+
+// Multiplies int8 values, each less its zero point.
+template <int FirstZero, int SecondZero, int32_t Multiplier, class Output>
+struct ScaledProduct {
+  static INGOT_INLINE IntVec apply(IntVec a, IntVec b) {
+    const IntVec product = (a + IntVec::splat(-FirstZero)) * (b + IntVec::splat(-SecondZero));
+    return Output::apply(product, IntVec::splat(Multiplier));
+  }
+  static INGOT_INLINE void store(int8_t* to, IntVec value) { Output::store(to, value); }
+};
+
+// Leaves sums as int32.
+struct KeepSums {
+  static INGOT_INLINE void store(int32_t* to, IntVec value) { value.store(to); }
+};
+
+// Loads the first `Count` lanes, and reads no further.
+template <int Count, class T>
+INGOT_INLINE IntVec loadLanes(const T* from) {
+  if constexpr (Count >= IntVec::kLanes) {
+    return IntVec::load(from);
+  } else {
+    T lanes[IntVec::kLanes] = {};
+    memcpy(lanes, from, Count * sizeof(T));
+    return IntVec::load(lanes);
+  }
+}
+
+template <int Count, class Output, class T>
+INGOT_INLINE void storeLanes(T* to, IntVec value) {
+  if constexpr (Count >= IntVec::kLanes) {
+    Output::store(to, value);
+  } else {
+    T lanes[IntVec::kLanes];
+    Output::store(lanes, value);
+    memcpy(to, lanes, Count * sizeof(T));
+  }
+}
+
+// Calls body(first, Int<lanes>) for the vectors that cover `Count` elements.
+template <int Count, int Lanes = IntVec::kLanes, class Body>
+INGOT_INLINE void forVectors(Body body) {
+  constexpr int kWhole = Count / Lanes * Lanes;
+  if constexpr (kWhole <= 4 * Lanes) {
+    INGOT_UNROLL
+    for (int first = 0; first < kWhole; first += Lanes) body(first, Int<Lanes>{});
+  } else {
+    for (int first = 0; first < kWhole; first += Lanes) body(first, Int<Lanes>{});
+  }
+  if constexpr (kWhole < Count) body(kWhole, Int<Count - kWhole>{});
+}
+
+// out = Op(a, b) for `Count` elements. `out` may be `a` or `b`.
+template <int Count, class Op>
+INGOT_INLINE void combine(const int8_t* a, const int8_t* b, int8_t* out) {
+  forVectors<Count>([&](int i, auto lanes) INGOT_LAMBDA {
+    constexpr int kLanes = decltype(lanes)::kValue;
+    storeLanes<kLanes, Op>(out + i, Op::apply(loadLanes<kLanes>(a + i), loadLanes<kLanes>(b + i)));
+  });
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,154 @@
+// Dense and grouped int8 convolution, and with a 1x1 window the fully connected layer. The windows
+// of a few pixels go into a panel, which then meets every block of output channels.
+//
+// Beside the geometry, L has:
+//   kTilePixels, kBlock  the register tile; a group's last block is kLastBlock wide
+//   kDepth, kRun         a window's bytes, rounded up; how many of them lie together in a block
+//   kInputZero           what padding reads as
+//   kWeightZeros         whether the weights have zero points
+//   Output               a Rescale, or KeepSums
+//   kResidual            whether the result is then added to a Residual image, by the ScaledSum Add
+//
+// A block is what Panel::dot reads, then the negated zero points and the multipliers, both int32.
+#pragma once
+
+#include "../isa/dot.h"
+#include "arithmetic.h"
+#include "window.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// One group of channels at `Pixels` neighbouring pixels.
+template <class L, int Pixels, class T>
+class ConvInt8Strip {
+ public:
+  static constexpr int kInputs = L::kInChannels / L::kGroups;
+  static constexpr int kOutputs = L::kOutChannels / L::kGroups;
+  static constexpr int kWindow = L::Y::kTaps * L::X::kTaps * kInputs;
+  static constexpr int kWholeBlocks = kOutputs / L::kBlock;
+  static constexpr int kBlocks = divideUp(kOutputs, L::kBlock);
+  static constexpr bool kRescaled = sizeof(T) == 1;
+  static constexpr int kChannelBytes = L::kDepth + 4 * (1 + L::kWeightZeros + kRescaled);
+  static constexpr int kGroupBytes = ((kBlocks - 1) * L::kBlock + L::kLastBlock) * kChannelBytes;
+
+  // Moves the cursor past the strip.
+  INGOT_INLINE ConvInt8Strip(const int8_t* in, Cursor<L>& cursor, int pixel, void* scratch)
+      : panel_(scratch), pixel_(pixel) {
+    if constexpr (kInPlace) {
+      INGOT_UNROLL
+      for (int p = 0; p < Pixels; ++p, cursor.advance()) {
+        take(p, kPointwise ? L::In::pixel(in, pixel + p) : cursor.input(in, 0));
+      }
+    } else {
+      INGOT_NO_UNROLL
+      for (int p = 0; p < Pixels; ++p, cursor.advance()) {
+        gatherWindow<L, kInputs>(in, cursor, panel_.space(p));
+        take(p, panel_.space(p));
+      }
+    }
+  }
+
+  INGOT_INLINE void run(const int8_t* weights, T* out, const int8_t* residual, Range blocks) const {
+    int channel = blocks.begin * L::kBlock;
+    const int8_t* block = weights + ptrdiff_t{channel} * kChannelBytes;
+    const int8_t* end = weights + lesser(blocks.end, kWholeBlocks) * kBlockBytes;
+    T* to = L::Out::pixel(out, pixel_) + channel;
+    if constexpr (L::kResidual) residual = L::Residual::pixel(residual, pixel_) + channel;
+    INGOT_NO_UNROLL
+    for (; block < end; to += L::kBlock, residual += L::kResidual * L::kBlock) {
+      block = tile<L::kBlock, L::kBlock>(block, to, residual);
+    }
+    if constexpr (kBlocks > kWholeBlocks) {
+      if (blocks.end == kBlocks) tile<L::kLastBlock, kOutputs % L::kBlock>(block, to, residual);
+    }
+  }
+
+ private:
+  using X = typename L::X;
+  using Y = typename L::Y;
+  using Output = typename L::Output;
+  static constexpr ptrdiff_t kBlockBytes = L::kBlock * kChannelBytes;
+  static constexpr bool kInPlace = Y::kTaps == 1 && kRowsInOnePiece<L, kInputs> && !X::kPadded &&
+                                   !Y::kPadded && kWindow == L::kDepth;
+  static constexpr bool kPointwise = X::kIn == X::kOut && Y::kIn == Y::kOut;
+
+  INGOT_INLINE void take(int p, const int8_t* window) {
+    panel_.set(p, window);
+    if constexpr (L::kWeightZeros) {
+      int32_t sum = 0;
+      for (int k = 0; k < kWindow; ++k) sum += read(window + k);
+      windowSums_[p] = sum;
+    }
+  }
+
+  // How far pixel p of the strip lies from the first.
+  template <class Image>
+  INGOT_INLINE ptrdiff_t distance(int p) const {
+    return Image::kRing ? Image::offset(pixel_ + p) - Image::offset(pixel_)
+                        : p * Image::kPixelStride;
+  }
+
+  template <int Width, int Count>
+  INGOT_INLINE const int8_t* tile(const int8_t* block, T* out, const int8_t* residual) const {
+    IntVec sums[Pixels][Width / IntVec::kLanes];
+    const int32_t* zeros = at<int32_t>(panel_.template dot<Width, L::kRun>(block, sums));
+    const int32_t* multipliers = zeros + L::kWeightZeros * Width;
+    const auto finish = [&](int c, auto lanes) INGOT_LAMBDA {
+      constexpr int kLanes = decltype(lanes)::kValue;
+      const IntVec multiplier = kRescaled ? IntVec::load(multipliers + c) : IntVec{};
+      INGOT_UNROLL
+      for (int p = 0; p < Pixels; ++p) {
+        IntVec value = sums[p][c / IntVec::kLanes];
+        if constexpr (L::kWeightZeros) {
+          value = value + IntVec::load(zeros + c) * IntVec::splat(windowSums_[p]);
+        }
+        if constexpr (kRescaled) value = Output::apply(value, multiplier);
+        T* to = out + distance<typename L::Out>(p) + c;
+        if constexpr (L::kResidual) {
+          const IntVec other = loadLanes<kLanes>(residual + distance<typename L::Residual>(p) + c);
+          storeLanes<kLanes, typename L::Add>(to, L::Add::apply(Output::clamp(value), other));
+        } else {
+          storeLanes<kLanes, Output>(to, value);
+        }
+      }
+    };
+    constexpr int kRest = Count % IntVec::kLanes;
+    INGOT_UNROLL
+    for (int c = 0; c < Count - kRest; c += IntVec::kLanes) finish(c, Int<IntVec::kLanes>{});
+    if constexpr (kRest != 0) finish(Count - kRest, Int<kRest>{});
+    return at<int8_t>(multipliers + kRescaled * Width);
+  }
+
+  Panel<Pixels, L::kDepth> panel_;
+  int pixel_;
+  int32_t windowSums_[Pixels] = {};
+};
+
+// Blocks are numbered through all groups. `out` may be `residual`.
+template <class L, class T>
+INGOT_KERNEL void convInt8(const int8_t* in, const int8_t* weights, T* out, const int8_t* residual,
+                           void* scratch, Range pixels, Range blocks) {
+  using Strip = ConvInt8Strip<L, L::kTilePixels, T>;
+  for (int group = 0; group < L::kGroups; ++group) {
+    const int first = group * Strip::kBlocks;
+    const Range own = {greater(blocks.begin - first, 0),
+                       lesser(blocks.end - first, Strip::kBlocks)};
+    if (own.begin >= own.end) continue;
+    Cursor<L> cursor(pixels.begin);
+    int pixel = pixels.begin;
+    const auto strips = [&](auto size) INGOT_LAMBDA {
+      constexpr int kPixels = decltype(size)::kValue;
+      for (; pixel + kPixels <= pixels.end; pixel += kPixels) {
+        ConvInt8Strip<L, kPixels, T>(in + group * Strip::kInputs, cursor, pixel, scratch)
+            .run(weights + ptrdiff_t{group} * Strip::kGroupBytes, out + group * Strip::kOutputs,
+                 residual + L::kResidual * group * Strip::kOutputs, own);
+      }
+    };
+    strips(Int<L::kTilePixels>{});
+    if constexpr (L::kTilePixels > 1) strips(Int<1>{});
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,90 @@
+// Depthwise int8 convolution. Windows are read where they lie; those that reach into the padding
+// are first copied to scratch. L is as in conv.h, and a block is what sumTaps reads. When the
+// channels do not fill the last block, that block covers the last kBlock of them.
+#pragma once
+
+#include "../isa/taps.h"
+#include "arithmetic.h"
+#include "window.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+template <class L>
+struct DepthwiseWindow {
+  static constexpr int kChannels = L::kOutChannels, kColumns = L::X::kTaps;
+  static constexpr bool kInPlace = kRowsInOnePiece<L, kChannels> && kChannels >= L::kBlock;
+
+  const int8_t* rows[L::Y::kTaps];
+
+  INGOT_INLINE DepthwiseWindow(const int8_t* in, const Cursor<L>& cursor, int8_t* scratch) {
+    if (kInPlace && cursor.inner()) {
+      INGOT_UNROLL
+      for (int y = 0; y < L::Y::kTaps; ++y) rows[y] = cursor.input(in, y);
+    } else {
+      gatherAnyWindow<L, kChannels>(in, cursor.x, cursor.y, cursor.firstRow, scratch);
+      INGOT_UNROLL
+      for (int y = 0; y < L::Y::kTaps; ++y) rows[y] = scratch + y * kColumns * kChannels;
+    }
+  }
+
+  INGOT_INLINE void skip(int channels) {
+    INGOT_UNROLL
+    for (int y = 0; y < L::Y::kTaps; ++y) rows[y] += channels;
+  }
+
+  static constexpr int offset(int tap) { return tap % kColumns * kChannels; }
+  INGOT_INLINE const int8_t* operator()(int tap) const {
+    return rows[tap / kColumns] + offset(tap);
+  }
+};
+
+// Computes a block, and keeps `Count` of its channels from `First` on.
+template <class L, int First, int Count>
+INGOT_INLINE const int8_t* depthwiseBlock(const DepthwiseWindow<L>& window, const int8_t* block,
+                                          int8_t* out, const int8_t* residual) {
+  constexpr bool kDirect = Count == L::kBlock && !L::kResidual;
+  int8_t results[L::kBlock];
+  block = sumTaps<L::Y::kTaps * L::X::kTaps, L::kBlock, L::kRun, typename L::Output>(
+      window, block, kDirect ? out : results);
+  if constexpr (L::kResidual) {
+    combine<Count, typename L::Add>(results + First, residual, out);
+  } else if constexpr (!kDirect) {
+    memcpy(out, results + First, Count);
+  }
+  return block;
+}
+
+template <class L>
+INGOT_KERNEL void depthwiseInt8(const int8_t* in, const int8_t* weights, int8_t* out,
+                                const int8_t* residual, void* scratch, Range pixels, Range blocks) {
+  constexpr int kWhole = L::kOutChannels / L::kBlock, kRest = L::kOutChannels % L::kBlock;
+  constexpr int kTaps = divideUp(L::Y::kTaps * L::X::kTaps, L::kRun) * L::kRun;
+  constexpr ptrdiff_t kBlockBytes = L::kBlock * (8 + 2 * kTaps);
+  if (blocks.begin >= blocks.end) return;
+  const int channel = blocks.begin * L::kBlock;
+  const int8_t* end = weights + lesser(blocks.end, kWhole) * kBlockBytes;
+  weights += blocks.begin * kBlockBytes;
+  Cursor<L> cursor(pixels.begin);
+  for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, cursor.advance()) {
+    DepthwiseWindow<L> window(in, cursor, at<int8_t>(scratch));
+    window.skip(channel);
+    int8_t* to = L::Out::pixel(out, pixel) + channel;
+    const int8_t* other = nullptr;
+    if constexpr (L::kResidual) other = L::Residual::pixel(residual, pixel) + channel;
+    const int8_t* block = weights;
+    INGOT_NO_UNROLL
+    for (; block < end; to += L::kBlock, other += L::kResidual * L::kBlock) {
+      block = depthwiseBlock<L, 0, L::kBlock>(window, block, to, other);
+      window.skip(L::kBlock);
+    }
+    if constexpr (kRest != 0) {
+      constexpr int kRepeated = kWhole > 0 ? L::kBlock - kRest : 0;
+      window.skip(-kRepeated);
+      if (blocks.end > kWhole) depthwiseBlock<L, kRepeated, kRest>(window, block, to, other);
+    }
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

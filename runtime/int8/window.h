@@ -1,0 +1,123 @@
+// Walks over output pixels, and copies their windows with the padding filled in.
+#pragma once
+
+#include "../image.h"
+#include "../isa/ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Calls move(offset) for vectors that cover `Count` bytes; the last may overlap the one before.
+template <int Count, class Move>
+INGOT_INLINE void coverBytes(Move move) {
+  constexpr int kRun = 8 * ByteVec::kLanes, kLooped = Count > 2 * kRun ? Count / kRun * kRun : 0;
+  INGOT_NO_UNROLL
+  for (int run = 0; run < kLooped; run += kRun) {
+    INGOT_UNROLL
+    for (int i = 0; i < kRun; i += ByteVec::kLanes) move(run + i);
+  }
+  INGOT_UNROLL
+  for (int i = kLooped; i < Count; i += ByteVec::kLanes) move(lesser(i, Count - ByteVec::kLanes));
+}
+
+template <int Count>
+INGOT_INLINE void copyBytes(const int8_t* from, int8_t* to) {
+  if constexpr (Count < ByteVec::kLanes || ByteVec::kLanes == 1) {
+    memcpy(to, from, Count);
+  } else {
+    coverBytes<Count>([&](int i) INGOT_LAMBDA { ByteVec::load(from + i).store(to + i); });
+  }
+}
+
+template <int Count>
+INGOT_INLINE void fillBytes(int8_t value, int8_t* to) {
+  if constexpr (Count >= ByteVec::kLanes && ByteVec::kLanes > 1) {
+    coverBytes<Count>([&](int i) INGOT_LAMBDA { ByteVec::splat(value).store(to + i); });
+  } else if constexpr (Count >= 4 && Count < 32 && ByteVec::kLanes > 1) {
+    const int8_t word[4] = {value, value, value, value};
+    INGOT_UNROLL
+    for (int i = 0; i < Count; i += 4) memcpy(to + lesser(i, Count - 4), word, 4);
+  } else {
+    memset(to, value, Count);
+  }
+}
+
+// An output pixel's coordinates, kept without a division for each pixel.
+template <class L>
+struct Cursor {
+  int x, y, firstRow;  // firstRow: where this image of the batch starts in the input.
+
+  INGOT_INLINE explicit Cursor(int pixel) {
+    const unsigned index = static_cast<unsigned>(pixel), row = index / L::X::kOut;
+    x = static_cast<int>(index % L::X::kOut);
+    y = static_cast<int>(L::kBatch == 1 ? row : row % L::Y::kOut);
+    firstRow = L::kBatch == 1 ? 0 : static_cast<int>(row / L::Y::kOut) * L::Y::kIn;
+  }
+
+  INGOT_INLINE void advance() {
+    if (++x < L::X::kOut) return;
+    x = 0;
+    if (++y < L::Y::kOut || L::kBatch == 1) return;
+    y = 0;
+    firstRow += L::Y::kIn;
+  }
+
+  INGOT_INLINE bool inner() const { return L::X::inner(x) && L::Y::inner(y); }
+  INGOT_INLINE bool hasRow(int tap) const { return L::Y::inside(L::Y::input(y, tap)); }
+  INGOT_INLINE const int8_t* input(const int8_t* in, int tapY, int tapX = 0) const {
+    return L::In::row(in, firstRow + L::Y::input(y, tapY)) +
+           L::X::input(x, tapX) * L::In::kPixelStride;
+  }
+};
+
+// Whether the taps of one row of a window follow each other in memory.
+template <class L, int Channels>
+constexpr bool kRowsInOnePiece =
+    L::X::kTaps == 1 || L::X::kDilation * L::In::kPixelStride == Channels;
+
+// Writes int8[X::kTaps][Channels].
+template <class L, int Channels>
+INGOT_INLINE void gatherRow(const int8_t* in, const Cursor<L>& cursor, int tapY, int8_t* to) {
+  using X = typename L::X;
+  const bool present = cursor.hasRow(tapY);
+  INGOT_NO_UNROLL
+  for (int tapX = 0; tapX < X::kTaps; ++tapX, to += Channels) {
+    if (present && X::inside(X::input(cursor.x, tapX))) {
+      copyBytes<Channels>(cursor.input(in, tapY, tapX), to);
+    } else {
+      fillBytes<Channels>(L::kInputZero, to);
+    }
+  }
+}
+
+// Writes int8[Y::kTaps][X::kTaps][Channels], for any pixel.
+template <class L, int Channels>
+INGOT_KERNEL void gatherAnyWindow(const int8_t* in, int x, int y, int firstRow, int8_t* to) {
+  Cursor<L> cursor(0);
+  cursor.x = x, cursor.y = y, cursor.firstRow = L::kBatch == 1 ? 0 : firstRow;
+  INGOT_NO_UNROLL
+  for (int tapY = 0; tapY < L::Y::kTaps; ++tapY, to += L::X::kTaps * Channels) {
+    gatherRow<L, Channels>(in, cursor, tapY, to);
+  }
+}
+
+template <class L, int Channels>
+INGOT_INLINE void gatherWindow(const int8_t* in, const Cursor<L>& cursor, int8_t* to) {
+  constexpr int kRowBytes = L::X::kTaps * Channels;
+  if (!kRowsInOnePiece<L, Channels> || !cursor.inner()) {
+    gatherAnyWindow<L, Channels>(in, cursor.x, cursor.y, cursor.firstRow, to);
+  } else if constexpr (L::Y::kTaps * kRowBytes <= 16 * ByteVec::kLanes) {
+    INGOT_UNROLL
+    for (int y = 0; y < L::Y::kTaps; ++y) {
+      copyBytes<kRowBytes>(cursor.input(in, y), to + y * kRowBytes);
+    }
+  } else {
+    INGOT_NO_UNROLL
+    for (int y = 0; y < L::Y::kTaps; ++y) {
+      copyBytes<kRowBytes>(cursor.input(in, y), to + y * kRowBytes);
+    }
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

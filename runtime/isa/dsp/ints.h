@@ -1,0 +1,87 @@
+// Integer vectors for the DSP extension of Cortex-M: one int32, or four bytes in a word.
+#pragma once
+
+#include "../../core.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+struct IntVec {
+  static constexpr int kLanes = 1;
+  int32_t v;
+
+  static INGOT_INLINE IntVec splat(int32_t value) { return {value}; }
+  static INGOT_INLINE IntVec load(const int32_t* from) { return {read(from)}; }
+  static INGOT_INLINE IntVec load(const int8_t* from) { return {read(from)}; }
+  INGOT_INLINE void store(int32_t* to) const { write(to, v); }
+
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int8_t* to) const {
+    write(to, static_cast<int8_t>(clamp<Low, High>().v));
+  }
+  template <int Low, int High>
+  INGOT_INLINE IntVec clamp() const {
+    int32_t result;
+    __asm__("ssat %0, #8, %1" : "=r"(result) : "r"(v) : "cc");
+    if constexpr (Low > -128) result = greater(result, Low);
+    if constexpr (High < 127) result = lesser(result, High);
+    return {result};
+  }
+
+  INGOT_INLINE IntVec operator+(IntVec other) const {
+    IntVec sum;
+    __builtin_add_overflow(v, other.v, &sum.v);
+    return sum;
+  }
+  INGOT_INLINE IntVec operator*(IntVec other) const {
+    IntVec product;
+    __builtin_mul_overflow(v, other.v, &product.v);
+    return product;
+  }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftLeft() const {
+    return *this * splat(1 << Bits);
+  }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftRight() const {
+    return {v >> Bits};
+  }
+
+  template <int Zero>
+  INGOT_INLINE IntVec scale(IntVec multiplier) const {
+    IntVec result;
+    __asm__("smmlar %0, %1, %2, %3" : "=r"(result.v) : "r"(v), "r"(multiplier.v), "r"(Zero));
+    return result;
+  }
+};
+
+struct ByteVec {
+  static constexpr int kLanes = 4;
+  uint32_t v;
+
+  static INGOT_INLINE ByteVec splat(int8_t value) {
+    return {static_cast<uint8_t>(value) * uint32_t{0x01010101}};
+  }
+  static INGOT_INLINE ByteVec load(const int8_t* from) {
+    ByteVec result;
+    __builtin_memcpy(&result.v, from, 4);
+    return result;
+  }
+  INGOT_INLINE void store(int8_t* to) const { __builtin_memcpy(to, &v, 4); }
+
+  INGOT_INLINE ByteVec max(ByteVec other) const {
+    ByteVec result;
+    __asm__("ssub8 %0, %1, %2\n sel %0, %1, %2" : "=&r"(result.v) : "r"(v), "r"(other.v) : "cc");
+    return result;
+  }
+  INGOT_INLINE ByteVec lookUp(const int8_t* table) const {
+    const uint8_t* entries = at<uint8_t>(table);
+    uint32_t result = 0;
+    INGOT_UNROLL
+    for (int bit = 0; bit < 32; bit += 8) result |= uint32_t{entries[(v >> bit) & 255]} << bit;
+    return {result};
+  }
+};
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

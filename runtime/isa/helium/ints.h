@@ -1,0 +1,104 @@
+// Integer vectors for Helium. In assembly, since <arm_mve.h> takes seconds to compile.
+#pragma once
+
+#include "../../core.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+typedef int32_t HeliumWords __attribute__((vector_size(16)));
+
+struct IntVec {
+  static constexpr int kLanes = 4;
+  HeliumWords v;
+
+  static INGOT_INLINE IntVec splat(int32_t value) {
+    IntVec result;
+    __asm__("vdup.32 %q0, %1" : "=w"(result.v) : "r"(value));
+    return result;
+  }
+  static INGOT_INLINE IntVec load(const int32_t* from) {
+    IntVec result;
+    __asm__("vldrw.32 %q0, [%1]" : "=w"(result.v) : "r"(from), "m"(*at<char[16]>(from)));
+    return result;
+  }
+  static INGOT_INLINE IntVec load(const int8_t* from) {
+    IntVec result;
+    __asm__("vldrb.s32 %q0, [%1]" : "=w"(result.v) : "l"(from), "m"(*at<char[4]>(from)));
+    return result;
+  }
+  INGOT_INLINE void store(int32_t* to) const {
+    __asm__("vstrw.32 %q1, [%2]" : "=m"(*at<char[16]>(to)) : "w"(v), "r"(to));
+  }
+
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int8_t* to) const {
+    __asm__("vstrb.32 %q1, [%2]" : "=m"(*at<char[4]>(to)) : "w"(clamp<Low, High>().v), "l"(to));
+  }
+  template <int Low, int High>
+  INGOT_INLINE IntVec clamp() const {
+    IntVec result;
+    __asm__("vmax.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(splat(Low).v));
+    __asm__("vmin.s32 %q0, %q0, %q1" : "+w"(result.v) : "w"(splat(High).v));
+    return result;
+  }
+
+  INGOT_INLINE IntVec operator+(IntVec other) const {
+    __asm__("vadd.i32 %q0, %q1, %q2" : "=w"(other.v) : "w"(v), "w"(other.v));
+    return other;
+  }
+  INGOT_INLINE IntVec operator*(IntVec other) const {
+    __asm__("vmul.i32 %q0, %q1, %q2" : "=w"(other.v) : "w"(v), "w"(other.v));
+    return other;
+  }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftLeft() const {
+    IntVec result = *this;
+    if constexpr (Bits > 0) __asm__("vshl.i32 %q0, %q0, %1" : "+w"(result.v) : "n"(Bits));
+    return result;
+  }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftRight() const {
+    IntVec result = *this;
+    if constexpr (Bits > 0) __asm__("vshr.s32 %q0, %q0, %1" : "+w"(result.v) : "n"(Bits));
+    return result;
+  }
+
+  template <int Zero>
+  INGOT_INLINE IntVec scale(IntVec multiplier) const {
+    IntVec result;
+    __asm__("vrmulh.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(multiplier.v));
+    return Zero == 0 ? result : result + splat(Zero);
+  }
+};
+
+struct ByteVec {
+  static constexpr int kLanes = 16;
+  HeliumWords v;
+
+  static INGOT_INLINE ByteVec splat(int8_t value) {
+    ByteVec result;
+    __asm__("vdup.8 %q0, %1" : "=w"(result.v) : "r"(int{value}));
+    return result;
+  }
+  static INGOT_INLINE ByteVec load(const int8_t* from) {
+    ByteVec result;
+    __asm__("vldrb.8 %q0, [%1]" : "=w"(result.v) : "r"(from), "m"(*at<char[16]>(from)));
+    return result;
+  }
+  INGOT_INLINE void store(int8_t* to) const {
+    __asm__("vstrb.8 %q1, [%2]" : "=m"(*at<char[16]>(to)) : "w"(v), "r"(to));
+  }
+  INGOT_INLINE ByteVec max(ByteVec other) const {
+    __asm__("vmax.s8 %q0, %q1, %q2" : "=w"(other.v) : "w"(v), "w"(other.v));
+    return other;
+  }
+  INGOT_INLINE ByteVec lookUp(const int8_t* table) const {
+    ByteVec result;
+    __asm__("vldrb.u8 %q0, [%1, %q2]" : "=&w"(result.v) : "r"(table), "w"(v));
+    return result;
+  }
+};
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,63 @@
+// The int8 depthwise tile on Helium: eight channels, the even and the odd ones summed apart.
+#pragma once
+
+#include "ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+template <int Count, int First = 0, class Body>
+INGOT_INLINE void forEachTap(Body body) {
+  body(Int<First>{});
+  if constexpr (First + 1 < Count) forEachTap<Count, First + 1>(body);
+}
+
+template <int Taps, int Width, int Run, class Rescale, class Tap>
+INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, int8_t* out) {
+  static_assert(Width == 8 && Run == 1, "no such tile");
+  // VLD2 fills two neighbouring registers.
+  register HeliumWords even __asm__("q0"), odd __asm__("q1");
+  __asm__ volatile("vld20.32 {q0, q1}, [%2]\n vld21.32 {q0, q1}, [%2]!"
+                   : "=w"(even), "=w"(odd), "+r"(block));
+  IntVec evens{even}, odds{odd};
+  forEachTap<Taps>([&](auto t) INGOT_LAMBDA {
+    constexpr int kTap = decltype(t)::kValue, kOffset = Tap::offset(kTap);
+    constexpr int kNear = kOffset < 128 ? kOffset : 0;  // The reach of a widening load.
+    HeliumWords x, weights, product;
+    __asm__ volatile(
+        "vldrb.s16 %q[x], [%[from], %[near]]\n"
+        "vldrh.16 %q[weights], [%[w]], #16\n"
+        "vmullb.s16 %q[product], %q[x], %q[weights]\n"
+        "vadd.i32 %q[even], %q[even], %q[product]\n"
+        "vmullt.s16 %q[product], %q[x], %q[weights]\n"
+        "vadd.i32 %q[odd], %q[odd], %q[product]"
+        : [even] "+w"(evens.v), [odd] "+w"(odds.v), [w] "+r"(block), [x] "=&w"(x),
+          [weights] "=&w"(weights), [product] "=&w"(product)
+        : [from] "l"(tap(kTap) - kNear), [near] "n"(kNear)
+        : "memory");
+  });
+  evens = evens.shiftLeft<Rescale::kShift>();
+  odds = odds.shiftLeft<Rescale::kShift>();
+  __asm__ volatile(
+      "vld20.32 {q2, q3}, [%[w]]\n"
+      "vld21.32 {q2, q3}, [%[w]]!\n"
+      "vrmulh.s32 %q[even], %q[even], q2\n"
+      "vrmulh.s32 %q[odd], %q[odd], q3\n"
+      "vqmovnb.s32 %q[even], %q[even]\n"
+      "vqmovnt.s32 %q[even], %q[odd]\n"
+      "vqadd.s16 %q[even], %q[even], %q[zero]\n"
+      "vqmovnb.s16 %q[even], %q[even]"
+      : [even] "+&w"(evens.v), [odd] "+&w"(odds.v), [w] "+r"(block)
+      : [zero] "w"(IntVec::splat(static_cast<int32_t>((Rescale::kZero & 0xFFFF) * 0x10001u)).v)
+      : "q2", "q3");
+  if constexpr (Rescale::kLow > -128 || Rescale::kHigh < 127) {
+    __asm__("vmax.s8 %q0, %q0, %q1\n vmin.s8 %q0, %q0, %q2"
+            : "+&w"(evens.v)
+            : "w"(ByteVec::splat(Rescale::kLow).v), "w"(ByteVec::splat(Rescale::kHigh).v));
+  }
+  __asm__ volatile("vstrb.16 %q0, [%1]" : : "w"(evens.v), "l"(out) : "memory");
+  return block;
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,73 @@
+// The int8 dot-product tile on NEON: SDOT where the plan has it, otherwise SMLAL.
+#pragma once
+
+#include "ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+template <int Pixels, int Depth>
+class Panel {
+ public:
+  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<int8_t>(scratch)) {}
+
+  INGOT_INLINE int8_t* space(int pixel) const { return scratch_ + pixel * Depth; }
+  INGOT_INLINE void set(int pixel, const int8_t* window) { windows_[pixel] = window; }
+
+  template <int Width, int Run>
+  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {
+    static_assert(Width % 8 == 0 && Depth % 8 == 0, "no such tile");
+    constexpr int kVectors = Width / 4;
+    INGOT_UNROLL
+    for (int i = 0; i < Pixels * kVectors; ++i) {
+      sums[i / kVectors][i % kVectors] = IntVec::load(at<int32_t>(block) + i % kVectors * 4);
+    }
+    block += 4 * Width;
+    INGOT_NO_UNROLL
+    for (int k = 0; k < Depth; k += 8, block += 8 * Width) {
+      int8x8_t x[Pixels];
+      INGOT_UNROLL
+      for (int p = 0; p < Pixels; ++p) x[p] = vld1_s8(windows_[p] + k);
+      add<Width, 0>(Int<Run>{}, x, block, sums);
+    }
+    return block;
+  }
+
+ private:
+  // Adds the products of the inputs from `Lane` on.
+  template <int Width, int Lane>
+  static INGOT_INLINE void add(Int<1> run, const int8x8_t (&x)[Pixels], const int8_t* weights,
+                               IntVec (&sums)[Pixels][Width / 4]) {
+    INGOT_UNROLL
+    for (int v = 0; v < Width / 4; v += 2) {
+      const int16x8_t w = vmovl_s8(vld1_s8(weights + Lane * Width + 4 * v));
+      INGOT_UNROLL
+      for (int p = 0; p < Pixels; ++p) {
+        const int16x8_t wide = vmovl_s8(x[p]);
+        sums[p][v].v = vmlal_laneq_s16(sums[p][v].v, vget_low_s16(w), wide, Lane);
+        sums[p][v + 1].v = vmlal_high_laneq_s16(sums[p][v + 1].v, w, wide, Lane);
+      }
+    }
+    if constexpr (Lane < 7) add<Width, Lane + 1>(run, x, weights, sums);
+  }
+
+#if defined(__ARM_FEATURE_DOTPROD)
+  template <int Width, int Lane>
+  static INGOT_INLINE void add(Int<4> run, const int8x8_t (&x)[Pixels], const int8_t* weights,
+                               IntVec (&sums)[Pixels][Width / 4]) {
+    INGOT_UNROLL
+    for (int v = 0; v < Width / 4; ++v) {
+      const int8x16_t w = vld1q_s8(weights + 4 * Lane * Width + 16 * v);
+      INGOT_UNROLL
+      for (int p = 0; p < Pixels; ++p) sums[p][v].v = vdotq_lane_s32(sums[p][v].v, w, x[p], Lane);
+    }
+    if constexpr (Lane == 0) add<Width, 1>(run, x, weights, sums);
+  }
+#endif
+
+  int8_t* scratch_;
+  const int8_t* windows_[Pixels] = {};
+};
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,27 @@
+// The int8 depthwise tile on SMLAL: eight channels.
+#pragma once
+
+#include "ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+template <int Taps, int Width, int Run, class Rescale, class Tap>
+INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, int8_t* out) {
+  static_assert(Width == 8 && Run == 1, "no such tile");
+  IntVec low = IntVec::load(at<int32_t>(block)), high = IntVec::load(at<int32_t>(block) + 4);
+  INGOT_UNROLL
+  for (int t = 0; t < Taps; ++t) {
+    const int16x8_t x = vmovl_s8(vld1_s8(tap(t)));
+    const int16x8_t weights = vreinterpretq_s16_s8(vld1q_s8(block + 32 + 16 * t));
+    low.v = vmlal_s16(low.v, vget_low_s16(x), vget_low_s16(weights));
+    high.v = vmlal_high_s16(high.v, x, weights);
+  }
+  const int32_t* multipliers = at<int32_t>(block, 32 + 16 * Taps);
+  Rescale::store(out, Rescale::apply(low, IntVec::load(multipliers)));
+  Rescale::store(out + 4, Rescale::apply(high, IntVec::load(multipliers + 4)));
+  return at<int8_t>(multipliers + 8);
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,67 @@
+// Integer vectors of one lane.
+#pragma once
+
+#include "../../core.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Sums and products wrap around.
+struct IntVec {
+  static constexpr int kLanes = 1;
+  int32_t v;
+
+  static INGOT_INLINE IntVec splat(int32_t value) { return {value}; }
+  static INGOT_INLINE IntVec load(const int32_t* from) { return {read(from)}; }
+  static INGOT_INLINE IntVec load(const int8_t* from) { return {read(from)}; }
+  INGOT_INLINE void store(int32_t* to) const { write(to, v); }
+
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int8_t* to) const {
+    write(to, static_cast<int8_t>(clamp<Low, High>().v));
+  }
+  template <int Low, int High>
+  INGOT_INLINE IntVec clamp() const {
+    return {v < Low ? Low : v > High ? High : v};
+  }
+
+  INGOT_INLINE IntVec operator+(IntVec other) const { return wrap(bits() + other.bits()); }
+  INGOT_INLINE IntVec operator*(IntVec other) const { return wrap(bits() * other.bits()); }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftLeft() const {
+    return wrap(bits() << Bits);
+  }
+  template <int Bits>
+  INGOT_INLINE IntVec shiftRight() const {
+    return {v >> Bits};
+  }
+
+  // Zero + v * multiplier / 2^32, rounded half up. The multiplier is even and not negative.
+  template <int Zero>
+  INGOT_INLINE IntVec scale(IntVec multiplier) const {
+    return {static_cast<int32_t>((int64_t{v} * multiplier.v + 0x80000000LL) >> 32) + Zero};
+  }
+
+ private:
+  INGOT_INLINE uint32_t bits() const { return static_cast<uint32_t>(v); }
+  static INGOT_INLINE IntVec wrap(uint32_t value) { return {static_cast<int32_t>(value)}; }
+};
+
+// Loads and stores need no alignment.
+struct ByteVec {
+  static constexpr int kLanes = 1;
+  int8_t v;
+
+  static INGOT_INLINE ByteVec splat(int8_t value) { return {value}; }
+  static INGOT_INLINE ByteVec load(const int8_t* from) { return {read(from)}; }
+  INGOT_INLINE void store(int8_t* to) const { write(to, v); }
+  INGOT_INLINE ByteVec max(ByteVec other) const { return v > other.v ? *this : other; }
+
+  // The table has 256 entries, in the order of the lanes' bits read as unsigned.
+  INGOT_INLINE ByteVec lookUp(const int8_t* table) const {
+    return load(table + static_cast<uint8_t>(v));
+  }
+};
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
