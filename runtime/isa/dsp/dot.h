@@ -21,19 +21,7 @@ class Panel {
 
   INGOT_INLINE void set(int pixel, const int8_t* window) {
     uint32_t* to = words_ + 2 * pixel;
-    inRuns([&](auto steps) INGOT_LAMBDA {
-      uint32_t even, odd;
-      __asm__ volatile(
-          ".rept %c[steps]\n"
-          "ldr %[odd], [%[from]], #4\n"
-          "sxtb16 %[even], %[odd]\n"
-          "sxtb16 %[odd], %[odd], ror #8\n"
-          "strd %[even], %[odd], [%[to]], %[stride]\n"
-          ".endr"
-          : [from] "+r"(window), [to] "+r"(to), [even] "=&r"(even), [odd] "=&r"(odd)
-          : [steps] "n"(decltype(steps)::kValue), [stride] "n"(8 * Pixels)
-          : "memory");
-    });
+    inRuns([&](auto steps) INGOT_LAMBDA { widen<decltype(steps)::kValue>(window, to); });
   }
 
   template <int Width, int Run>
@@ -57,6 +45,21 @@ class Panel {
     INGOT_NO_UNROLL
     for (int turn = kSteps / kRun; turn > 0; --turn) body(Int<kRun>{});
     if constexpr (kSteps % kRun != 0) body(Int<kSteps % kRun>{});
+  }
+
+  template <int Steps>
+  static INGOT_INLINE void widen(const int8_t*& window, uint32_t*& to) {
+    uint32_t even, odd;
+    __asm__ volatile(
+        ".rept %c[steps]\n"
+        "ldr %[odd], [%[from]], #4\n"
+        "sxtb16 %[even], %[odd]\n"
+        "sxtb16 %[odd], %[odd], ror #8\n"
+        "strd %[even], %[odd], [%[to]], %[stride]\n"
+        ".endr"
+        : [from] "+r"(window), [to] "+r"(to), [even] "=&r"(even), [odd] "=&r"(odd)
+        : [steps] "n"(Steps), [stride] "n"(8 * Pixels)
+        : "memory");
   }
 
   // These use 13 registers, which leaves one for a frame pointer.

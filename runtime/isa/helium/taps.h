@@ -6,10 +6,23 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <int Count, int First = 0, class Body>
-INGOT_INLINE void forEachTap(Body body) {
-  body(Int<First>{});
-  if constexpr (First + 1 < Count) forEachTap<Count, First + 1>(body);
+template <int Taps, int Index = 0, class Tap>
+INGOT_INLINE void addTaps(Tap tap, const int8_t*& block, IntVec& evens, IntVec& odds) {
+  constexpr int kNear =
+      Tap::offset(Index) < 128 ? Tap::offset(Index) : 0;  // The reach of a widening load.
+  HeliumWords x, weights, product;
+  __asm__ volatile(
+      "vldrb.s16 %q[x], [%[from], %[near]]\n"
+      "vldrh.16 %q[weights], [%[w]], #16\n"
+      "vmullb.s16 %q[product], %q[x], %q[weights]\n"
+      "vadd.i32 %q[even], %q[even], %q[product]\n"
+      "vmullt.s16 %q[product], %q[x], %q[weights]\n"
+      "vadd.i32 %q[odd], %q[odd], %q[product]"
+      : [even] "+w"(evens.v), [odd] "+w"(odds.v), [w] "+r"(block), [x] "=&w"(x),
+        [weights] "=&w"(weights), [product] "=&w"(product)
+      : [from] "l"(tap(Index) - kNear), [near] "n"(kNear)
+      : "memory");
+  if constexpr (Index + 1 < Taps) addTaps<Taps, Index + 1>(tap, block, evens, odds);
 }
 
 template <int Taps, int Width, int Run, class Rescale, class Tap>
@@ -20,22 +33,7 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, int8_t* out) {
   __asm__ volatile("vld20.32 {q0, q1}, [%2]\n vld21.32 {q0, q1}, [%2]!"
                    : "=w"(even), "=w"(odd), "+r"(block));
   IntVec evens{even}, odds{odd};
-  forEachTap<Taps>([&](auto t) INGOT_LAMBDA {
-    constexpr int kTap = decltype(t)::kValue, kOffset = Tap::offset(kTap);
-    constexpr int kNear = kOffset < 128 ? kOffset : 0;  // The reach of a widening load.
-    HeliumWords x, weights, product;
-    __asm__ volatile(
-        "vldrb.s16 %q[x], [%[from], %[near]]\n"
-        "vldrh.16 %q[weights], [%[w]], #16\n"
-        "vmullb.s16 %q[product], %q[x], %q[weights]\n"
-        "vadd.i32 %q[even], %q[even], %q[product]\n"
-        "vmullt.s16 %q[product], %q[x], %q[weights]\n"
-        "vadd.i32 %q[odd], %q[odd], %q[product]"
-        : [even] "+w"(evens.v), [odd] "+w"(odds.v), [w] "+r"(block), [x] "=&w"(x),
-          [weights] "=&w"(weights), [product] "=&w"(product)
-        : [from] "l"(tap(kTap) - kNear), [near] "n"(kNear)
-        : "memory");
-  });
+  addTaps<Taps>(tap, block, evens, odds);
   evens = evens.shiftLeft<Rescale::kShift>();
   odds = odds.shiftLeft<Rescale::kShift>();
   __asm__ volatile(
