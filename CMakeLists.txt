@@ -36,3 +36,6 @@ endfunction()
 
 ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/target)
 target_link_libraries(ingot_compiler PRIVATE Eigen3::Eigen)
+
+ingot_library(ingot_onnx compiler/onnx)
+target_link_libraries(ingot_onnx PUBLIC ingot_compiler PRIVATE onnx_proto)

@@ -16,11 +16,17 @@ struct ImportOptions {
   std::vector<std::pair<std::string, int64_t>> dims;  // By symbolic dimension.
   // Inputs to freeze: at a tensor, or at text such as "16000" or "[1, 2]" in the input's type.
   std::vector<std::pair<std::string, std::variant<Tensor, std::string>>> constants;
+  // Example values of inputs. Each gives its input's shape, and is frozen if a node needs it at
+  // compile time.
+  std::vector<std::pair<std::string, Tensor>> samples;
+  // --follow-links: external data may be a link to a file outside the model's folder.
+  bool followLinks = false;
 };
 
 struct ImportedModel {
   std::unique_ptr<Graph> graph;
-  std::vector<std::string> files;  // The model and its external data.
+  std::vector<std::string> files;   // The model and its external data.
+  std::vector<std::string> frozen;  // The samples that became constants.
 };
 
 // Throws one Error with every problem that it found.

@@ -1,0 +1,82 @@
+#include "compiler/onnx/import.h"
+
+#include <llvm/ADT/StringSet.h>
+
+#include "compiler/onnx/inputs.h"
+#include "compiler/onnx/read_model.h"
+#include "compiler/onnx/structure.h"
+
+namespace ingot {
+namespace frontend {
+namespace {
+
+void setOutputs(Graph& graph, const Items& items, Session& session) {
+  Values values;
+  Names names;
+  for (const auto& [declared, item] : llvm::zip(session.model.graph.outputs, items)) {
+    const std::string place = "output " + quote(declared.name);
+    if (item.kind == Item::Kind::Absent) session.problems.push_back({place + " has no value"});
+    for (const auto [index, element] : llvm::enumerate(item.elements)) {
+      values.push_back(element);
+      names.push_back(str(declared.name, "[", index, "]"));
+    }
+    if (!item.value) continue;
+    if (declared.dtype && *declared.dtype != item.value->dtype()) {
+      session.problems.push_back({str(place, " is declared as ", *declared.dtype,
+                                      ", but computed as ", item.value->dtype())});
+    }
+    values.push_back(item.value);
+    names.push_back(declared.name);
+  }
+  graph.setOutputs(values, std::move(names));
+}
+
+std::unique_ptr<Graph> importGraph(Session& session) {
+  auto graph = std::make_unique<Graph>();
+  Scope scope(session, *graph);
+  bindInputs(scope);
+  setOutputs(*graph, scope.run(), session);
+  graph->eraseDeadCode();
+  return graph;
+}
+
+// Makes constants of the samples that the session needed. False if there was none.
+bool freezeNeededSamples(const Session& session, ImportOptions& options, Names& frozen) {
+  const size_t before = frozen.size();
+  for (const auto& [name, sample] : options.samples) {
+    if (!session.neededInputs.contains(name) || llvm::is_contained(frozen, name)) continue;
+    options.constants.emplace_back(name, sample);
+    frozen.push_back(name);
+  }
+  return frozen.size() > before;
+}
+
+// An unrolled loop meets the same problem in each iteration.
+std::vector<Problem> withoutRepeats(std::vector<Problem> problems) {
+  llvm::StringSet<> seen;
+  llvm::erase_if(problems,
+                 [&](const Problem& problem) { return !seen.insert(problem.what).second; });
+  return problems;
+}
+
+}  // namespace
+}  // namespace frontend
+
+ImportedModel importOnnx(StringRef path, const ImportOptions& options, Remarks& remarks) {
+  frontend::OnnxModel model = frontend::readModel(path, options.followLinks);
+  frontend::checkStructure(model);
+  ImportedModel imported{nullptr, model.files};
+  for (ImportOptions attempt = options;;) {
+    frontend::Session session{model, attempt};
+    imported.graph = frontend::importGraph(session);
+    if (session.problems.empty()) {
+      llvm::append_range(remarks.notes, session.notes);
+      return imported;
+    }
+    if (!frontend::freezeNeededSamples(session, attempt, imported.frozen)) {
+      throw Error(frontend::withoutRepeats(std::move(session.problems)));
+    }
+  }
+}
+
+}  // namespace ingot

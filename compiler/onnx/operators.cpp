@@ -1,0 +1,116 @@
+#include "compiler/onnx/operators.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "compiler/onnx/import.h"
+
+namespace ingot::frontend {
+namespace {
+
+constexpr Operators (*kFamilies[])() = {
+    // clang-format off
+    activationOperators,
+    arithmeticOperators,
+    castOperators,
+    constantOperators,
+    convolutionOperators,
+    gatheringOperators,
+    linearOperators,
+    normalizationOperators,
+    poolingOperators,
+    reductionOperators,
+    resizeOperators,
+    shapeOperators,
+    slicingOperators,
+    // clang-format on
+};
+
+using Table = std::map<std::pair<StringRef, StringRef>, Operator>;
+
+const Table& table() {
+  static const Table kTable = [] {
+    Table all;
+    for (const auto family : kFamilies) {
+      for (const Operator& op : family()) all.try_emplace({op.domain, op.name}, op);
+    }
+    return all;
+  }();
+  return kTable;
+}
+
+struct Refusal {
+  const char* names;
+  const char* reason;
+};
+
+constexpr Refusal kRefusals[] = {
+    {"StringConcat StringNormalizer StringSplit RegexFullMatch CategoryMapper",
+     "works on strings, which ingot does not support"},
+    {"DictVectorizer CastMap", "works on maps, which ingot does not support"},
+    {"Adagrad Adam Gradient Momentum", "is for training, and ingot compiles inference"},
+    {"ImageDecoder", "decodes image files, which is left to the application"},
+    {"Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike",
+     "draws random numbers, and generated code is deterministic"},
+};
+
+void checkAttr(const Operator& op, const OnnxAttr& attr, std::vector<Problem>& problems) {
+  Names known;
+  for (const StringRef entry : llvm::split(op.attrs, ' ')) {
+    const auto [name, choices] = entry.split('=');
+    known.push_back(name.str());
+    if (name.empty() || name != attr.name) continue;
+    const auto* word = std::get_if<std::string>(&attr.value);
+    if (!word || choices.empty() || llvm::is_contained(llvm::split(choices, '|'), *word)) return;
+    problems.push_back({str("attribute '", name, "' is ", quote(*word), ", not one of ",
+                            join(llvm::split(choices, '|')))});
+    return;
+  }
+  problems.push_back(
+      {str("attribute ", quote(attr.name), " is not known"), suggestion(attr.name, known)});
+}
+
+}  // namespace
+
+const Operator* findOperator(StringRef domain, StringRef name) {
+  const auto found = table().find({domain, name});
+  return found == table().end() ? nullptr : &found->second;
+}
+
+Problem explainUnknown(const OnnxNode& node) {
+  if (node.domain.empty() || StringRef(node.domain).starts_with("ai.onnx")) {
+    for (const Refusal& refusal : kRefusals) {
+      if (llvm::is_contained(llvm::split(refusal.names, ' '), node.op)) {
+        return {str(node.describe(), " ", refusal.reason), "export the model without this step"};
+      }
+    }
+  }
+  std::string name = node.domain.empty() ? node.op : str(node.domain, ".", node.op);
+  llvm::erase_if(name, [](char c) { return !llvm::isPrint(c); });
+  return {node.describe() + " is not a known operator",
+          "supply it yourself with --extern-op " + name};
+}
+
+void checkSignature(const Operator& op, const OnnxNode& node, ArrayRef<OnnxAttr> attrs,
+                    std::vector<Problem>& problems) {
+  const auto count = std::ssize(node.inputs);
+  if (count < op.minInputs || count > op.maxInputs) {
+    const bool few = count < op.minInputs;
+    const char* bound = few ? "at least " : "at most ";
+    problems.push_back(
+        {str("it has ", counted(count, "input"), ", but takes ",
+             op.minInputs == op.maxInputs ? "" : bound, few ? op.minInputs : op.maxInputs)});
+  }
+  for (const OnnxAttr& attr : attrs) checkAttr(op, attr, problems);
+}
+
+}  // namespace ingot::frontend
+
+namespace ingot {
+
+std::vector<OnnxOperator> supportedOperators() {
+  std::vector<OnnxOperator> names;
+  for (const auto& [key, op] : frontend::table()) names.push_back({op.domain, op.name});
+  return names;
+}
+
+}  // namespace ingot

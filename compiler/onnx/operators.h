@@ -1,0 +1,45 @@
+// The table of ONNX operators. Each family is a file in operators/.
+#pragma once
+
+#include <functional>
+
+#include "compiler/onnx/node.h"
+
+namespace ingot::frontend {
+
+struct Operator {
+  const char* name;
+  int minInputs, maxInputs;
+  // Every attribute of every version, with blanks between: "axis mode=DCR|CRD". These are checked
+  // even where an earlier node has failed and `import` cannot run.
+  const char* attrs;
+  std::function<Items(Node&)> import;
+  const char* domain = "";
+};
+
+using Operators = std::vector<Operator>;
+
+// To add a family, declare it here and list it in operators.cpp.
+Operators activationOperators();
+Operators arithmeticOperators();
+Operators castOperators();
+Operators constantOperators();
+Operators convolutionOperators();
+Operators gatheringOperators();
+Operators linearOperators();
+Operators normalizationOperators();
+Operators poolingOperators();
+Operators reductionOperators();
+Operators resizeOperators();
+Operators shapeOperators();
+Operators slicingOperators();
+
+// Null if there is none.
+const Operator* findOperator(StringRef domain, StringRef name);
+// Why a node that findOperator does not know cannot be compiled.
+Problem explainUnknown(const OnnxNode& node);
+// Adds what is wrong with the node's input count and attributes.
+void checkSignature(const Operator& op, const OnnxNode& node, ArrayRef<OnnxAttr> attrs,
+                    std::vector<Problem>& problems);
+
+}  // namespace ingot::frontend

@@ -1,0 +1,147 @@
+// The normalizations.
+#include <limits>
+
+#include "compiler/onnx/building.h"
+#include "compiler/onnx/operators.h"
+#include "compiler/ops/window.h"
+
+namespace ingot::frontend {
+namespace {
+
+Expr normalized(Expr x, const char* kind, const Ints& axes, double epsilon) {
+  return x.with(x.builder().create(
+      ops::Norm, {x}, {{"kind", std::string(kind)}, {"axes", axes}, {"epsilon", epsilon}}));
+}
+
+Expr varianceOf(Expr x, Expr mean, ArrayRef<int64_t> axes) {
+  const Expr centered = x - mean;
+  return reduced(centered * centered, "mean", axes);
+}
+
+// `scale` and `shift` have the shape of x's axes from 1 on, or of the first of those.
+Expr perChannel(Expr x, Expr scale, Expr shift) {
+  const auto spread = [&](Expr y) {
+    require(y->rank() >= 1 && y->rank() < x->rank() &&
+                ArrayRef(y->shape()) == ArrayRef(x->shape()).slice(1, y->rank()),
+            y->type(), " does not fit the channels of ", x->type());
+    return reshaped(y.to(x->dtype()),
+                    joinShapes({y->shape(), Shape(x->rank() - 1 - y->rank(), 1)}));
+  };
+  const Expr product = x * spread(scale);
+  const Expr bias = spread(shift);
+  return shift->rank() > 1 ? product + bias
+                           : x.with(biasAdd(x.builder(), product, flattened(bias), 1));
+}
+
+Items batchNormalization(Node& n) {
+  const Expr input = n.inputOfRankAtLeast(0, 1);
+  const Expr x = input->rank() == 1 ? withAxis(input, 1) : input;
+  const DType wide = workingType(x->dtype());
+  n.ignore("spatial");  // The parameters' shapes say the same.
+  n.ignore("is_test");
+  const double momentum = n.real("momentum", 0.9);
+  Expr mean = n.input(3).to(wide), variance = n.input(4).to(wide);
+  Items results(1);
+  if (n.flag("training_mode")) {
+    Ints axes = iota(x->rank());
+    axes.erase(axes.begin() + 1);
+    const Expr batchMean = reduced(x.to(wide), "mean", axes);
+    const Expr batchVariance = flattened(varianceOf(x.to(wide), batchMean, axes));
+    for (const auto& [running, current] :
+         {std::pair(mean, flattened(batchMean)), std::pair(variance, batchVariance)}) {
+      results.push_back((running * momentum + current * (1 - momentum)).to(n.input(3)->dtype()));
+    }
+    mean = flattened(batchMean);
+    variance = batchVariance;
+  }
+  const Expr scale = n.input(1).to(wide) / (variance + n.real("epsilon", 1e-5)).apply(ops::Sqrt);
+  const Expr shift = n.input(2).to(wide) - mean * scale;
+  results[0] = reshaped(perChannel(x, settled(scale, n.input(1)), settled(shift, n.input(2))),
+                        input->shape());
+  return results;
+}
+
+Expr instanceNormalization(Node& n) {
+  const Expr x = n.inputOfRankAtLeast(0, 3);
+  return perChannel(normalized(x, "layer", axesFrom(2, x->rank()), n.real("epsilon", 1e-5)),
+                    n.input(1, 1), n.input(2, 1));
+}
+
+Expr groupNormalization(Node& n) {
+  const Expr x = n.inputOfRankAtLeast(0, 2);
+  n.ignore("stash_type");  // A norm sums in f32 or wider.
+  const int64_t groups = n.positive("num_groups");
+  require(x->dim(1) % groups == 0, x->dim(1), " channels do not split into ", groups, " groups");
+  const int64_t perGroup = product(ArrayRef(x->shape()).drop_front()) / groups;
+  Expr y =
+      normalized(reshaped(x, {x->dim(0), groups, perGroup}), "layer", {2}, n.real("epsilon", 1e-5));
+  // Before opset 21 the scale and the bias are per group.
+  if (n.opset >= 21 || n.input(1, 1)->elements() != groups) y = reshaped(y, x->shape());
+  return reshaped(perChannel(y, n.input(1, 1), n.input(2, 1)), x->shape());
+}
+
+Items layerNormalization(Node& n) {
+  const Expr x = n.input(0);
+  const Ints axes = axesFrom(n.axis(x->rank(), -1), x->rank());
+  const double epsilon = n.real("epsilon", 1e-5);
+  const DType stash = n.dtype("stash_type", DType::F32);
+  const Expr y = plusBias(normalized(x, "layer", axes, epsilon) * n.input(1), n.optionalInput(2));
+  if (!n.wants(1) && !n.wants(2)) return y;
+  const Expr mean = reduced(x.to(stash), "mean", axes);
+  const Expr deviation = (varianceOf(x.to(stash), mean, axes) + epsilon).apply(ops::Sqrt);
+  return {y, mean, deviation.apply(ops::Reciprocal)};
+}
+
+Expr rmsNormalization(Node& n) {
+  const Expr x = n.input(0), scale = n.input(1);
+  n.ignore("stash_type");
+  const Ints axes = axesFrom(n.axis(x->rank(), -1), x->rank());
+  return normalized(x, "rms", axes, n.real("epsilon", 1e-5)).to(scale->dtype()) * scale;
+}
+
+Expr lpNormalization(Node& n) {
+  const Expr x = n.input(0);
+  const int64_t axis = n.axis(x->rank(), -1), p = n.integer("p", 2);
+  require(p == 1 || p == 2, "p is ", p, ", not 1 or 2");
+  // A row of zeros stays zero.
+  if (p == 2) return normalized(x, "l2", {axis}, std::numeric_limits<float>::min());
+  const Expr norm = reduced(x.apply(ops::Abs), "sum", {axis});
+  return x / norm.equals(x.like(0)).select(x.like(1), norm);
+}
+
+Expr meanVarianceNormalization(Node& n) {
+  const Expr x = n.input(0);
+  Ints axes = normalizeAxes(n.ints("axes", {0, 2, 3}), x->rank());
+  llvm::sort(axes);
+  const Expr mean = reduced(x, "mean", axes);
+  return (x - mean) / (varianceOf(x, mean, axes).apply(ops::Sqrt) + 1e-9);
+}
+
+// The sum over neighbouring channels is a pool that takes the channels as its one spatial axis.
+Expr localResponseNormalization(Node& n) {
+  const Expr x = n.inputOfRankAtLeast(0, 2);
+  const int64_t size = n.positive("size");
+  const Window window{{size}, {1}, {1}, {(size - 1) / 2, size / 2}, /*channelsLast=*/true};
+  const Shape rows = {x->dim(0), x->dim(1), product(ArrayRef(x->shape()).drop_front(2))};
+  const Expr mean = x.with(pool(n.b, reshaped(x * x, rows), "average", window, window.pads));
+  const Expr base = reshaped(mean, x->shape()) * n.real("alpha", 1e-4) + n.real("bias", 1);
+  return x / base.apply(ops::Pow, x.like(n.real("beta", 0.75)));
+}
+
+}  // namespace
+
+Operators normalizationOperators() {
+  return {
+      {"BatchNormalization", 5, 5, "epsilon is_test momentum spatial training_mode",
+       batchNormalization},
+      {"GroupNormalization", 3, 3, "epsilon num_groups stash_type", groupNormalization},
+      {"InstanceNormalization", 3, 3, "epsilon", instanceNormalization},
+      {"LRN", 1, 1, "alpha beta bias size", localResponseNormalization},
+      {"LayerNormalization", 2, 3, "axis epsilon stash_type", layerNormalization},
+      {"LpNormalization", 1, 1, "axis p", lpNormalization},
+      {"MeanVarianceNormalization", 1, 1, "axes", meanVarianceNormalization},
+      {"RMSNormalization", 2, 2, "axis epsilon stash_type", rmsNormalization},
+  };
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,214 @@
+// Resize and Upsample, one axis at a time, by tables.
+#include <cmath>
+
+#include "compiler/onnx/building.h"
+#include "compiler/onnx/operators.h"
+#include "compiler/ops/window.h"
+
+namespace ingot::frontend {
+namespace {
+
+struct Method {
+  std::string mode, coordinates, rounding;
+  double cubic = -0.75, outside = 0;
+  bool antialias = false, excludeOutside = false;
+};
+
+struct ResizedAxis {
+  int64_t axis, in, out = 0;
+  float scale = 1;
+  // The length that the scale asks for, which `out` rounds.
+  float length = 0;
+  float roiStart = 0, roiEnd = 1;
+};
+
+// In float, as exporters and other runtimes compute it: which neighbour is nearest can depend on
+// the last bit.
+float sourceOf(const Method& method, const ResizedAxis& a, int64_t position) {
+  const auto x = static_cast<float>(position), in = static_cast<float>(a.in);
+  const float halfPixel = (x + 0.5f) / a.scale - 0.5f;
+  const StringRef kind = method.coordinates;
+  if (kind == "asymmetric") return x / a.scale;
+  if (kind == "tf_half_pixel_for_nn") return (x + 0.5f) / a.scale;
+  if (kind == "pytorch_half_pixel") return a.out > 1 ? halfPixel : 0;
+  if (kind == "align_corners") return a.out > 1 ? x * (in - 1) / (a.length - 1) : 0;
+  if (kind == "half_pixel_symmetric") return in / 2 * (1 - a.out / a.length) + halfPixel;
+  if (kind != "tf_crop_and_resize") return halfPixel;
+  if (a.out == 1) return 0.5f * (a.roiStart + a.roiEnd) * (in - 1);
+  return a.roiStart * (in - 1) + x * (a.roiEnd - a.roiStart) * (in - 1) / (a.length - 1);
+}
+
+int64_t clampedIndex(double place, int64_t size) {
+  return place > 0 ? static_cast<int64_t>(std::min<double>(place, size - 1)) : 0;
+}
+
+Expr resizeNearest(Expr x, const Method& method, const ResizedAxis& a) {
+  StringRef rounding = method.rounding;
+  if (rounding.empty()) rounding = a.scale < 1 ? "ceil" : "floor";
+  Ints indices;
+  for (int64_t i = 0; i < a.out; ++i) {
+    const double source = sourceOf(method, a, i);
+    const double nearest = rounding == "floor"               ? std::floor(source)
+                           : rounding == "ceil"              ? std::ceil(source)
+                           : rounding == "round_prefer_ceil" ? std::floor(source + 0.5)
+                                                             : std::ceil(source - 0.5);
+    indices.push_back(clampedIndex(nearest, a.in));
+  }
+  if (a.in == a.out && indices == iota(a.in)) return x;
+  return gathered(x, integers(x.builder(), {a.out}, indices, DType::I32), a.axis);
+}
+
+double filterWeight(const Method& method, double distance) {
+  const double d = std::abs(distance), a = method.cubic;
+  if (method.mode == "linear") return std::max(1 - d, 0.0);
+  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
+  return d < 2 ? ((a * d - 5 * a) * d + 8 * a) * d - 4 * a : 0;
+}
+
+Expr resizeSmooth(Expr x, const Method& method, const ResizedAxis& a) {
+  const double squeeze = method.antialias ? std::min(a.scale, 1.0f) : 1;
+  const double support = (method.mode == "linear" ? 1 : 2) / squeeze;
+  const int64_t reach = clampedIndex(std::ceil(support), kMaxElements), taps = 2 * reach;
+  checkedProduct({a.out, taps}, kMaxTableElements);
+  std::vector<int64_t> indices;
+  std::vector<double> weights;
+  bool identity = a.in == a.out;
+  for (int64_t i = 0; i < a.out; ++i) {
+    const double source = sourceOf(method, a, i);
+    identity &= source == i;
+    double total = 0;
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const double place = std::floor(source) - reach + 1 + tap;
+      const bool dropped = method.excludeOutside && (place < 0 || place >= a.in);
+      indices.push_back(clampedIndex(place, a.in));
+      weights.push_back(dropped ? 0 : filterWeight(method, (place - source) * squeeze));
+      total += weights.back();
+    }
+    for (double& weight : llvm::drop_begin(weights, i * taps)) weight /= total != 0 ? total : 1;
+  }
+  if (identity && squeeze == 1) return x;
+  Builder& b = x.builder();
+  return x.with(b.create(ops::Resize,
+                         {x, integers(b, {a.out, taps}, indices, DType::I32),
+                          reals(b, {a.out, taps}, weights, x->dtype())},
+                         {{"axis", a.axis}}));
+}
+
+Expr fillOutside(Expr x, const Method& method, const ResizedAxis& a) {
+  Ints inside;
+  for (int64_t i = 0; i < a.out; ++i) {
+    const float source = sourceOf(method, a, i);
+    inside.push_back(source >= 0 && source <= a.in - 1);
+  }
+  if (!llvm::is_contained(inside, 0)) return x;
+  return alongAxis(integers(x.builder(), {a.out}, inside, DType::Bool), a.axis, x->rank())
+      .select(x, x.like(method.outside));
+}
+
+Expr resizeAxes(Expr input, const Method& method, std::vector<ResizedAxis> axes) {
+  const bool nearest = method.mode == "nearest";
+  Expr x = nearest ? input : input.to(workingType(input->dtype()));
+  // Shrinking first and growing last makes for the least work.
+  llvm::sort(axes, [](const auto& a, const auto& b) {
+    return std::tie(a.scale, b.axis) < std::tie(b.scale, a.axis);
+  });
+  for (const ResizedAxis& a : axes) {
+    require(a.in > 0 || a.out == 0, "axis ", a.axis, " is empty and cannot grow");
+    if (a.out == 0) {
+      x = sliced(x, a.axis, 0, 0);
+    } else {
+      x = nearest ? resizeNearest(x, method, a) : resizeSmooth(x, method, a);
+    }
+  }
+  for (const ResizedAxis& a : axes) {
+    if (method.coordinates == "tf_crop_and_resize") x = fillOutside(x, method, a);
+  }
+  if (!nearest && !isFloat(input->dtype())) x = x.apply(ops::Round);
+  return x.to(input->dtype());
+}
+
+void applyScales(std::vector<ResizedAxis>& axes, ArrayRef<double> scales) {
+  require(scales.size() == axes.size(), "it needs ", counted(std::ssize(axes), "scale"));
+  for (const auto [a, scale] : llvm::zip(axes, scales)) {
+    a.scale = static_cast<float>(scale);
+    a.length = a.scale * a.in;
+    require(scale > 0 && a.length <= kMaxTableElements, "the scale ", shortest(a.scale),
+            " is out of range");
+    a.out = static_cast<int64_t>(a.length);
+  }
+}
+
+void applySizes(std::vector<ResizedAxis>& axes, ArrayRef<int64_t> sizes, StringRef policy) {
+  require(sizes.size() == axes.size(), "it needs ", counted(std::ssize(axes), "size"));
+  std::vector<double> scales;
+  for (const auto [a, size] : llvm::zip(axes, sizes)) {
+    a.out = checkedProduct({size}, kMaxTableElements);
+    a.length = static_cast<float>(size);
+    a.scale = a.in ? a.length / a.in : 1;
+    scales.push_back(a.scale);
+  }
+  if (policy == "stretch" || axes.empty()) return;
+  const double common =
+      policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales);
+  applyScales(axes, std::vector(axes.size(), common));
+  for (ResizedAxis& a : axes) a.out = std::lround(a.length);
+}
+
+std::vector<ResizedAxis> axesOf(Expr x, ArrayRef<int64_t> numbers) {
+  std::vector<ResizedAxis> axes;
+  for (const int64_t axis : numbers) axes.push_back({axis, x->dim(axis)});
+  return axes;
+}
+
+// Also Resize in opset 10.
+Expr upsample(Node& n) {
+  const Expr x = n.input(0);
+  std::vector<ResizedAxis> axes = axesOf(x, iota(x->rank()));
+  applyScales(axes, n.opset < 9 ? n.reals("scales") : n.constant(1).doubles());
+  const std::string mode = n.word("mode", "nearest");
+  return resizeAxes(x, {mode == "bilinear" ? "linear" : mode, "asymmetric", ""}, axes);
+}
+
+Expr resize(Node& n) {
+  if (n.opset < 11) return upsample(n);
+  const Expr x = n.input(0);
+  const Method method{n.word("mode", "nearest"),
+                      n.word("coordinate_transformation_mode", "half_pixel"),
+                      n.word("nearest_mode", "round_prefer_floor"),
+                      n.real("cubic_coeff_a", -0.75),
+                      n.real("extrapolation_value", 0),
+                      n.flag("antialias"),
+                      n.flag("exclude_outside")};
+  auto axes = axesOf(x, normalizeAxes(n.ints("axes", iota(x->rank())), x->rank()));
+  const auto given = [&](size_t index) { return n.has(index) && n.input(index)->elements() > 0; };
+  require(given(2) != given(3), "it needs either scales or sizes");
+  const std::string policy = n.word("keep_aspect_ratio_policy", "stretch");
+  if (given(2)) applyScales(axes, n.constant(2).doubles());
+  if (given(3)) applySizes(axes, n.constantInts(3), policy);
+  if (method.coordinates == "tf_crop_and_resize" && given(1)) {
+    const std::vector<double> roi = n.constant(1).doubles();
+    require(roi.size() == 2 * axes.size(), "its region needs ", 2 * axes.size(), " numbers");
+    for (const auto [i, a] : llvm::enumerate(axes)) {
+      a.roiStart = static_cast<float>(roi[i]);
+      a.roiEnd = static_cast<float>(roi[i + axes.size()]);
+    }
+  }
+  return resizeAxes(x, method, axes);
+}
+
+}  // namespace
+
+Operators resizeOperators() {
+  return {
+      {"Resize", 1, 4,
+       "antialias axes cubic_coeff_a exclude_outside extrapolation_value mode=nearest|linear|cubic "
+       "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|"
+       "align_corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize "
+       "keep_aspect_ratio_policy=stretch|not_larger|not_smaller "
+       "nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil",
+       resize},
+      {"Upsample", 1, 2, "mode=nearest|linear|bilinear scales", upsample},
+  };
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,235 @@
+#include "compiler/onnx/scope.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+#include "compiler/ir/evaluator.h"
+#include "compiler/onnx/operators.h"
+
+namespace ingot::frontend {
+namespace {
+
+const OnnxAttr* findAttr(ArrayRef<OnnxAttr> attrs, StringRef name) {
+  const auto* found = llvm::find_if(attrs, [&](const OnnxAttr& attr) { return attr.name == name; });
+  return found == attrs.end() ? nullptr : found;
+}
+
+// The graph inputs that a value is computed from.
+std::vector<const Value*> sourcesOf(const Value* value, const Session& session) {
+  std::vector<const Value*> sources, pending = {value};
+  llvm::DenseSet<const Value*> seen;
+  while (!pending.empty()) {
+    const Value* next = pending.back();
+    pending.pop_back();
+    if (next->constant() || !seen.insert(next).second) continue;
+    if (next->producer()) {
+      llvm::append_range(pending, next->producer()->operands());
+    } else if (session.captured.contains(next)) {
+      pending.push_back(session.captured.at(next));
+    } else {
+      sources.push_back(next);
+    }
+  }
+  return sources;
+}
+
+}  // namespace
+
+bool anyFailed(const Items& items) {
+  return llvm::any_of(items, [](const Item& item) { return item.kind == Item::Kind::Failed; });
+}
+
+void Session::note(std::string text) {
+  if (!llvm::is_contained(notes, text)) notes.push_back(std::move(text));
+}
+
+void Session::report(StringRef place, const Error& error) {
+  for (const Problem& problem : error.problems()) {
+    problems.push_back({str(place, ": ", problem.what), problem.hint});
+  }
+}
+
+Scope::Scope(Session& session, Graph& graph)
+    : session_(session),
+      source_(session.model.graph),
+      graph_(graph),
+      opsets_(&session.model.opsets) {}
+
+Scope::Scope(Scope& parent, const OnnxGraph& source, Graph& graph)
+    : session_(parent.session_),
+      source_(source),
+      graph_(graph),
+      parent_(&parent),
+      opsets_(parent.opsets_),
+      callAttrs_(parent.callAttrs_),
+      prefix_(parent.prefix_),
+      depth_(parent.depth_ + 1) {
+  require(depth_ <= kMaxNesting, "it nests deeper than the limit of ", kMaxNesting);
+}
+
+Item Scope::lookup(StringRef name) const {
+  if (name.empty()) return {};
+  for (const Scope* scope = this; scope; scope = scope->parent_) {
+    const auto found = scope->items_.find(name);
+    if (found != scope->items_.end()) return found->second;
+  }
+  fail(quote(name), " is not defined here");
+}
+
+void Scope::defineInitializers() {
+  for (const Initializer& initializer : source_.initializers) {
+    if (items_.contains(initializer.name)) continue;
+    if (const auto* tensor = std::get_if<Tensor>(&initializer.value)) {
+      define(initializer.name, graph_.addConstant(*tensor, initializer.name));
+      continue;
+    }
+    session_.problems.push_back(
+        {str("initializer ", quote(initializer.name), " holds ",
+             std::get<Unsupported>(initializer.value).what, ", which ingot does not support")});
+    define(initializer.name, Item::failed());
+  }
+}
+
+Items Scope::run() {
+  defineInitializers();
+  for (const OnnxNode& node : source_.nodes) {
+    require(++session_.nodes <= kMaxNodes, "unrolled, the model has more than the limit of ",
+            withCommas(kMaxNodes), " nodes");
+    Items results;
+    try {
+      results = importNode(node);
+    } catch (const Error& error) {
+      session_.report(node.describe(), error);
+    }
+    results.resize(node.outputs.size(), Item::failed());
+    for (const auto& [name, item] : llvm::zip(node.outputs, results)) define(name, item);
+  }
+  Items outputs;
+  for (const Declaration& output : source_.outputs) outputs.push_back(lookup(output.name));
+  return outputs;
+}
+
+std::vector<OnnxAttr> Scope::resolveAttrs(const OnnxNode& node) const {
+  std::vector<OnnxAttr> attrs;
+  for (const OnnxAttr& attr : node.attrs) {
+    if (findAttr(attrs, attr.name)) fail("attribute ", quote(attr.name), " is given twice");
+    const auto* reference = std::get_if<AttrReference>(&attr.value);
+    if (const OnnxAttr* given = reference ? findAttr(callAttrs_, reference->name) : &attr) {
+      attrs.push_back({attr.name, given->value});
+    }
+  }
+  return attrs;
+}
+
+int64_t Scope::opsetOf(const OnnxNode& node) const {
+  const auto found = opsets_->find(node.domain);
+  if (!node.domain.empty()) return found == opsets_->end() ? 1 : found->second;
+  require(found != opsets_->end(), "the model names no version of the standard opset");
+  if (found->second < kOldestOpset) {
+    throw Error(str("opset ", found->second, " is older than ", kOldestOpset,
+                    ", the oldest that ingot knows"),
+                "upgrade the model with onnx.version_converter");
+  }
+  return found->second;
+}
+
+// Gives no items if the node, or one before it, has a problem that is already reported.
+Items Scope::importNode(const OnnxNode& node) {
+  Items inputs;
+  for (const std::string& name : node.inputs) inputs.push_back(lookup(name));
+  if (const OnnxFunction* function = session_.model.calledBy(node)) {
+    return call(node, *function, inputs);
+  }
+  const Operator* op = findOperator(node.domain, node.op);
+  if (!op) {
+    session_.problems.push_back(explainUnknown(node));
+    return {};
+  }
+  std::vector<OnnxAttr> attrs = resolveAttrs(node);
+  std::vector<Problem> problems;
+  checkSignature(*op, node, attrs, problems);
+  if (!problems.empty()) throw Error(std::move(problems));
+  const int64_t opset = opsetOf(node);
+  if (anyFailed(inputs)) {
+    // Subgraphs are still searched for problems of their own.
+    for (const OnnxAttr& attr : attrs) {
+      const auto* body = std::get_if<std::shared_ptr<OnnxGraph>>(&attr.value);
+      if (!body) continue;
+      Scope inner(*this, **body, graph_);
+      for (const Declaration& input : (*body)->inputs) inner.define(input.name, Item::failed());
+      inner.run();
+    }
+    return {};
+  }
+
+  Node view(*this, node, std::move(inputs), std::move(attrs), opset);
+  Items results = op->import(view);
+  if (anyFailed(results)) return {};
+  view.requireAllAttrsRead();
+  for (size_t index = results.size(); index < node.outputs.size(); ++index) {
+    require(!view.wants(index), "it has ", node.outputs.size(), " outputs, but gives ",
+            results.size());
+  }
+  return results;
+}
+
+Items Scope::call(const OnnxNode& node, const OnnxFunction& function, const Items& inputs) {
+  const OnnxGraph& body = function.body;
+  require(inputs.size() <= body.inputs.size() && node.outputs.size() <= body.outputs.size(),
+          "its function has only ", counted(std::ssize(body.inputs), "input"), " and ",
+          counted(std::ssize(body.outputs), "output"));
+  std::vector<OnnxAttr> attrs = resolveAttrs(node);
+  for (const OnnxAttr& attr : attrs) {
+    require(llvm::is_contained(function.attrNames, attr.name), "its function has no attribute ",
+            quote(attr.name));
+  }
+  llvm::append_range(attrs, function.defaults);
+
+  Scope inner(*this, body, graph_);
+  inner.parent_ = nullptr;
+  inner.opsets_ = &function.opsets;
+  inner.callAttrs_ = attrs;
+  inner.prefix_ = str(prefix_, node.label(), "/");
+  for (size_t index = 0; index < body.inputs.size(); ++index) {
+    inner.define(body.inputs[index].name, index < inputs.size() ? inputs[index] : Item());
+  }
+  const size_t before = session_.problems.size();
+  Items results = inner.run();
+  for (Problem& problem : llvm::drop_begin(session_.problems, before)) {
+    problem.what = str("in ", node.describe(), ", ", problem.what);
+  }
+  return results;
+}
+
+std::optional<Type> Scope::declaredType(StringRef name) const {
+  for (const Declaration& declared :
+       llvm::concat<const Declaration>(source_.outputs, source_.intermediates)) {
+    if (declared.name != name || !declared.dtype || !declared.dims || declared.sequence) continue;
+    Type type{*declared.dtype, {}};
+    for (const Dimension& dim : *declared.dims) {
+      const auto bound = session_.symbols.find(dim.symbol);
+      if (dim.size < 0 && bound == session_.symbols.end()) return std::nullopt;
+      type.shape.push_back(dim.size < 0 ? bound->second : dim.size);
+    }
+    checkLimits(type);
+    return type;
+  }
+  return std::nullopt;
+}
+
+Tensor Scope::requireConstant(const Value* value, StringRef what) const {
+  if (std::optional<Tensor> tensor = evaluateConstant(value)) return *tensor;
+  Names quoted, flags;
+  for (const Value* source : sourcesOf(value, session_)) {
+    require(!source->name().empty(), what,
+            " must be known at compile time, but changes from one iteration to the next");
+    session_.neededInputs.insert(source->name());
+    quoted.push_back(quote(source->name()));
+    flags.push_back(str("--const ", StringRef(quoted.back()).drop_front().drop_back(), "=VALUE"));
+  }
+  require(!quoted.empty(), what, " must be known at compile time, but cannot be computed");
+  throw Error(str(what, " must be known at compile time, but depends on the model's input",
+                  quoted.size() > 1 ? "s " : " ", join(quoted)),
+              "if that never changes, add " + join(flags, " "));
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,75 @@
+// Walks an ONNX graph, and keeps what its names stand for.
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+
+#include <set>
+
+#include "compiler/onnx/import.h"
+#include "compiler/onnx/item.h"
+#include "compiler/onnx/model.h"
+
+namespace ingot::frontend {
+
+// What all the scopes of one import share.
+struct Session {
+  const OnnxModel& model;
+  const ImportOptions& options;
+
+  std::vector<Problem> problems = {};
+  Names notes = {};
+  std::map<std::string, int64_t> symbols = {};  // The sizes of symbolic dimensions.
+  // The model's inputs whose values some node needed at compile time.
+  std::set<std::string> neededInputs = {};
+  // For an input of a region: the value outside that it stands for.
+  std::map<const Value*, const Value*> captured = {};
+  int64_t nodes = 0;
+
+  void note(std::string text);
+  void report(StringRef place, const Error& error);
+};
+
+class Scope {
+ public:
+  // The model's graph.
+  Scope(Session& session, Graph& graph);
+  // A subgraph of a node in `parent`. Its ops go into `graph`, which is the parent's or a region.
+  // In a region, every capture must be defined anew.
+  Scope(Scope& parent, const OnnxGraph& source, Graph& graph);
+
+  void define(StringRef name, Item item) { items_[name] = std::move(item); }
+  Item lookup(StringRef name) const;
+  // Imports the initializers and the nodes, and gives the outputs. Problems go to the session, and
+  // leave Failed items.
+  Items run();
+
+  Session& session() const { return session_; }
+  Graph& graph() const { return graph_; }
+  // The names of the calls that led here, each followed by a slash.
+  const std::string& prefix() const { return prefix_; }
+  std::optional<Type> declaredType(StringRef name) const;
+  // Computes the value, or fails with the reason why `what` is not known at compile time.
+  Tensor requireConstant(const Value* value, StringRef what) const;
+
+ private:
+  void defineInitializers();
+  Items importNode(const OnnxNode& node);
+  Items call(const OnnxNode& node, const OnnxFunction& function, const Items& inputs);
+  std::vector<OnnxAttr> resolveAttrs(const OnnxNode& node) const;
+  int64_t opsetOf(const OnnxNode& node) const;
+
+  Session& session_;
+  const OnnxGraph& source_;
+  Graph& graph_;
+  const Scope* parent_ = nullptr;
+  const Opsets* opsets_;
+  // Inside a function: the attributes of its call.
+  ArrayRef<OnnxAttr> callAttrs_;
+  std::string prefix_;
+  int depth_ = 0;
+  llvm::StringMap<Item> items_;
+};
+
+bool anyFailed(const Items& items);
+
+}  // namespace ingot::frontend
