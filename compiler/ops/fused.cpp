@@ -3,6 +3,7 @@
 #include "compiler/ir/evaluator.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
+#include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 
@@ -15,6 +16,20 @@ bool isAllF32(const Op& op) {
 }
 
 bool isPointwise(const Op& op) { return op.isElementwise() || op.is(ops::BiasAdd); }
+
+bool isIntegerLayer(const Op& op) {
+  return (op.is(ops::Conv) || op.is(ops::MatMul)) && op.operand(0)->dtype() == DType::I8 &&
+         op.operand(1)->constant() && op.operands().back()->constant() &&
+         (op.is(ops::Conv) || op.operand(1)->rank() == 2);
+}
+
+// An integer layer's epilogue is its requantize, and then perhaps a residual add.
+bool canFollowIntegers(const Op& op) {
+  if (op.is(ops::Requantize)) return op.attrs().integer("axis") == op.result()->rank() - 1;
+  return op.is(ops::ScaledAdd) && op.operand(0) != op.operand(1) &&
+         op.operand(0)->shape() == op.operand(1)->shape() &&
+         llvm::any_of(op.operands(), [](const Value* x) { return x->producer(ops::Requantize); });
+}
 
 Types inferFused(const Op& op) {
   const Graph& region = op.region();
@@ -52,12 +67,14 @@ const OpDef ops::Fused{.name = "fused",
 
 bool canAnchor(const Op& op) {
   if (op.is(ops::Conv) || op.is(ops::Pool)) {
-    return isAllF32(op) && op.attrs().flag("channels_last") && op.result()->rank() <= 4;
+    return (isAllF32(op) || isIntegerLayer(op)) && op.attrs().flag("channels_last") &&
+           op.result()->rank() <= 4;
   }
-  return (op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op);
+  return ((op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op)) || isIntegerLayer(op);
 }
 
 bool canFollow(const Op* anchor, const Op& op) {
+  if (anchor && isIntegerLayer(*anchor)) return canFollowIntegers(op);
   return isPointwise(op) && (!anchor || isAllF32(op));
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/product.h"
+#include "compiler/ops/quantized.h"
 
 namespace ingot {
 namespace {
@@ -82,8 +83,8 @@ Value* matmul(Builder& b, Value* left, Value* right) {
 }
 
 DType accumulatorOf(DType left, DType right) {
-  const auto isByte = [](DType dtype) { return dtype == DType::I8 || dtype == DType::U8; };
-  if (isByte(left) && isByte(right)) return DType::I32;
+  // Weights less their zero point may need a ninth bit.
+  if (isByte(left) && (isByte(right) || right == DType::I16)) return DType::I32;
   require(left == right && left != DType::Bool, "cannot multiply ", left, " by ", right);
   return left;
 }

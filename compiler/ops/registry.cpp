@@ -4,6 +4,7 @@
 #include "compiler/ops/fused.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 
@@ -18,6 +19,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&Reduce, &ArgReduce, &Softmax, &Norm});
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
+    add(quantizedOps());
     add(elementwiseOps());
     return defs;
   }();

@@ -5,6 +5,7 @@
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/product.h"
+#include "compiler/ops/quantized.h"
 
 namespace ingot {
 namespace {
@@ -82,6 +83,9 @@ Types inferConv(const Op& op) {
               x->dim(window.channelAxis()) == weights->dim(1) * groups,
           "the weights ", weights->type(), " in ", counted(groups, "group"), " do not fit ",
           x->type());
+  require(!op.attrs().has("pad_value") ||
+              (x->dtype() == DType::I8 && llvm::isInt<8>(op.attrs().integer("pad_value"))),
+          "pad_value is for i8");
   Type type{accumulatorOf(x->dtype(), weights->dtype()), window.resultShape(x->shape(), channels)};
   if (op.operands().size() == 3) {
     require(op.operand(2)->type() == Type{type.dtype, {channels}}, "the bias ",
@@ -104,13 +108,14 @@ Tensors convolve(const Op& op, ArrayRef<Tensor> operands, std::vector<T> (Tensor
   if (result.empty()) return fromChannelsLast(op, window, result);
   if (operands.size() == 3) bias = (operands[2].*load)();
   const int64_t pixels = op.result()->elements() / (groups * out);
+  const auto padValue = static_cast<T>(op.attrs().integer("pad_value", 0));
   std::vector<T> patches(groups * kBlock * depth), sums(kBlock * out);
   forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
     const int64_t row = pixel % kBlock;
     for (int64_t g = 0; g < groups; ++g) {
       T* patch = patches.data() + (g * kBlock + row) * depth;
       for (const int64_t source : sources) {
-        patch = source < 0 ? std::fill_n(patch, in, T{0})
+        patch = source < 0 ? std::fill_n(patch, in, padValue)
                            : std::copy_n(x.data() + (source * groups + g) * in, in, patch);
       }
       if (row + 1 < kBlock && pixel + 1 < pixels) continue;
@@ -139,8 +144,11 @@ Types inferPool(const Op& op) {
   const Window window = checkedWindow(op);
   const StringRef kind = op.attrs().word("kind");
   require(kind == "max" || kind == "average", "a pool's kind is max or average");
-  require(isFloat(x->dtype()) || (kind == "max" && bitsOf(x->dtype()) <= 32), "cannot pool ",
-          x->type());
+  const bool scaled = kind == "average" && x->dtype() == DType::I8;
+  require(op.attrs().has("scale") == scaled, "an average of i8, and no other pool, has a scale");
+  if (scaled) Rescale::of(op);
+  require(isFloat(x->dtype()) || scaled || (kind == "max" && bitsOf(x->dtype()) <= 32),
+          "cannot pool ", x->type());
   if (op.attrs().has("counted_pads")) {
     checkList("counted_pads", op.attrs().ints("counted_pads"), 2 * window.rank(), 0);
   }
@@ -151,6 +159,8 @@ Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
   const Window window = Window::of(op);
   const bool isMax = op.attrs().word("kind") == "max";
   const int64_t channels = op.result()->dim(window.channelAxis());
+  const Rescale rescale = Rescale::of(op);
+  const double scale = op.attrs().real("scale", 0), zero = op.attrs().integer("input_zero", 0);
   const std::vector<double> x = toChannelsLast(operands[0], window).doubles();
   std::vector<double> result(op.result()->elements(), isMax ? -INFINITY : 0);
   forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
@@ -160,9 +170,13 @@ Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
       for (const int64_t source : sources) {
         if (source < 0) continue;
         const double value = x[source * channels + c];
-        y = isMax ? std::fmax(y, value) : y + value;
+        y = isMax ? std::fmax(y, value) : y + (value - zero);
       }
-      if (!isMax && count > 0) y /= count;
+      if (scale != 0) {
+        y = rescale.apply(std::llround(y), rescale.multiplierOf(scale / std::max(count, 1.0)));
+      } else if (!isMax && count > 0) {
+        y /= count;
+      }
     }
   });
   return fromChannelsLast(op, window, result);
@@ -218,20 +232,24 @@ void setUnlessAll(Attrs& attrs, StringRef name, ArrayRef<int64_t> values, int64_
 
 }  // namespace
 
-const OpDef ops::Conv{.name = "conv",
-                      .minOperands = 2,
-                      .maxOperands = 3,
-                      .attrs = windowAttrs({{"groups", AttrKind::Int, true}}),
-                      .infer = inferConv,
-                      .evaluate = evaluateConv,
-                      .macs = convMacs};
+const OpDef ops::Conv{
+    .name = "conv",
+    .minOperands = 2,
+    .maxOperands = 3,
+    .attrs = windowAttrs({{"groups", AttrKind::Int, true}, {"pad_value", AttrKind::Int, true}}),
+    .infer = inferConv,
+    .evaluate = evaluateConv,
+    .macs = convMacs};
 
-const OpDef ops::Pool{.name = "pool",
-                      .attrs = windowAttrs({{"kind", AttrKind::Word},
-                                            {"window", AttrKind::Ints},
-                                            {"counted_pads", AttrKind::Ints, true}}),
-                      .infer = inferPool,
-                      .evaluate = evaluatePool};
+const OpDef ops::Pool{
+    .name = "pool",
+    .attrs = windowAttrs(Rescale::withSpecs({{"kind", AttrKind::Word},
+                                             {"window", AttrKind::Ints},
+                                             {"counted_pads", AttrKind::Ints, true},
+                                             {"scale", AttrKind::Real, true},
+                                             {"input_zero", AttrKind::Int, true}})),
+    .infer = inferPool,
+    .evaluate = evaluatePool};
 
 const OpDef ops::Resize{.name = "resize",
                         .minOperands = 3,

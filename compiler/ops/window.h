@@ -8,10 +8,12 @@ namespace ingot {
 
 namespace ops {
 // (x, weights, bias?) {strides?, dilations?, pads?, groups?, channels_last?}. The weights are
-// [out, in / groups, taps...] in either layout. Only `fuse` gives it a bias.
+// [out, in / groups, taps...] in either layout. Only `fuse` gives it a bias. Padding reads as zero,
+// or for i8 as the attribute pad_value.
 extern const OpDef Conv;
 // {kind, window, strides?, dilations?, pads?, counted_pads?, channels_last?}; kind is max or
-// average. An average divides by the taps that fall in the input or in its counted_pads.
+// average. An average divides by the taps that fall in the input or in its counted_pads. On i8
+// it also has {scale, input_zero?} and a Rescale, applied to the sum of x - input_zero.
 extern const OpDef Pool;
 // (x, indices, weights) {axis}, with constant [size, taps] tables: position i along the axis is
 // the sum over t of weights[i, t] * x[indices[i, t]]. Every interpolation comes down to this.
