@@ -2,6 +2,8 @@
 // docs/quantization.md gives the formulas.
 #pragma once
 
+#include <llvm/Support/MathExtras.h>
+
 #include "compiler/ir/builder.h"
 
 namespace ingot {
