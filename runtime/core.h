@@ -29,12 +29,15 @@
 // For loops over a register tile, whose counts are small constants.
 #if defined(__clang__)
 #define INGOT_UNROLL _Pragma("unroll")
+#define INGOT_UNROLL_BY_4 _Pragma("unroll 4")
 #define INGOT_NO_UNROLL _Pragma("nounroll")
 #elif defined(__GNUC__)
 #define INGOT_UNROLL _Pragma("GCC unroll 64")
+#define INGOT_UNROLL_BY_4 _Pragma("GCC unroll 4")
 #define INGOT_NO_UNROLL _Pragma("GCC unroll 1")
 #else
 #define INGOT_UNROLL
+#define INGOT_UNROLL_BY_4
 #define INGOT_NO_UNROLL
 #endif
 
@@ -88,6 +91,12 @@ INGOT_INLINE To bitCast(From from) {
 constexpr int lesser(int a, int b) { return a < b ? a : b; }
 constexpr int greater(int a, int b) { return a > b ? a : b; }
 constexpr int divideUp(int a, int b) { return (a + b - 1) / b; }
+
+// One coordinate of a row-major index.
+template <int Below, int Size>
+constexpr int digit(int index) {
+  return static_cast<int>(static_cast<unsigned>(index) / unsigned{Below} % unsigned{Size});
+}
 
 // The part of a layer that one call computes: [begin, end) of its pixels or its channel blocks.
 struct Range {

@@ -53,6 +53,7 @@ struct Axis {
   static constexpr int kInnerEnd =
       greater(kInnerBegin, In + Pad < kSpan ? 0 : lesser((In + Pad - kSpan) / Stride + 1, Out));
   static constexpr bool kPadded = kInnerBegin > 0 || kInnerEnd < Out;
+  static constexpr bool kIdentity = Taps == 1 && Stride == 1 && Pad == 0 && In == Out;
 
   static constexpr int input(int output, int tap = 0) {
     return output * Stride - Pad + tap * Dilation;

@@ -1,0 +1,165 @@
+// Windows that keep channels apart: depthwise convolution and pooling.
+#pragma once
+
+#include "../image.h"
+#include "math.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// For each vector of channels the weights hold the bias, then the taps.
+template <class L>
+struct Depthwise {
+  const float* weights;
+
+  INGOT_INLINE Vec parameter(int channel, int index) const {
+    return load(weights + ptrdiff_t{channel} * (L::Y::kTaps * L::X::kTaps + 1) + index * kLanes);
+  }
+  INGOT_INLINE Vec start(int channel) const { return parameter(channel, 0); }
+  INGOT_INLINE Vec weight(int channel, int tap) const { return parameter(channel, tap + 1); }
+  static INGOT_INLINE Vec combine(Vec total, Vec x, Vec w) { return mulAdd(x, w, total); }
+  static INGOT_INLINE Vec finish(Vec total, int, int) { return total; }
+};
+
+struct MaxPool {
+  static INGOT_INLINE Vec start(int) { return neg(infinity()); }
+  static INGOT_INLINE Vec weight(int, int) { return splat(0); }
+  static INGOT_INLINE Vec combine(Vec total, Vec x, Vec) { return atLeast(total, x); }
+  static INGOT_INLINE Vec finish(Vec total, int, int) { return total; }
+};
+
+// The axes take the padding that counts as part of their input.
+template <class CountedY, class CountedX>
+struct AveragePool {
+  static INGOT_INLINE Vec start(int) { return splat(0); }
+  static INGOT_INLINE Vec weight(int, int) { return splat(0); }
+  static INGOT_INLINE Vec combine(Vec total, Vec x, Vec) { return add(total, x); }
+  static INGOT_INLINE Vec finish(Vec total, int y, int x) {
+    const Range rows = CountedY::taps(y), columns = CountedX::taps(x);
+    const int count = greater(rows.end - rows.begin, 1) * greater(columns.end - columns.begin, 1);
+    return mul(total, splat(1.0f / static_cast<float>(count)));
+  }
+};
+
+// Computes one row of output, in tiles of kTilePixels by kTileChannels.
+template <class L, class Op, class Output>
+struct ChannelwiseRow {
+  using X = typename L::X;
+  using Y = typename L::Y;
+  using In = typename L::In;
+  static constexpr int kTile = L::kTilePixels;
+  static constexpr int kInner = -1;  // Stands for the position of any tile that meets no padding.
+
+  const float* in;
+  const Op& op;
+  const Output& output;
+  int row;
+  Range blocks;
+  int y = digit<1, Y::kOut>(row);
+  int top = digit<Y::kOut, L::kBatch>(row) * Y::kIn + Y::input(y);
+  Range taps = Y::taps(y);
+
+  // Small windows: every tile at the border is code of its own, without bounds tests.
+  template <int First = 0>
+  INGOT_INLINE void slide() const {
+    if constexpr (First >= X::kInnerBegin && First + kTile <= X::kInnerEnd) {
+      constexpr int kEnd = First + (X::kInnerEnd - First) / kTile * kTile;
+      INGOT_NO_UNROLL
+      for (int x = First; x < kEnd; x += kTile) slidingTiles<kTile, kInner>(x);
+      slide<kEnd>();
+    } else if constexpr (First < X::kOut) {
+      slidingTiles<lesser(kTile, X::kOut - First), First>(First);
+      slide<First + kTile>();
+    }
+  }
+
+  // Windows of any size.
+  INGOT_INLINE void loop() const {
+    for (int x = 0; x < X::kOut;) {
+      if (kTile > 1 && x >= X::kInnerBegin && x + kTile <= X::kInnerEnd) {
+        loopedTiles<kTile>(x, {0, X::kTaps});
+        x += kTile;
+      } else {
+        loopedTiles<1>(x, X::taps(x));
+        x += 1;
+      }
+    }
+  }
+
+ private:
+  template <int Pixels, class Accumulate>
+  INGOT_INLINE void tiles(int x, Accumulate accumulate) const {
+    forEachBlock<L::kChannels, L::kTileChannels>(blocks, [&](auto count, int first) INGOT_LAMBDA {
+      constexpr int kCount = decltype(count)::kValue;
+      Vec totals[divideUp(kCount, kLanes)][Pixels];
+      forEachVector<kCount>([&](auto, int v) INGOT_LAMBDA {
+        INGOT_UNROLL
+        for (int m = 0; m < Pixels; ++m) totals[v][m] = op.start(first + v * kLanes);
+      });
+      INGOT_NO_UNROLL
+      for (int ky = taps.begin; ky < taps.end; ++ky) {
+        const float* line = In::row(in, top + ky * Y::kDilation);
+        forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
+          accumulate(n, totals[v], line, first + v * kLanes, ky * X::kTaps);
+        });
+      }
+      forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
+        INGOT_UNROLL
+        for (int m = 0; m < Pixels; ++m) {
+          output(n, row * X::kOut + x + m, first + v * kLanes, op.finish(totals[v][m], y, x + m));
+        }
+      });
+    });
+  }
+
+  // Each input is loaded once, and goes to all the outputs whose window covers it.
+  template <int Pixels, int Position>
+  INGOT_INLINE void slidingTiles(int x) const {
+    tiles<Pixels>(x, [&](auto n, Vec* totals, const float* line, int c, int tap) INGOT_LAMBDA {
+      Vec weights[X::kTaps];
+      INGOT_UNROLL
+      for (int kx = 0; kx < X::kTaps; ++kx) weights[kx] = op.weight(c, tap + kx);
+      INGOT_UNROLL
+      for (int i = 0; i < (Pixels - 1) * X::kStride + X::kSpan; ++i) {
+        if (Position != kInner && !X::inside(X::input(Position) + i)) continue;
+        const Vec value = load(n, line + (ptrdiff_t{X::input(x) + i} * In::kPixelStride + c));
+        INGOT_UNROLL
+        for (int kx = 0; kx < X::kTaps; ++kx) {
+          const int start = i - kx * X::kDilation, m = start / X::kStride;
+          if (start < 0 || start % X::kStride != 0 || m >= Pixels) continue;
+          totals[m] = op.combine(totals[m], value, weights[kx]);
+        }
+      }
+    });
+  }
+
+  template <int Pixels>
+  INGOT_INLINE void loopedTiles(int x, Range columns) const {
+    tiles<Pixels>(x, [&](auto n, Vec* totals, const float* line, int c, int tap) INGOT_LAMBDA {
+      for (int kx = columns.begin; kx < columns.end; ++kx) {
+        const Vec weight = op.weight(c, tap + kx);
+        INGOT_UNROLL
+        for (int m = 0; m < Pixels; ++m) {
+          const Vec value = load(n, line + (ptrdiff_t{X::input(x + m, kx)} * In::kPixelStride + c));
+          totals[m] = op.combine(totals[m], value, weight);
+        }
+      }
+    });
+  }
+};
+
+// `pixels` is whole rows.
+template <class L, class Op, class Output>
+INGOT_KERNEL void channelwise(const float* in, Op op, Output output, Range pixels, Range blocks) {
+  for (int row = pixels.begin / L::X::kOut; row < pixels.end / L::X::kOut; ++row) {
+    const ChannelwiseRow<L, Op, Output> work{in, op, output, row, blocks};
+    if constexpr (L::kSliding) {
+      work.slide();
+    } else {
+      work.loop();
+    }
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

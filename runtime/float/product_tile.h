@@ -1,0 +1,90 @@
+// The register tile of convolutions and matrix products: some pixels by some output channels.
+#pragma once
+
+#include "vectors.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// With a WeightStride of 0 the weights are packed: a row of biases, then a row for each input,
+// each of whole vectors. Otherwise they are rows of a plain matrix that far apart, without biases.
+template <int Pixels, int Channels, int WeightStride>
+struct ProductTile {
+  static constexpr int kVectors = divideUp(Channels, kLanes);
+  static constexpr int kWeightStep = WeightStride == 0 ? kVectors * kLanes : WeightStride;
+
+  Vec sums[Pixels][kVectors];
+  const float* weights;
+
+  INGOT_INLINE explicit ProductTile(const float* first) : weights(first) {
+    INGOT_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      const Vec bias = WeightStride == 0 ? load(weights + v * kLanes) : splat(0);
+      INGOT_UNROLL
+      for (int m = 0; m < Pixels; ++m) sums[m][v] = bias;
+    }
+    if (WeightStride == 0) weights += kWeightStep;
+  }
+
+  // Takes Count rows of weights; input(m, k) is where pixel m has the factor for row k.
+  template <int Count, class Input>
+  INGOT_INLINE void accumulate(Input input) {
+    INGOT_UNROLL_BY_4
+    for (ptrdiff_t k = 0; k < Count; ++k) step(weights + k * kWeightStep, k, input);
+    skip(Count);
+  }
+
+  INGOT_INLINE void skip(int rows) { weights += ptrdiff_t{rows} * kWeightStep; }
+
+  template <class Output>
+  INGOT_INLINE void finish(const Output& output, int pixel, int channel) const {
+    INGOT_UNROLL
+    for (int m = 0; m < Pixels; ++m) {
+      forEachVector<Channels>([&](auto n, int v) INGOT_LAMBDA {
+        output(n, pixel + m, channel + v * kLanes, sums[m][v]);
+      });
+    }
+  }
+
+ private:
+  INGOT_INLINE Vec loadWeights(const float* row, int v) const {
+    constexpr int kLast = WeightStride == 0 ? kLanes : Channels - (kVectors - 1) * kLanes;
+    return v + 1 < kVectors ? load(row + v * kLanes) : load<kLast>(row + v * kLanes);
+  }
+
+  // The shorter side of the tile stays in registers while the longer one streams past.
+  template <class Input>
+  INGOT_INLINE void step(const float* row, ptrdiff_t k, const Input& input) {
+    constexpr bool kHoldWeights = kVectors <= Pixels;
+    constexpr int kHeld = lesser(kVectors, Pixels);
+    Vec held[kHeld];
+    INGOT_UNROLL
+    for (int i = 0; i < kHeld; ++i) {
+      held[i] = kHoldWeights ? loadWeights(row, i) : splat(read(input(i, k)));
+    }
+    INGOT_UNROLL
+    for (int j = 0; j < greater(kVectors, Pixels); ++j) {
+      const Vec passing = kHoldWeights ? splat(read(input(j, k))) : loadWeights(row, j);
+      INGOT_UNROLL
+      for (int i = 0; i < kHeld; ++i) {
+        Vec& sum = kHoldWeights ? sums[j][i] : sums[i][j];
+        sum = mulAdd(held[i], passing, sum);
+      }
+    }
+  }
+};
+
+// Covers a range with tiles of Size and then of Tail, which the compiler chose to fit what is left.
+template <int Size, int Tail, class Visit>
+INGOT_INLINE void forEachTile(Range range, Visit visit) {
+  int first = range.begin;
+  INGOT_NO_UNROLL
+  for (; first + Size <= range.end; first += Size) visit(Int<Size>{}, first);
+  if constexpr (Tail > 0) {
+    INGOT_NO_UNROLL
+    for (; first < range.end; first += Tail) visit(Int<Tail>{}, first);
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

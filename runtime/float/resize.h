@@ -1,0 +1,28 @@
+// Interpolates along the middle axis of [Outer, Size, Inner], from tables of Count by Taps.
+#pragma once
+
+#include "vectors.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+template <int Size, int Count, int Taps, int Inner, class Index>
+INGOT_KERNEL void resize(const float* in, const Index* indices, const float* weights, float* out,
+                         Range rows) {
+  for (ptrdiff_t row = rows.begin; row < rows.end; ++row) {
+    const float* plane = in + row / Count * Size * Inner;
+    const ptrdiff_t first = row % Count * Taps;
+    forEachBlock<Inner>([&](auto n, int i) INGOT_LAMBDA {
+      Vec sum = splat(0);
+      INGOT_UNROLL_BY_4
+      for (int tap = 0; tap < Taps; ++tap) {
+        const Vec x = load(n, plane + ptrdiff_t{read(indices + first + tap)} * Inner + i);
+        sum = mulAdd(x, splat(read(weights + first + tap)), sum);
+      }
+      store<decltype(n)::kValue>(out + row * Inner + i, sum);
+    });
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

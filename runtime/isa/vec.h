@@ -1,0 +1,11 @@
+// Vec, a vector of kLanes floats, and its primitives. portable/vec.h says what each one does.
+#pragma once
+
+#include "../core.h"
+#include "select.h"
+
+#if defined(INGOT_ISA_AVX2)
+#include "avx2/vec.h"
+#else
+#include "portable/vec.h"
+#endif
