@@ -39,3 +39,8 @@ target_link_libraries(ingot_compiler PRIVATE Eigen3::Eigen)
 
 ingot_library(ingot_onnx compiler/onnx)
 target_link_libraries(ingot_onnx PUBLIC ingot_compiler PRIVATE onnx_proto)
+
+ingot_library(ingot_passes passes)
+target_link_libraries(ingot_passes PUBLIC ingot_compiler)
+
+add_subdirectory(tools)

@@ -1,0 +1,20 @@
+// From a loaded model to generated code. The options that shape the code are declared here, so that
+// `compile`, `verify` and `bench` all take them.
+#pragma once
+
+#include "codegen/codegen.h"
+#include "tools/cli/pass_runner.h"
+
+namespace ingot {
+
+class Compilation {
+ public:
+  void declare(Options& options);
+  // Leaves `graph` as the kernels run it.
+  GeneratedCode run(Graph& graph, StringRef modelPath, const Console& console);
+
+  PassRunner passes;
+  CodegenOptions codegen;
+};
+
+}  // namespace ingot

@@ -1,0 +1,80 @@
+#include "tools/cli/console.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Format.h>
+#include <llvm/Support/Process.h>
+#include <llvm/Support/WithColor.h>
+
+namespace ingot {
+namespace {
+
+llvm::raw_ostream& labelled(StringRef label, llvm::HighlightColor color) {
+  llvm::outs().flush();
+  const bool plain = !llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
+  llvm::WithColor(llvm::errs(), color, plain ? llvm::ColorMode::Disable : llvm::ColorMode::Auto)
+      << label;
+  return llvm::errs() << ' ';
+}
+
+void printIndented(StringRef text, unsigned indent) {
+  while (!text.empty()) {
+    const auto [line, rest] = text.split('\n');
+    llvm::errs().indent(indent) << line << '\n';
+    text = rest;
+  }
+}
+
+}  // namespace
+
+llvm::raw_ostream& Console::summary() const { return quiet ? llvm::nulls() : llvm::outs(); }
+
+llvm::raw_ostream& Console::detail() const { return verbose ? llvm::errs() : llvm::nulls(); }
+
+void Console::note(StringRef text) const {
+  if (!quiet) labelled("note:", llvm::HighlightColor::Remark) << text << '\n';
+}
+
+void Console::flush(Remarks& remarks) const {
+  for (const std::string& rewrite : remarks.rewrites) detail() << "rewrite: " << rewrite << '\n';
+  for (const std::string& text : remarks.notes) note(text);
+  remarks = {};
+}
+
+void Console::error(const Error& error, StringRef path) const {
+  llvm::raw_ostream& out = labelled("error:", llvm::HighlightColor::Error);
+  const llvm::ArrayRef<Problem> problems = error.problems();
+  const StringRef first = problems.front().what;
+  const bool namesPath = first.starts_with(str(path, ":")) || first.contains(quote(path));
+  if (!path.empty() && (problems.size() > 1 || !namesPath)) out << printable(path) << ": ";
+  if (problems.size() == 1) {
+    out << first << '\n';
+    printIndented(problems.front().hint, 2);
+    return;
+  }
+  out << counted(problems.size(), "problem") << '\n';
+  for (const Problem& problem : problems) {
+    printIndented(problem.what, 2);
+    printIndented(problem.hint, 4);
+  }
+}
+
+void Table::print(llvm::raw_ostream& out) const {
+  std::vector<size_t> widths(alignments_.size());
+  for (const auto& row : rows_) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const auto& row : rows_) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const auto justify = alignments_[i] == 'r' ? llvm::right_justify : llvm::left_justify;
+      line += str(justify(row[i], widths[i]), "  ");
+    }
+    out << StringRef(line).rtrim() << '\n';
+  }
+}
+
+std::string printable(StringRef name) {
+  return StringRef(quote(name)).drop_front().drop_back().str();
+}
+
+}  // namespace ingot

@@ -1,0 +1,75 @@
+// What the user sees: results on standard output, notes and errors on standard error.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/support/error.h"
+
+namespace ingot {
+
+// A wrong command line, as opposed to a problem with a file.
+class UsageError : public Error {
+ public:
+  explicit UsageError(const Error& error) : Error(error) {}
+};
+
+// Problems that all lie in one file.
+class FileError : public Error {
+ public:
+  FileError(std::string path, const Error& error) : Error(error), path_(std::move(path)) {}
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+template <class Work>
+auto asUsage(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw UsageError(error);
+  }
+}
+
+template <class Work>
+auto inFile(StringRef path, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw FileError(path.str(), error);
+  }
+}
+
+class Console {
+ public:
+  // For a summary, which -q silences. A command's actual result goes to llvm::outs().
+  llvm::raw_ostream& summary() const;
+  // For what only -v shows.
+  llvm::raw_ostream& detail() const;
+  void note(StringRef text) const;
+  // Shows the remarks and empties them.
+  void flush(Remarks& remarks) const;
+  void error(const Error& error, StringRef path = "") const;
+
+  bool quiet = false, verbose = false;
+};
+
+// Columns padded to their widest cell.
+class Table {
+ public:
+  // A letter for each column: l or r.
+  explicit Table(std::string alignments) : alignments_(std::move(alignments)) {}
+  void add(std::vector<std::string> row) { rows_.push_back(std::move(row)); }
+  void print(llvm::raw_ostream& out) const;
+
+ private:
+  std::string alignments_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// A name from a model, with control characters escaped and no quotes.
+std::string printable(StringRef name);
+
+}  // namespace ingot

@@ -1,0 +1,90 @@
+#include "tools/cli/model_source.h"
+
+#include "compiler/ir/text.h"
+#include "compiler/ir/verifier.h"
+#include "compiler/support/files.h"
+#include "tools/cli/spellings.h"
+#include "tools/samples/samples.h"
+
+namespace ingot {
+namespace {
+
+template <class Bindings>
+bool binds(const Bindings& bindings, StringRef name) {
+  return llvm::is_contained(llvm::make_first_range(bindings), name);
+}
+
+template <class Bindings, class Parse>
+Option::Take binding(Bindings& bindings, const char* example, Parse parse) {
+  return [&bindings, example, parse](StringRef text) {
+    const auto [name, value] = parseBinding(text, example);
+    require(!binds(bindings, name), quote(name), " is given twice");
+    bindings.emplace_back(name.str(), parse(value));
+  };
+}
+
+}  // namespace
+
+void ModelSource::declare(Options& options, std::string argument, std::string help) {
+  options.argument(std::move(argument), std::move(help), into(path), Count::Required);
+  options.value("--shape", "INPUT=SHAPE", "Fix an input's shape, as in images=1x3x224x224",
+                binding(options_.shapes, "images=1x3x224x224", parseShape), Count::Any);
+  options.value("--dim", "NAME=SIZE", "Fix a symbolic dimension wherever it appears",
+                binding(options_.dims, "batch=1", parseCount), Count::Any);
+  options.value(
+      "--const", "INPUT=VALUE", "Freeze an input at a number, a list, or a .npy or .pb file",
+      binding(options_.constants, "rate=16000", [](StringRef text) { return text.str(); }),
+      Count::Any);
+}
+
+bool ModelSource::isFrozen(StringRef input) const { return binds(options_.constants, input); }
+
+ImportedModel ModelSource::load(const Console& console, ArrayRef<NamedTensor> samples) const {
+  if (StringRef(path).ends_with_insensitive(".ir")) return loadIr();
+  ImportOptions shaped = options_;
+  for (const auto& [name, tensor] : samples) {
+    if (name.empty() || binds(shaped.shapes, name) || isFrozen(name)) continue;
+    shaped.shapes.emplace_back(name, tensor.shape());
+  }
+  if (shaped.shapes.size() == options_.shapes.size()) return loadOnnx(options_, console);
+  try {
+    return loadOnnx(shaped, console);
+  } catch (const FileError& withSamples) {
+    // Samples may have other names than the inputs, or wrong shapes. Fitting them to the inputs
+    // deals with both, so a model that needs nothing from them goes on.
+    try {
+      return loadOnnx(options_, console);
+    } catch (const FileError&) {
+      throw withSamples;
+    }
+  }
+}
+
+ImportedModel ModelSource::loadOnnx(ImportOptions options, const Console& console) const {
+  std::vector<std::string> constantFiles;
+  for (auto& [name, value] : options.constants) {
+    const std::string text = std::get<std::string>(value);
+    if (!isSampleFile(text)) continue;
+    value = readSample(text).tensor;
+    constantFiles.push_back(text);
+  }
+  Remarks remarks;
+  ImportedModel model = inFile(path, [&] { return importOnnx(path, options, remarks); });
+  console.flush(remarks);
+  llvm::append_range(model.files, constantFiles);
+  return model;
+}
+
+ImportedModel ModelSource::loadIr() const {
+  if (!options_.shapes.empty() || !options_.dims.empty() || !options_.constants.empty()) {
+    throw UsageError(Error("--shape, --dim and --const apply to ONNX models only",
+                           "shapes in IR text are already fixed: edit the file instead"));
+  }
+  return inFile(path, [&] {
+    ImportedModel model{parseGraph(readFile(path)->getBuffer(), path), {path}};
+    verify(*model.graph);
+    return model;
+  });
+}
+
+}  // namespace ingot

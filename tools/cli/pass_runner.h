@@ -1,0 +1,35 @@
+// Runs passes as the command line asks: which ones, for which target, with what dumps.
+#pragma once
+
+#include <optional>
+
+#include "compiler/ir/text.h"
+#include "passes/pipeline.h"
+#include "tools/cli/command.h"
+
+namespace ingot {
+
+class PassRunner {
+ public:
+  enum class Choice : uint8_t { WholePipeline, NamedPasses };
+  void declare(Options& options, Choice choice);
+
+  const Target& target();
+  // Empty for a built-in target.
+  std::string targetFile() const;
+  // What --dump-constants says, where it is given.
+  Constants constants(Constants otherwise) const;
+
+  // `modelPath` is for messages.
+  void run(Graph& graph, StringRef modelPath, const Console& console);
+
+ private:
+  void dump(const Graph& graph, int number, StringRef stage) const;
+
+  std::string targetName_ = "host", dumpFolder_;
+  std::optional<Target> target_;
+  std::vector<const Pass*> chosen_, disabled_;
+  std::optional<Constants> constants_;
+};
+
+}  // namespace ingot

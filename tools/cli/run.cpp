@@ -1,0 +1,81 @@
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Format.h>
+
+#include "compiler/ir/evaluator.h"
+#include "compiler/support/files.h"
+#include "tools/cli/model_source.h"
+#include "tools/cli/pass_runner.h"
+#include "tools/samples/npy.h"
+#include "tools/samples/samples.h"
+
+namespace ingot {
+namespace {
+
+// FILE or INPUT=FILE. A path that exists is taken whole, whatever it holds.
+NamedTensor readArgument(StringRef argument) {
+  if (llvm::sys::fs::exists(argument) || !argument.contains('=')) return readSample(argument);
+  const auto [name, path] = argument.rsplit('=');
+  return {name.str(), readSample(path).tensor};
+}
+
+std::string firstElements(const Tensor& tensor) {
+  constexpr int64_t kShown = 16;
+  std::vector<std::string> elements;
+  for (int64_t i = 0; i < std::min(tensor.elements(), kShown); ++i) {
+    elements.push_back(elementText(tensor, i));
+  }
+  if (tensor.elements() > kShown) elements.emplace_back("...");
+  return bracketed(elements);
+}
+
+class Run : public Command {
+ public:
+  void declare(Options& options) override {
+    options.value("-o,--output", "DIR", "Also write the outputs whole, as output_K.npy",
+                  into(folder_));
+    source_.declare(options);
+    options.argument("INPUT", "A .npy or .pb file for each input, in order or as NAME=FILE",
+                     into(arguments_), Count::Any);
+    passes_.declare(options, PassRunner::Choice::NamedPasses);
+  }
+
+  void run(Console& console) override {
+    passes_.target();
+    std::vector<NamedTensor> samples;
+    for (const std::string& argument : arguments_) samples.push_back(readArgument(argument));
+    const ImportedModel model = source_.load(console, samples);
+    Graph& graph = *model.graph;
+    const Tensors inputs = fitInputs(graph, samples);
+    passes_.run(graph, source_.path, console);
+    const Tensors outputs = inFile(source_.path, [&] { return evaluate(graph, inputs); });
+
+    if (!folder_.empty()) save(outputs);
+    llvm::raw_ostream& out = folder_.empty() ? llvm::outs() : console.summary();
+    for (size_t k = 0; k < outputs.size(); ++k) {
+      out << printable(outputName(graph, k)) << ": " << outputs[k].type() << " = "
+          << firstElements(outputs[k]) << '\n';
+    }
+  }
+
+ private:
+  void save(const Tensors& outputs) const {
+    std::vector<OutputFile> files;
+    for (const Tensor& output : outputs) {
+      files.push_back({joinPath(folder_, str("output_", files.size(), ".npy")),
+                       [&output](llvm::raw_ostream& out) { writeNpy(out, output); }});
+    }
+    writeFiles(files);
+  }
+
+  ModelSource source_;
+  PassRunner passes_;
+  std::vector<std::string> arguments_;
+  std::string folder_;
+};
+
+}  // namespace
+
+const Subcommand kRun = {"run", "Evaluate a model on sample tensors, with the reference evaluator",
+                         "ingot run net.onnx image.npy -o results", makeCommand<Run>};
+
+}  // namespace ingot

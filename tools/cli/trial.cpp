@@ -1,0 +1,68 @@
+#include "tools/cli/trial.h"
+
+#include <llvm/Support/FileSystem.h>
+
+#include "tools/cli/spellings.h"
+#include "tools/harness/process.h"
+#include "tools/samples/samples.h"
+
+namespace ingot {
+
+void Trial::declare(Options& options) {
+  source_.declare(options, "MODEL",
+                  "An ONNX or .ir file, or a folder with model.onnx and test_data_set_*");
+  compilation_.declare(options);
+  options.value("--seed", "N", "Seeds the inputs of a model without test data (default: 0)",
+                [this](StringRef text) { seed_ = parseCount(text); });
+  options.value("--cxx", "COMMAND", "The C++ compiler (default on the host: $CXX, or c++)",
+                [this](StringRef text) { build_.compiler = splitWords(text); });
+  options.value(
+      "--cxx-flags", "FLAGS", "More flags for it, as in --cxx-flags='-O3 -g'",
+      [this](StringRef text) { llvm::append_range(build_.flags, splitWords(text)); }, Count::Any);
+  options.value("--keep", "DIR", "Build in this folder and leave the files there",
+                into(build_.folder));
+}
+
+void Trial::load(const Console& console, int64_t seededSamples) {
+  target();
+  if (llvm::sys::fs::is_directory(source_.path)) return loadFolder(console);
+  model_ = source_.load(console);
+  for (int64_t i = 0; i < seededSamples; ++i) {
+    const uint64_t seed = static_cast<uint64_t>(seed_) + i;
+    samples.push_back({str("seed ", seed), seededInputs(graph(), seed), {}});
+  }
+}
+
+void Trial::loadFolder(const Console& console) {
+  TestData data = readTestData(source_.path);
+  const std::string folder = std::exchange(source_.path, data.modelPath);
+  folderTolerance = data.tolerance;
+  model_ = source_.load(console, data.sets.front().inputs);
+  for (DataSet& set : data.sets) {
+    llvm::erase_if(set.inputs, [&](const NamedTensor& x) { return source_.isFrozen(x.name); });
+    inFile(joinPath(folder, set.name), [&] {
+      samples.push_back(
+          {set.name, fitInputs(graph(), set.inputs), fitOutputs(graph(), set.outputs)});
+    });
+  }
+}
+
+Execution Trial::execute(const Console& console, Measure measure) {
+  compilation_.codegen.name = "net";
+  compilation_.codegen.layerHooks = measure == Measure::Layers;
+  build_.log = &console.detail();
+  const std::unique_ptr<Machine> machine = machineFor(target(), build_);
+  const Signature signature = Signature::of(graph());
+  code_ = compilation_.run(*model_.graph, source_.path, console);
+  std::vector<Tensors> inputs;
+  for (const Sample& sample : samples) inputs.push_back(sample.inputs);
+  return executeCode(*machine, code_, signature, inputs, measure);
+}
+
+void printFigures(llvm::raw_ostream& out, const Execution& execution) {
+  Table table("lr");
+  for (const auto& [name, amount] : execution.figures) table.add({name, withCommas(amount)});
+  table.print(out);
+}
+
+}  // namespace ingot

@@ -1,0 +1,48 @@
+// What `verify` and `bench` share: a model with data for it, compiled, built and run.
+#pragma once
+
+#include "tools/cli/compilation.h"
+#include "tools/cli/model_source.h"
+#include "tools/harness/driver.h"
+#include "tools/samples/test_data.h"
+
+namespace ingot {
+
+struct Sample {
+  std::string name;
+  Tensors inputs;
+  Tensors expected;  // Empty where the inputs are seeded.
+};
+
+class Trial {
+ public:
+  void declare(Options& options);
+
+  // Reads the model and its test data, or for a bare model makes this many seeded samples.
+  void load(const Console& console, int64_t seededSamples);
+  // Compiles the model, which rewrites graph(), and runs the code on the samples.
+  Execution execute(const Console& console, Measure measure);
+
+  const std::string& modelPath() const { return source_.path; }
+  const Graph& graph() const { return *model_.graph; }
+  const GeneratedCode& code() const { return code_; }
+  const Target& target() { return compilation_.passes.target(); }
+
+  std::vector<Sample> samples;
+  std::optional<double> folderTolerance;
+
+ private:
+  void loadFolder(const Console& console);
+
+  ModelSource source_;
+  Compilation compilation_;
+  BuildOptions build_;
+  int64_t seed_ = 0;
+  ImportedModel model_;
+  GeneratedCode code_;
+};
+
+// The machine's own figures, such as flash and stack bytes, a line each.
+void printFigures(llvm::raw_ostream& out, const Execution& execution);
+
+}  // namespace ingot

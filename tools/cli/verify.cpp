@@ -1,0 +1,83 @@
+#include <llvm/Support/Format.h>
+
+#include "compiler/ir/evaluator.h"
+#include "tools/cli/spellings.h"
+#include "tools/cli/trial.h"
+#include "tools/samples/compare.h"
+#include "tools/samples/samples.h"
+
+namespace ingot {
+namespace {
+
+class Verify : public Command {
+ public:
+  void declare(Options& options) override {
+    trial_.declare(options);
+    options.value("--samples", "N", "How many seeded inputs to try without test data (default: 2)",
+                  [this](StringRef text) {
+                    seededSamples_ = parseCount(text);
+                    require(seededSamples_ > 0, "at least one sample is needed");
+                  });
+    options.value("--tolerance", "SHARE",
+                  "The error allowed, as a share of an output's largest magnitude "
+                  "(default: 1e-4 for float32, 0 for integers)",
+                  [this](StringRef text) { tolerance_ = parseAmount(text); });
+  }
+
+  void run(Console& console) override {
+    trial_.load(console, seededSamples_);
+    if (!tolerance_) tolerance_ = trial_.folderTolerance;
+    for (Sample& sample : trial_.samples) {
+      if (!sample.expected.empty()) continue;
+      sample.expected =
+          inFile(trial_.modelPath(), [&] { return evaluate(trial_.graph(), sample.inputs); });
+    }
+    const Execution execution = trial_.execute(console, Measure::Nothing);
+
+    for (const auto& [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {
+      check(sample, outcome);
+    }
+    table_.print(console.summary());
+    printFigures(console.summary(), execution);
+    inFile(trial_.modelPath(), [&] { problems_.throwIfAny(); });
+    console.summary() << "verified on " << trial_.target().name << ": "
+                      << counted(trial_.samples.size(), "sample") << '\n';
+  }
+
+ private:
+  void check(const Sample& sample, const Outcome& outcome) {
+    if (outcome.status != 0) {
+      problems_.add(str(sample.name, ": the generated code returned status ", outcome.status),
+                    "the generated header says what each status means");
+      return;
+    }
+    for (size_t k = 0; k < sample.expected.size(); ++k) {
+      const Tensor &got = outcome.outputs[k], &expected = sample.expected[k];
+      const double allowed = tolerance_.value_or(defaultTolerance(expected.dtype()));
+      const Difference difference = compareTensors(got, expected);
+      const std::string name = outputName(trial_.graph(), k);
+      const std::string error =
+          str(llvm::format("error %.2g, allowed %.2g", difference.share, allowed));
+      const bool passes = difference.share <= allowed;
+      table_.add({sample.name, printable(name), error, passes ? "ok" : "FAILED"});
+      if (passes) continue;
+      problems_.add(str(sample.name, ": output ", quote(name), " differs: ", error),
+                    describeDifference(got, expected, difference));
+    }
+  }
+
+  Trial trial_;
+  int64_t seededSamples_ = 2;
+  std::optional<double> tolerance_;
+  Table table_{"llll"};
+  Problems problems_;
+};
+
+}  // namespace
+
+const Subcommand kVerify = {"verify",
+                            "Build and run the generated code, and compare it with test data or "
+                            "the reference evaluator",
+                            "ingot verify net.onnx --target generic", makeCommand<Verify>};
+
+}  // namespace ingot

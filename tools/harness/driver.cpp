@@ -1,0 +1,198 @@
+#include "tools/harness/driver.h"
+
+#include <llvm/Support/Endian.h>
+
+namespace ingot {
+namespace {
+
+// The driver's fixed part. It writes 64-bit numbers and raw tensors: for each sample the status and
+// the outputs, then for each round the calls and their ticks, and the same per layer.
+constexpr StringRef kDriver = R"(
+static void put(uint64_t number) { harness_write(&number, sizeof number); }
+static void dirty(volatile unsigned char* data, size_t bytes) {
+  for (size_t i = 0; i < bytes; ++i) data[i] = 0xA5;
+}
+
+static bool timingLayers;
+static uint64_t layerStart, layerTicks[kLayers + 1];
+void harness_layer_begin() {
+  if (timingLayers) layerStart = harness_clock();
+}
+void harness_layer_end(int index) {
+  if (timingLayers) layerTicks[index] += harness_clock() - layerStart;
+}
+
+static void timeCalls(uint64_t calls) {
+  const uint64_t start = harness_clock();
+  for (uint64_t i = 0; i < calls; ++i) call();
+  const uint64_t ticks = harness_clock() - start;
+  put(calls);
+  put(ticks);
+}
+
+static void measure() {
+  uint64_t calls = 0;
+  const uint64_t start = harness_clock();
+  while (harness_clock() - start + 1 <= kTicksPerRound && call() == 0) ++calls;
+  if (calls == 0) calls = 1;
+  for (int round = 0; round < kRounds; ++round) {
+    timeCalls(calls);
+    for (uint64_t& ticks : layerTicks) ticks = 0;
+    timingLayers = true;
+    for (uint64_t i = 0; i < calls; ++i) call();
+    timingLayers = false;
+    for (int layer = 0; layer < kLayers; ++layer) put(layerTicks[layer]);
+  }
+}
+
+int harness_main() {
+  for (int sample = 0; sample < kSamples; ++sample) {
+    dirty(arena, sizeof arena);
+    for (const Buffer* b = outputs; b->data; ++b) dirty(b->data, b->bytes);
+    for (const Buffer* b = inputs; b->data; ++b) harness_read(b->data, b->bytes);
+    put(static_cast<uint64_t>(call()));
+    for (const Buffer* b = outputs; b->data; ++b) harness_write(b->data, b->bytes);
+  }
+  if (kRounds > 0) measure();
+  return 0;
+}
+)";
+
+constexpr StringRef kDeclarations = R"(#include <stddef.h>
+#include <stdint.h>
+
+void harness_read(void* data, size_t bytes);
+void harness_write(const void* data, size_t bytes);
+uint64_t harness_clock();
+
+struct Buffer {
+  unsigned char* data;
+  size_t bytes;
+  template <class T>
+  operator T*() const { return static_cast<T*>(static_cast<void*>(data)); }
+};
+)";
+
+// Declares a buffer for each tensor and a list of them, and adds them to the call's arguments.
+void printBuffers(llvm::raw_ostream& out, StringRef list, ArrayRef<Type> types,
+                  std::string& arguments) {
+  std::string entries;
+  for (const auto& [k, type] : llvm::enumerate(types)) {
+    out << "alignas(64) static unsigned char " << list << k << '['
+        << std::max<int64_t>(type.bytes(), 1) << "];\n";
+    entries += str('{', list, k, ", ", type.bytes(), "}, ");
+    arguments += str(", ", list, '[', k, ']');
+  }
+  out << "static const Buffer " << list << "[] = {" << entries << "{nullptr, 0}};\n";
+}
+
+std::string driverSource(const GeneratedCode& code, const Signature& signature, size_t samples,
+                         const Clock& clock) {
+  std::string source, arguments;
+  llvm::raw_string_ostream out(source);
+  out << "#include \"" << code.files.front().path << "\"\n" << kDeclarations << '\n';
+  out << "constexpr int kSamples = " << samples << ", kRounds = " << clock.rounds
+      << ", kLayers = " << (clock.rounds > 0 ? code.layers.size() : 0) << ";\n"
+      << "constexpr uint64_t kTicksPerRound = " << clock.ticksPerRound << ";\n";
+  out << "alignas(" << StringRef(code.symbol).upper() << "_ARENA_ALIGN) static unsigned char arena["
+      << std::max<int64_t>(code.arenaBytes, 1) << "];\n";
+  printBuffers(out, "inputs", signature.inputs, arguments);
+  printBuffers(out, "outputs", signature.outputs, arguments);
+  out << "static int call() { return " << code.symbol << "_run(arena" << arguments << "); }\n";
+  out << kDriver;
+  return source;
+}
+
+std::string hookedSource(const GeneratedCode& code, StringRef path) {
+  const std::string prefix = StringRef(code.symbol).upper();
+  return str("void harness_layer_begin();\nvoid harness_layer_end(int index);\n",  //
+             "#define ", prefix, "_LAYER_BEGIN(index) harness_layer_begin()\n",    //
+             "#define ", prefix, "_LAYER_END(index, arena) harness_layer_end(index)\n",
+             "#include \"", path, "\"\n");
+}
+
+Program programFor(const GeneratedCode& code, const Signature& signature, ArrayRef<Tensors> samples,
+                   const Clock& clock) {
+  Program program{code.files, {}, ""};
+  const auto addSource = [&](const std::string& path, const std::string& text) {
+    program.files.push_back({path, [text](llvm::raw_ostream& out) { out << text; }});
+    program.sources.push_back(path);
+  };
+  addSource("driver.cpp", driverSource(code, signature, samples.size(), clock));
+  for (const OutputFile& file : code.files) {
+    if (!StringRef(file.path).ends_with(".cpp")) continue;
+    if (clock.rounds > 0) {
+      addSource("hooked_" + file.path, hookedSource(code, file.path));
+    } else {
+      program.sources.push_back(file.path);
+    }
+  }
+  for (const Tensors& sample : samples) {
+    for (const Tensor& x : sample) program.input.append(x.bytes().begin(), x.bytes().end());
+  }
+  return program;
+}
+
+class Reader {
+ public:
+  explicit Reader(StringRef output) : rest_(output) {}
+
+  int64_t number() { return static_cast<int64_t>(llvm::support::endian::read64le(take(8).data())); }
+  Tensor tensor(const Type& type) {
+    const StringRef bytes = take(type.bytes());
+    return {type, std::vector<char>(bytes.begin(), bytes.end())};
+  }
+
+ private:
+  StringRef take(size_t bytes) {
+    require(bytes <= rest_.size(), "the generated code stopped before it had written its results");
+    return std::exchange(rest_, rest_.drop_front(bytes)).take_front(bytes);
+  }
+
+  StringRef rest_;
+};
+
+double median(std::vector<double> values) {
+  llvm::sort(values);
+  return values[values.size() / 2];
+}
+
+void readMeasurements(Reader& reader, int rounds, size_t layers, Execution& execution) {
+  std::vector<double> totals;
+  std::vector<std::vector<double>> perLayer(layers);
+  for (int round = 0; round < rounds; ++round) {
+    const auto calls = static_cast<double>(reader.number());
+    totals.push_back(reader.number() / calls);
+    for (std::vector<double>& ticks : perLayer) ticks.push_back(reader.number() / calls);
+  }
+  execution.ticks = median(totals);
+  for (const std::vector<double>& ticks : perLayer) execution.layerTicks.push_back(median(ticks));
+}
+
+}  // namespace
+
+Signature Signature::of(const Graph& graph) {
+  Signature signature;
+  for (const Value* input : graph.inputs()) signature.inputs.push_back(input->type());
+  for (const Value* output : graph.outputs()) signature.outputs.push_back(output->type());
+  return signature;
+}
+
+Execution executeCode(Machine& machine, const GeneratedCode& code, const Signature& signature,
+                      ArrayRef<Tensors> samples, Measure measure) {
+  Clock clock = machine.clock();
+  if (measure == Measure::Nothing) clock.rounds = 0;
+  const ProgramResult result = machine.run(programFor(code, signature, samples, clock));
+
+  Execution execution{{}, result.figures, clock.unit};
+  Reader reader(result.output);
+  for (size_t i = 0; i < samples.size(); ++i) {
+    Outcome& outcome = execution.outcomes.emplace_back();
+    outcome.status = static_cast<int>(reader.number());
+    for (const Type& type : signature.outputs) outcome.outputs.push_back(reader.tensor(type));
+  }
+  if (clock.rounds > 0) readMeasurements(reader, clock.rounds, code.layers.size(), execution);
+  return execution;
+}
+
+}  // namespace ingot

@@ -1,0 +1,57 @@
+// Something that builds and runs a program for a target: this computer, or an emulator.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "compiler/support/files.h"
+#include "compiler/target/target.h"
+
+namespace ingot {
+
+struct BuildOptions {
+  std::vector<std::string> compiler;        // The command's words; empty for the machine's default.
+  std::vector<std::string> flags;           // They follow the machine's own.
+  std::string folder;                       // Where to build; empty for a temporary folder.
+  llvm::raw_ostream* log = &llvm::nulls();  // Gets each command that is run.
+};
+
+struct Clock {
+  enum class Unit : uint8_t { Nanoseconds, Instructions };
+  Unit unit;
+  // A measurement is the median of `rounds`, each of as many calls as fill `ticksPerRound`.
+  int rounds = 1;
+  int64_t ticksPerRound = 0;
+};
+
+// A program has no main and uses no library. It defines
+//   int harness_main();
+// and the machine supplies, with C++ linkage,
+//   void harness_read(void* data, size_t bytes);          the next bytes of `input`
+//   void harness_write(const void* data, size_t bytes);   more bytes of the output
+//   uint64_t harness_clock();
+struct Program {
+  std::vector<OutputFile> files;     // Paths are bare file names.
+  std::vector<std::string> sources;  // Those of the files that are compiled.
+  std::string input;
+};
+
+using Figures = std::vector<std::pair<std::string, int64_t>>;
+
+struct ProgramResult {
+  std::string output;
+  Figures figures;  // What else the machine measured, such as {"flash bytes", 41200}.
+};
+
+class Machine {
+ public:
+  virtual ~Machine() = default;
+  virtual Clock clock() const = 0;
+  // A missing tool, a failed build and a crash are Errors.
+  virtual ProgramResult run(const Program& program) = 0;
+};
+
+std::unique_ptr<Machine> machineFor(const Target& target, const BuildOptions& options);
+std::unique_ptr<Machine> hostMachine(const Target& target, const BuildOptions& options);
+
+}  // namespace ingot

@@ -1,0 +1,52 @@
+#include <llvm/Support/ErrorHandling.h>
+
+#include <new>
+
+#include "tools/cli/command.h"
+
+namespace ingot {
+namespace {
+
+enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kWrongCommandLine = 2 };
+
+const Subcommand* const kSubcommands[] = {
+#ifdef INGOT_HAS_CODEGEN
+    &kCompile, &kVerify, &kBench,
+#endif
+    &kRun,     &kOpt,    &kOps,   &kTargets, &kPasses};
+
+// Left alone, a stream that could not be written aborts the program when it is destroyed.
+void finishOutput() {
+  llvm::outs().flush();
+  const std::error_code failure = llvm::outs().error();
+  llvm::outs().clear_error();
+  require(!failure, "cannot write to standard output: ", failure.message());
+}
+
+ExitStatus runProgram(int argc, const char* const* argv) {
+  Console console;
+  try {
+    if (const auto command = parseCommandLine(argc, argv, kSubcommands, console)) {
+      command->run(console);
+    }
+    finishOutput();
+    return kDone;
+  } catch (const UsageError& error) {
+    console.error(error);
+    return kWrongCommandLine;
+  } catch (const FileError& error) {
+    console.error(error, error.path());
+  } catch (const Error& error) {
+    console.error(error);
+  } catch (const std::bad_alloc&) {
+    console.error(Error("out of memory"));
+  } catch (const std::exception& error) {
+    console.error(Error(str("internal error: ", error.what())));
+  }
+  return kFailed;
+}
+
+}  // namespace
+}  // namespace ingot
+
+int main(int argc, char** argv) { return ingot::runProgram(argc, argv); }

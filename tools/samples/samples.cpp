@@ -1,0 +1,135 @@
+#include "tools/samples/samples.h"
+
+#include <random>
+
+#include "compiler/support/files.h"
+#include "tools/samples/npy.h"
+
+namespace ingot {
+namespace {
+
+struct Slot {
+  std::string name;
+  Type type;
+  const Tensor* sample = nullptr;
+};
+
+Tensor converted(const Tensor& sample, const Type& type) {
+  require(sample.shape() == type.shape, "it has the shape ", bracketed(type.shape),
+          ", but the sample has ", bracketed(sample.shape()));
+  if (sample.dtype() == type.dtype) return sample;
+  const std::vector<double> values = sample.doubles();
+  Tensor result = isFloat(sample.dtype()) ? Tensor::fromDoubles(type, values)
+                                          : Tensor::fromInts(type, sample.ints());
+  require(isFloat(type.dtype) || result.doubles() == values, "it is ", type.dtype,
+          ", which cannot hold the sample's ", sample.dtype(), " values");
+  return result;
+}
+
+void assign(std::vector<Slot>& slots, ArrayRef<NamedTensor> samples, StringRef noun) {
+  std::vector<std::string> names;
+  for (const Slot& slot : slots) names.push_back(slot.name);
+  if (samples.size() != slots.size()) {
+    throw Error(
+        str("the model has ", counted(slots.size(), noun), ", but there ",
+            samples.size() == 1 ? "is " : "are ", counted(samples.size(), "sample")),
+        names.empty() ? "" : str("give one each for ", join(llvm::map_range(names, quote))));
+  }
+  std::vector<const Tensor*> unnamed;
+  for (const NamedTensor& sample : samples) {
+    const auto slot = llvm::find_if(slots, [&](const Slot& s) {
+      return !s.sample && !sample.name.empty() && s.name == sample.name;
+    });
+    if (slot == slots.end()) {
+      unnamed.push_back(&sample.tensor);
+    } else {
+      slot->sample = &sample.tensor;
+    }
+  }
+  auto next = unnamed.begin();
+  for (Slot& slot : slots) {
+    if (!slot.sample) slot.sample = *next++;
+  }
+}
+
+Tensors fit(std::vector<Slot> slots, ArrayRef<NamedTensor> samples, StringRef noun) {
+  assign(slots, samples, noun);
+  Problems problems;
+  Tensors tensors;
+  for (const Slot& slot : slots) {
+    try {
+      tensors.push_back(converted(*slot.sample, slot.type));
+    } catch (const Error& error) {
+      problems.add(str(noun, " ", quote(slot.name)), error);
+    }
+  }
+  problems.throwIfAny();
+  return tensors;
+}
+
+// The standard's distributions differ between libraries; its engines do not.
+double draw(std::mt19937_64& engine, DType dtype) {
+  if (isFloat(dtype)) return static_cast<double>(engine() >> 40) * 0x1p-23 - 1;
+  if (!isInt(dtype) || bitsOf(dtype) > 8) return static_cast<double>(engine() >> 63);
+  return static_cast<double>(lowestOf(dtype) +
+                             static_cast<int64_t>(engine() >> (64 - bitsOf(dtype))));
+}
+
+}  // namespace
+
+bool isSampleFile(StringRef text) {
+  return text.ends_with_insensitive(".npy") || text.ends_with_insensitive(".pb");
+}
+
+NamedTensor readSample(StringRef path) {
+  const auto file = readFile(path);
+  if (!isNpy(file->getBuffer()) && path.ends_with_insensitive(".pb")) return readTensorProto(path);
+  if (!isNpy(file->getBuffer())) {
+    throw Error(str(quote(path), " is neither a .npy file nor an ONNX tensor (.pb)"),
+                "write one array with numpy.save");
+  }
+  try {
+    return {"", parseNpy(file->getBuffer())};
+  } catch (const Error& error) {
+    throw Error(str(quote(path), ": ", error.what()), error.problems().front().hint);
+  }
+}
+
+Tensors fitInputs(const Graph& graph, ArrayRef<NamedTensor> samples) {
+  std::vector<Slot> slots;
+  for (const Value* input : graph.inputs()) slots.push_back({input->name(), input->type()});
+  return fit(std::move(slots), samples, "input");
+}
+
+Tensors fitOutputs(const Graph& graph, ArrayRef<NamedTensor> samples) {
+  std::vector<Slot> slots;
+  for (const Value* output : graph.outputs()) {
+    slots.push_back({outputName(graph, slots.size()), output->type()});
+  }
+  return fit(std::move(slots), samples, "output");
+}
+
+Tensors seededInputs(const Graph& graph, uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  Tensors inputs;
+  for (const Value* input : graph.inputs()) {
+    std::vector<double> values(input->elements());
+    for (double& value : values) value = draw(engine, input->dtype());
+    inputs.push_back(Tensor::fromDoubles(input->type(), values));
+  }
+  return inputs;
+}
+
+std::string outputName(const Graph& graph, size_t index) {
+  const std::vector<std::string>& names = graph.outputNames();
+  return index < names.size() && !names[index].empty() ? names[index] : str("output_", index);
+}
+
+std::string elementText(const Tensor& tensor, int64_t index) {
+  if (tensor.dtype() == DType::U64) return str(static_cast<uint64_t>(tensor.intAt(index)));
+  if (!isFloat(tensor.dtype())) return str(tensor.intAt(index));
+  const double value = tensor.doubleAt(index);
+  return tensor.dtype() == DType::F64 ? shortest(value) : shortest(static_cast<float>(value));
+}
+
+}  // namespace ingot

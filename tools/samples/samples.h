@@ -1,0 +1,25 @@
+// Tensors to feed a model with, or to hold its outputs against.
+#pragma once
+
+#include "compiler/onnx/import.h"
+
+namespace ingot {
+
+// Whether the text names a .npy or .pb file.
+bool isSampleFile(StringRef text);
+// A .npy file gives no name.
+NamedTensor readSample(StringRef path);
+
+// The samples in the graph's order and element types. They are matched by name where the graph has
+// that name, and otherwise by position. One Error lists all that do not fit.
+Tensors fitInputs(const Graph& graph, ArrayRef<NamedTensor> samples);
+Tensors fitOutputs(const Graph& graph, ArrayRef<NamedTensor> samples);
+
+// The same on every machine. Floats lie in [-1, 1) and 8-bit integers cover their range; wider
+// integers, which are usually indices or masks, are 0 or 1.
+Tensors seededInputs(const Graph& graph, uint64_t seed);
+
+std::string outputName(const Graph& graph, size_t index);
+std::string elementText(const Tensor& tensor, int64_t index);
+
+}  // namespace ingot
