@@ -1,0 +1,14 @@
+#include "passes/canonicalize.h"
+
+#include "passes/rules/rules.h"
+
+namespace ingot {
+
+void canonicalize(Graph& graph, PassContext& context) {
+  // The raising rules rely on the simple ones, such as constants last and powers as products.
+  const Rules rules[] = {arithmeticRules(), movementRules(), shuffleRules(),
+                         activationRules(), normRules(),     reductionRules()};
+  forEachGraph(graph, [&](Graph& each) { rewrite(each, rules, context.remarks); });
+}
+
+}  // namespace ingot

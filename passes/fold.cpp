@@ -1,0 +1,105 @@
+#include "passes/fold.h"
+
+#include <llvm/ADT/Hashing.h>
+#include <llvm/Support/xxhash.h>
+
+#include <unordered_map>
+
+#include "compiler/ir/evaluator.h"
+#include "passes/rewrite/match.h"
+#include "passes/rules/rules.h"
+
+namespace ingot {
+namespace {
+
+void replaceOp(Op& op, ArrayRef<Value*> results) {
+  for (const auto [old, result] : llvm::zip_equal(op.results(), results)) {
+    old->replaceAllUsesWith(result);
+  }
+  op.graph().erase(&op);
+}
+
+void foldConstants(Graph& graph) {
+  for (Op* op : snapshot(graph)) {
+    const Values constants = worthFolding(*op) ? foldToConstants(*op) : Values();
+    if (!constants.empty()) replaceOp(*op, constants);
+  }
+}
+
+// Finds the first of several equal things.
+template <class Thing>
+class FirstOfEqual {
+ public:
+  template <class Equal>
+  Thing* find(Thing* thing, size_t hash, const Equal& equal) {
+    SmallVector<Thing*, 1>& known = known_[hash];
+    const auto found = llvm::find_if(known, equal);
+    return found == known.end() ? known.emplace_back(thing) : *found;
+  }
+
+ private:
+  std::unordered_map<size_t, SmallVector<Thing*, 1>> known_;
+};
+
+size_t hashOf(ArrayRef<int64_t> values) { return llvm::hash_value(values); }
+
+void mergeEqualConstants(Graph& graph) {
+  FirstOfEqual<Value> firsts;
+  std::unordered_map<Value*, Value*> standIns;
+  for (Op& op : graph.ops()) {
+    for (size_t i = 0; i < op.operands().size(); ++i) {
+      const Tensor* data = dataOf(op.operand(i));
+      if (!data) continue;
+      Value*& first = standIns[op.operand(i)];
+      if (!first) {
+        const StringRef bytes(data->bytes().data(), data->bytes().size());
+        first = firsts.find(op.operand(i), llvm::xxh3_64bits(bytes) ^ hashOf(data->shape()),
+                            [&](Value* other) { return other->constant()->identical(*data); });
+      }
+      if (first != op.operand(i)) op.operand(i)->replaceAllUsesWith(first);
+    }
+  }
+}
+
+size_t hashOf(const Op& op) {
+  llvm::hash_code hash = llvm::hash_combine(&op.def(), op.operands());
+  for (const Attr& attr : op.attrs()) {
+    if (const auto* number = std::get_if<int64_t>(&attr.value))
+      hash = llvm::hash_combine(hash, *number);
+    if (const auto* list = std::get_if<Ints>(&attr.value))
+      hash = llvm::hash_combine(hash, hashOf(*list));
+  }
+  return hash;
+}
+
+void mergeEqualOps(Graph& graph) {
+  FirstOfEqual<Op> firsts;
+  for (Op* op : snapshot(graph)) {
+    // An op with no reference meaning is the user's own code, which may have effects.
+    if (!op->regions().empty() || !op->def().evaluate) continue;
+    Op* first = firsts.find(op, hashOf(*op), [&](const Op* other) {
+      return other->is(op->def()) && other->operands() == op->operands() &&
+             other->attrs() == op->attrs();
+    });
+    if (first == op) continue;
+    if (first->origins.size() < kMaxOrigins) mergeOrigins(first->origins, op->origins);
+    replaceOp(*op, first->results());
+  }
+}
+
+}  // namespace
+
+void fold(Graph& graph, PassContext& context) {
+  const Rules rules[] = {affineRules(), paddingRules(), channelOrderRules(), movementRules()};
+  forEachGraph(graph, [&](Graph& each) {
+    each.eraseDeadCode();
+    foldConstants(each);
+    // Before equal constants are merged, since the rules leave shared weights alone.
+    rewrite(each, rules, context.remarks);
+    mergeEqualConstants(each);
+    mergeEqualOps(each);
+    each.eraseDeadCode();
+  });
+}
+
+}  // namespace ingot

@@ -1,0 +1,50 @@
+#include "passes/pipeline.h"
+
+#include "compiler/ir/verifier.h"
+#include "passes/canonicalize.h"
+#include "passes/fold.h"
+#include "passes/fuse.h"
+#include "passes/layout.h"
+
+namespace ingot {
+
+ArrayRef<Pass> allPasses() {
+  static const Pass passes[] = {
+      // First, so that the others meet one spelling: a shuffle as a gather lets a layout through.
+      {"canonicalize", "Raise exporters' decompositions to single ops, and drop identities",
+       canonicalize},
+      {"layout", "Make convolutions channels-last, and cancel transposes", chooseLayout},
+      // After layout, which takes away the transposes between a layer and its batch norm or pad.
+      {"fold", "Compute constants; fold scales, shifts and pads into their layers", fold},
+      // Last, since no pass looks inside a fused op.
+      {"fuse", "Make biases, activations and residual adds part of their kernels", fuse},
+  };
+  return passes;
+}
+
+const Pass& findPass(StringRef name) {
+  std::vector<std::string> names;
+  for (const Pass& pass : allPasses()) {
+    if (name.equals_insensitive(pass.name)) return pass;
+    names.emplace_back(pass.name);
+  }
+  const std::string near = suggestion(name, names);
+  throw Error(str("there is no pass ", quote(name)),
+              near.empty() ? "the passes are " + join(names) : near);
+}
+
+void runPasses(Graph& graph, ArrayRef<const Pass*> passes, PassContext& context,
+               const std::function<void(const Pass&)>& afterPass) {
+  for (const Pass* pass : passes) {
+    pass->run(graph, context);
+    try {
+      verify(graph);
+    } catch (const Error& error) {
+      throw Error(str("internal error after pass ", quote(pass->name), ": ", error.what()),
+                  str("--disable-pass ", pass->name, " avoids it"));
+    }
+    if (afterPass) afterPass(*pass);
+  }
+}
+
+}  // namespace ingot

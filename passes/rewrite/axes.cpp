@@ -1,0 +1,65 @@
+#include "passes/rewrite/axes.h"
+
+namespace ingot {
+
+std::vector<AxisGroup> groupAxes(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  const Ints fromAxes = longAxesIn(iota(from.size()), from),
+             toAxes = longAxesIn(iota(to.size()), to);
+  std::vector<AxisGroup> groups;
+  int64_t fromSpan = 1, toSpan = 1;
+  for (size_t i = 0, j = 0; i < fromAxes.size() || j < toAxes.size();) {
+    if (fromSpan == toSpan) groups.emplace_back();
+    if (fromSpan <= toSpan) {
+      groups.back().from.push_back(fromAxes[i]);
+      fromSpan *= from[fromAxes[i++]];
+    } else {
+      groups.back().to.push_back(toAxes[j]);
+      toSpan *= to[toAxes[j++]];
+    }
+  }
+  return groups;
+}
+
+Ints longAxesIn(ArrayRef<int64_t> order, ArrayRef<int64_t> shape) {
+  return Ints(llvm::make_filter_range(order, [&](int64_t axis) { return shape[axis] != 1; }));
+}
+
+bool followsAxes(const Op& op, size_t operand) {
+  if (op.operand(operand)->rank() == 0) return false;
+  const AxisMap map = op.def().axisMap;
+  return map == AxisMap::AllOperands || (map == AxisMap::FirstOperand && operand == 0);
+}
+
+Attrs permutedAttrs(const Op& op, ArrayRef<int64_t> perm) {
+  const Ints position = inversePerm(perm);
+  Attrs attrs = op.attrs();
+  for (const AttrSpec& spec : op.def().attrs) {
+    if (!attrs.has(spec.name)) continue;
+    if (spec.kind == AttrKind::Axis) {
+      attrs.set(spec.name, position[attrs.integer(spec.name)]);
+    } else if (spec.kind == AttrKind::PerAxis) {
+      attrs.set(spec.name, permute(attrs.ints(spec.name), perm));
+    } else if (spec.kind == AttrKind::Axes) {
+      Ints axes = attrs.ints(spec.name);
+      for (int64_t& axis : axes) axis = position[axis];
+      llvm::sort(axes);
+      attrs.set(spec.name, axes);
+    }
+  }
+  return attrs;
+}
+
+bool ignoresAxis(const Op& op, int64_t axis) {
+  if (op.def().axisMap == AxisMap::None || op.resultCount() != 1) return false;
+  for (size_t i = 1; i < op.operands().size(); ++i) {
+    if (followsAxes(op, i) && op.operand(i)->dim(axis) != 1) return false;
+  }
+  return llvm::none_of(op.def().attrs, [&](const AttrSpec& spec) {
+    if (!op.attrs().has(spec.name)) return false;
+    if (spec.kind == AttrKind::Axis) return op.attrs().integer(spec.name) == axis;
+    if (spec.kind == AttrKind::Axes) return llvm::is_contained(op.attrs().ints(spec.name), axis);
+    return spec.kind == AttrKind::PerAxis;
+  });
+}
+
+}  // namespace ingot

@@ -1,0 +1,34 @@
+// Applies local rules to a graph until none fits.
+#pragma once
+
+#include "compiler/ir/builder.h"
+
+namespace ingot {
+
+// An op stops collecting origins here, which keeps the collapse of a long chain linear.
+constexpr size_t kMaxOrigins = 256;
+
+struct Rule {
+  const OpDef* root;  // The kind of op that it replaces; null to be tried on every op.
+  // The value to replace the op's result with, or null. What it builds in vain is erased.
+  Value* (*apply)(Op& op, Builder& b);
+  const char* remark = nullptr;  // What -v says of it. Routine clean-ups say nothing.
+};
+
+using Rules = ArrayRef<Rule>;
+
+// Visits ops in order, so a rule finds its operands already rewritten, and should look only at
+// them. New ops take the origins of those that they make dead.
+void rewrite(Graph& graph, ArrayRef<Rules> ruleSets, Remarks& remarks);
+
+// Visits the regions of control flow, innermost first, and then the graph itself.
+void forEachGraph(Graph& graph, llvm::function_ref<void(Graph&)> visit);
+
+// The graph's ops, in a list that stays as it is while they change.
+std::vector<Op*> snapshot(const Graph& graph);
+
+// Builds an op like `op` on other operands.
+Value* rebuild(Builder& b, const Op& op, ArrayRef<Value*> operands);
+Value* rebuildOn(Builder& b, const Op& op, Value* first);
+
+}  // namespace ingot

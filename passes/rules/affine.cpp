@@ -1,0 +1,208 @@
+#include <cmath>
+
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/matmul.h"
+#include "compiler/ops/window.h"
+#include "passes/rewrite/match.h"
+#include "passes/rules/rules.h"
+
+namespace ingot {
+namespace {
+
+using Numbers = std::vector<double>;
+
+// A conv or matmul whose weights are plain, and its own: changing shared ones would copy them.
+class Layer {
+ public:
+  static std::optional<Layer> of(const Op* op) {
+    if (!outputChannelAxis(op) || op->operands().size() != 2) return std::nullopt;
+    const Value* weights = op->operand(1);
+    const bool precise = weights->dtype() == DType::F32 || weights->dtype() == DType::F64;
+    if (!dataOf(weights) || !weights->soleUser() || !precise || weights->elements() == 0 ||
+        (op->is(ops::MatMul) && weights->rank() != 2)) {
+      return std::nullopt;
+    }
+    return Layer(*op);
+  }
+
+  // Of its input and of its result.
+  int64_t channelAxis() const { return *outputChannelAxis(op_); }
+
+  // Calls visit(weight, input channel, output channel) for each weight, in order.
+  template <class Visit>
+  void forEachWeight(const Visit& visit) const {
+    const Tensor& data = *dataOf(op_->operand(1));
+    const int64_t rows = data.shape()[0], columns = data.shape()[1];
+    const int64_t taps = data.elements() / (rows * columns);
+    const int64_t rowsPerGroup = rows / op_->attrs().integer("groups", 1);
+    const bool isConv = op_->is(ops::Conv);
+    const float* floats = data.dtype() == DType::F32 ? data.as<float>().data() : nullptr;
+    for (int64_t row = 0, at = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < columns; ++column) {
+        const int64_t in = isConv ? row / rowsPerGroup * columns + column : row;
+        for (int64_t tap = 0; tap < taps; ++tap, ++at) {
+          visit(floats ? floats[at] : data.doubleAt(at), in, isConv ? row : column);
+        }
+      }
+    }
+  }
+
+  // The layer on x, with each weight times scale(in, out). Null if a weight would overflow.
+  template <class Scale>
+  Value* scaled(Builder& b, Value* x, const Scale& scale) const {
+    const Value* weights = op_->operand(1);
+    Numbers values;
+    values.reserve(weights->elements());
+    forEachWeight([&](double w, int64_t in, int64_t out) { values.push_back(w * scale(in, out)); });
+    if (!llvm::all_of(values, [](double w) { return std::abs(w) < 1e30; })) return nullptr;
+    return rebuild(b, *op_,
+                   {x, b.constant(Tensor::fromDoubles(weights->type(), values), weights->name())});
+  }
+
+ private:
+  explicit Layer(const Op& op) : op_(&op) {}
+  const Op* op_;
+};
+
+// A constant's value for each position along one axis of x, if it varies along no other.
+std::optional<Numbers> perChannel(const Value* constant, const Value* x, int64_t axis) {
+  if (!dataOf(constant)) return std::nullopt;
+  const bool alongAxis = constant->rank() > 0 && onlyLongAxis(constant->shape()) == axis;
+  if (!alongAxis && constant->elements() != 1) return std::nullopt;
+  Numbers values = dataOf(constant)->doubles();
+  if (values.empty() || (alongAxis && constant->dim(axis) != x->dim(axis))) return std::nullopt;
+  values.resize(x->dim(axis), values.front());
+  return values;
+}
+
+// What a mul, div or neg multiplies its first operand by.
+std::optional<Numbers> scaleOf(const Op* op, int64_t axis) {
+  if (!op || !(op->is(ops::Mul) || op->is(ops::Div) || op->is(ops::Neg))) return std::nullopt;
+  const Value* x = op->operand(0);
+  if (x->type() != op->result()->type()) return std::nullopt;
+  if (op->is(ops::Neg)) return Numbers(x->dim(axis), -1);
+  std::optional<Numbers> scale = perChannel(op->operand(1), x, axis);
+  if (!scale || !op->is(ops::Div)) return scale;
+  for (double& value : *scale) value = 1 / value;
+  return scale;
+}
+
+// What a bias_add, add or sub adds to its first operand.
+std::optional<Numbers> shiftOf(const Op* op, int64_t axis) {
+  if (!op || !(op->is(ops::BiasAdd) || op->is(ops::Add) || op->is(ops::Sub))) return std::nullopt;
+  if (!dataOf(op->operand(1)) || op->operand(0)->type() != op->result()->type())
+    return std::nullopt;
+  if (op->is(ops::BiasAdd)) {
+    if (op->attrs().integer("axis") != axis) return std::nullopt;
+    return dataOf(op->operand(1))->doubles();
+  }
+  std::optional<Numbers> shift = perChannel(op->operand(1), op->operand(0), axis);
+  if (!shift || !op->is(ops::Sub)) return shift;
+  for (double& value : *shift) value = -value;
+  return shift;
+}
+
+Value* withBias(Builder& b, Value* x, const Numbers& bias, int64_t axis, const std::string& name) {
+  const Type type{x->dtype(), {static_cast<int64_t>(bias.size())}};
+  return biasAdd(b, x, b.constant(Tensor::fromDoubles(type, bias), name), axis);
+}
+
+// A conv's or matmul's result, perhaps shifted, that nothing else uses.
+struct LayerOutput {
+  const Op* layer;
+  const Op* shift;  // May be null.
+  int64_t axis;
+
+  static std::optional<LayerOutput> of(const Value* value) {
+    const Op *op = value->producer(), *shift = nullptr;
+    if (!op || !value->soleUser() || !isFloat(value->dtype())) return std::nullopt;
+    if (op->is(ops::BiasAdd) || op->is(ops::Add) || op->is(ops::Sub)) {
+      shift = std::exchange(op, op->operand(0)->soleUser() ? op->operand(0)->producer() : nullptr);
+    }
+    const std::optional<int64_t> axis = outputChannelAxis(op);
+    if (!axis || (shift && !shiftOf(shift, *axis))) return std::nullopt;
+    return LayerOutput{op, shift, *axis};
+  }
+
+  const std::string& biasName() const { return shift->operand(1)->name(); }
+};
+
+Value* scaleAfter(Op& op, Builder& b) {
+  const auto output = LayerOutput::of(op.operand(0));
+  const auto layer = output ? Layer::of(output->layer) : std::nullopt;
+  const auto scale = layer ? scaleOf(&op, output->axis) : std::nullopt;
+  if (!scale) return nullptr;
+  Value* result = layer->scaled(b, output->layer->operand(0),
+                                [&](int64_t /*in*/, int64_t out) { return (*scale)[out]; });
+  if (!result || !output->shift) return result;
+  Numbers bias = *shiftOf(output->shift, output->axis);
+  for (const auto [value, factor] : llvm::zip_equal(bias, *scale)) value *= factor;
+  return withBias(b, result, bias, output->axis, output->biasName());
+}
+
+Value* shiftAfter(Op& op, Builder& b) {
+  const auto output = LayerOutput::of(op.operand(0));
+  const auto shift = output && output->shift ? shiftOf(&op, output->axis) : std::nullopt;
+  if (!shift) return nullptr;
+  Numbers bias = *shiftOf(output->shift, output->axis);
+  for (const auto [value, more] : llvm::zip_equal(bias, *shift)) value += more;
+  return withBias(b, output->layer->result(), bias, output->axis, output->biasName());
+}
+
+Value* dropZeroBias(Op& op, Builder& /*b*/) {
+  return isFloat(op.result()->dtype()) && scalarOf(op.operand(1)) == 0 ? op.operand(0) : nullptr;
+}
+
+Value* scaleBefore(Op& op, Builder& b) {
+  const auto layer = op.operand(0)->soleUser() ? Layer::of(&op) : std::nullopt;
+  const Op* scaling = op.operand(0)->producer();
+  const auto scale = layer ? scaleOf(scaling, layer->channelAxis()) : std::nullopt;
+  if (!scale) return nullptr;
+  return layer->scaled(b, scaling->operand(0),
+                       [&](int64_t in, int64_t /*out*/) { return (*scale)[in]; });
+}
+
+// Padding is not shifted, so the layer must have none. A large shift takes away an offset from the
+// data; moved past the sums, it would cancel there and cost precision.
+Value* shiftBefore(Op& op, Builder& b) {
+  constexpr double kLargestShift = 8, kLargestTerms = 256;
+  const auto layer = op.operand(0)->soleUser() ? Layer::of(&op) : std::nullopt;
+  const Op* shifting = op.operand(0)->producer();
+  const auto shift = layer ? shiftOf(shifting, layer->channelAxis()) : std::nullopt;
+  // Another layer's bias costs nothing where it is.
+  if (!shift || outputChannelAxis(shifting->operand(0)->producer())) return nullptr;
+  const auto within = [](double limit) {
+    return [limit](double x) { return std::abs(x) <= limit; };
+  };
+  if (op.is(ops::Conv) && !llvm::all_of(Window::of(op).pads, within(0))) return nullptr;
+  if (!llvm::all_of(*shift, within(kLargestShift))) return nullptr;
+
+  Numbers bias(op.result()->dim(layer->channelAxis())), terms(bias.size());
+  layer->forEachWeight([&](double w, int64_t in, int64_t out) {
+    bias[out] += w * (*shift)[in];
+    terms[out] += std::abs(w * (*shift)[in]);
+  });
+  if (!llvm::all_of(terms, within(kLargestTerms))) return nullptr;
+  return withBias(b, rebuildOn(b, op, shifting->operand(0)), bias, layer->channelAxis(), "");
+}
+
+}  // namespace
+
+Rules affineRules() {
+  static const Rule rules[] = {
+      {&ops::BiasAdd, dropZeroBias},
+      {&ops::Mul, scaleAfter, "folded a scale into the weights before it"},
+      {&ops::Div, scaleAfter, "folded a scale into the weights before it"},
+      {&ops::Neg, scaleAfter, "folded a scale into the weights before it"},
+      {&ops::BiasAdd, shiftAfter, "folded a shift into the bias before it"},
+      {&ops::Add, shiftAfter, "folded a shift into the bias before it"},
+      {&ops::Sub, shiftAfter, "folded a shift into the bias before it"},
+      {&ops::Conv, scaleBefore, "folded a scale into the weights after it"},
+      {&ops::MatMul, scaleBefore, "folded a scale into the weights after it"},
+      {&ops::Conv, shiftBefore, "folded a shift into the bias after it"},
+      {&ops::MatMul, shiftBefore, "folded a shift into the bias after it"},
+  };
+  return rules;
+}
+
+}  // namespace ingot

@@ -1,0 +1,103 @@
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/fused.h"
+#include "compiler/ops/movement.h"
+#include "passes/rewrite/axes.h"
+#include "passes/rewrite/match.h"
+#include "passes/rules/rules.h"
+
+namespace ingot {
+namespace {
+
+Value* biasIntoKernel(Op& op, Builder& b) {
+  const Op* layer = op.operand(0)->soleUser() ? op.operand(0)->producer() : nullptr;
+  if (outputChannelAxis(layer) != op.attrs().integer("axis") || layer->operands().size() != 2 ||
+      !isWeight(op.operand(1))) {
+    return nullptr;
+  }
+  return rebuild(b, *layer, {layer->operand(0), layer->operand(1), op.operand(1)});
+}
+
+// The kernel whose epilogue could end in `value`, or null.
+const Op* anchorOf(const Value* value, int steps) {
+  const Op* op = value->producer();
+  if (!op || canAnchor(*op)) return op;
+  if (steps == 0) return nullptr;
+  for (const Value* operand : op->operands()) {
+    if (operand->shape() != value->shape()) continue;
+    const Op* anchor = anchorOf(operand, steps - 1);
+    if (anchor) return canFollow(anchor, *op) ? anchor : nullptr;
+  }
+  return nullptr;
+}
+
+// The shape in which an operand, broadcast against `from`, is broadcast alike against `to`.
+std::optional<Shape> broadcastAlike(const Shape& operand, const Shape& from, const Shape& to) {
+  Shape shape(to.size(), 1);
+  for (const AxisGroup& group : groupAxes(from, to)) {
+    const auto repeats = [&](int64_t axis) { return operand[axis] == 1; };
+    if (llvm::all_of(group.from, repeats)) continue;
+    if (llvm::any_of(group.from, repeats)) return std::nullopt;
+    for (const int64_t axis : group.to) shape[axis] = to[axis];
+  }
+  return shape;
+}
+
+// The op's attributes for operands reshaped to `to`, if each axis that they name is still there.
+std::optional<Attrs> reshapedAttrs(const Op& op, const Shape& to) {
+  const Shape& from = op.result()->shape();
+  Attrs attrs = op.attrs();
+  for (const AttrSpec& spec : op.def().attrs) {
+    if (!attrs.has(spec.name)) continue;
+    if (spec.kind == AttrKind::Axes || spec.kind == AttrKind::PerAxis) return std::nullopt;
+    if (spec.kind != AttrKind::Axis) continue;
+    Shape along(from.size(), 1);
+    along[attrs.integer(spec.name)] = from[attrs.integer(spec.name)];
+    const std::optional<Shape> moved = broadcastAlike(along, from, to);
+    std::optional<int64_t> axis = moved ? onlyLongAxis(*moved) : std::nullopt;
+    if (product(along) == 1 && !to.empty() && to.back() == 1) axis = to.size() - 1;
+    if (!axis) return std::nullopt;
+    attrs.set(spec.name, *axis);
+  }
+  return attrs;
+}
+
+Value* computedInShape(Op& op, Builder& b, const Shape& to) {
+  const Shape& from = op.result()->shape();
+  const std::optional<Attrs> attrs = reshapedAttrs(op, to);
+  if (!attrs) return nullptr;
+  Values operands(op.operands());
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!followsAxes(op, i)) continue;
+    const std::optional<Shape> shape = broadcastAlike(operands[i]->shape(), from, to);
+    if (!shape) return nullptr;
+    operands[i] = reshape(b, skipReshapes(operands[i]), *shape);
+  }
+  return reshape(b, b.create(op.def(), operands, *attrs), from);
+}
+
+// Moves an op above the reshape that stands between it and a kernel.
+Value* hoistAboveReshape(Op& op, Builder& b) {
+  constexpr int kMaxSteps = 6;
+  const Value* result = op.result();
+  if (op.def().axisMap == AxisMap::None || result->rank() == 0 || result->elements() == 0)
+    return nullptr;
+  const Value* source = nullptr;
+  for (Value* operand : op.operands()) {
+    if (operand->shape() != result->shape()) continue;
+    const Op* anchor = anchorOf(skipReshapes(operand), kMaxSteps);
+    if (!anchor || !canFollow(anchor, op)) continue;
+    // It can join a kernel as it is.
+    if (skipReshapes(operand)->shape() == result->shape()) return nullptr;
+    source = skipReshapes(operand);
+  }
+  return source ? computedInShape(op, b, source->shape()) : nullptr;
+}
+
+}  // namespace
+
+Rules epilogueRules() {
+  static const Rule rules[] = {{&ops::BiasAdd, biasIntoKernel}, {nullptr, hoistAboveReshape}};
+  return rules;
+}
+
+}  // namespace ingot

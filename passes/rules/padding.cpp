@@ -1,0 +1,84 @@
+#include <cmath>
+
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/window.h"
+#include "passes/rewrite/match.h"
+#include "passes/rules/rules.h"
+
+namespace ingot {
+namespace {
+
+// A constant pad of a window's input, along its spatial axes only.
+struct Padding {
+  Value* x;
+  double value;
+  Ints amounts;  // In the order of Window::pads.
+
+  static std::optional<Padding> before(const Op& op) {
+    const Op* pad = op.operand(0)->producer(ops::Pad);
+    const auto value =
+        pad && pad->operands().size() == 2 ? scalarOf(pad->operand(1)) : std::nullopt;
+    if (!value || !isFloat(op.operand(0)->dtype()) || pad->operand(0)->elements() == 0) {
+      return std::nullopt;
+    }
+    const Window window = Window::of(op);
+    Padding padding{pad->operand(0), *value, {}};
+    for (const StringRef side : {"before", "after"}) {
+      const Ints& amounts = pad->attrs().ints(side);
+      if (amounts[0] != 0 || amounts[window.channelAxis()] != 0) return std::nullopt;
+      llvm::append_range(padding.amounts, window.spatialOf(amounts));
+    }
+    return padding;
+  }
+
+  Ints addedTo(Ints pads) const {
+    for (const auto [pad, amount] : llvm::zip_equal(pads, amounts)) pad += amount;
+    return pads;
+  }
+};
+
+Value* padIntoConv(Op& op, Builder& b) {
+  const std::optional<Padding> padding = Padding::before(op);
+  if (!padding || padding->value != 0) return nullptr;
+  Values operands(op.operands());
+  operands.front() = padding->x;
+  Attrs attrs = op.attrs();
+  attrs.set("pads", padding->addedTo(Window::of(op).pads));
+  return b.create(ops::Conv, operands, attrs);
+}
+
+bool everyWindowMeetsInput(const Window& window) {
+  for (int64_t i = 0; i < 2 * window.rank(); ++i) {
+    const int64_t axis = i % window.rank();
+    if (window.dilations[axis] != 1 || window.pads[i] >= window.taps[axis]) return false;
+  }
+  return true;
+}
+
+Value* padIntoPool(Op& op, Builder& b) {
+  const std::optional<Padding> padding = Padding::before(op);
+  if (!padding) return nullptr;
+  Window window = Window::of(op);
+  window.pads = padding->addedTo(window.pads);
+  if (!everyWindowMeetsInput(window)) return nullptr;
+  if (op.attrs().word("kind") == "average") {
+    const Ints counted = op.attrs().ints("counted_pads", Ints(window.pads.size(), 0));
+    return padding->value == 0 ? pool(b, padding->x, "average", window, padding->addedTo(counted))
+                               : nullptr;
+  }
+  const double least = padding->x->producer(ops::Relu) ? 0 : -HUGE_VAL;
+  return padding->value <= least ? pool(b, padding->x, "max", window) : nullptr;
+}
+
+}  // namespace
+
+Rules paddingRules() {
+  static const Rule rules[] = {
+      {&ops::Conv, padIntoConv, "folded a pad into its convolution"},
+      {&ops::Pool, padIntoPool, "folded a pad into its pool"},
+  };
+  return rules;
+}
+
+}  // namespace ingot

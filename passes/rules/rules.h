@@ -1,0 +1,31 @@
+// The rewrite rules, a file for each theme. None is needed for a right result.
+#pragma once
+
+#include "passes/rewrite/rewriter.h"
+
+namespace ingot {
+
+// Identities, and one spelling for clips, powers and biases.
+Rules arithmeticRules();
+// Merges reshapes, transposes, slices, gathers and concats.
+Rules movementRules();
+// Raises chains of movements to a channel gather, depth_to_space or space_to_depth.
+Rules shuffleRules();
+// Raises GELU, SiLU, sigmoid, hard-sigmoid, hard-swish and PReLU.
+Rules activationRules();
+// Raises layer, RMS and L2 norms.
+Rules normRules();
+// Raises softmax and whole-image pools, and merges reductions.
+Rules reductionRules();
+
+// Folds scales and shifts into weights and biases.
+Rules affineRules();
+// Folds pads into convolutions and pools.
+Rules paddingRules();
+// Folds a reordering of channels into the weights before or after it.
+Rules channelOrderRules();
+
+// Makes a bias its kernel's operand, and moves reshapes out from between a kernel and its epilogue.
+Rules epilogueRules();
+
+}  // namespace ingot
