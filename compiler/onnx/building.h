@@ -52,6 +52,8 @@ Expr positions(Builder& b, int64_t count, int64_t axis = 0, int64_t rank = 1,
 // `derived` as a constant named after `source`, if that is one. For rearranged weights, which must
 // not be left to run time even where they grow.
 Expr settled(Expr derived, const Value* source);
+// A cast by ONNX's rules, and the node's attribute `saturate`.
+Expr converted(Node& n, Expr x, DType to);
 // The type in which to do arithmetic of several steps on such floats.
 inline DType workingType(DType dtype) { return dtype == DType::F64 ? dtype : DType::F32; }
 

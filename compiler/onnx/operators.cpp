@@ -18,6 +18,7 @@ constexpr Operators (*kFamilies[])() = {
     linearOperators,
     normalizationOperators,
     poolingOperators,
+    quantizationOperators,
     reductionOperators,
     resizeOperators,
     shapeOperators,

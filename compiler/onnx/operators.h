@@ -29,6 +29,7 @@ Operators gatheringOperators();
 Operators linearOperators();
 Operators normalizationOperators();
 Operators poolingOperators();
+Operators quantizationOperators();
 Operators reductionOperators();
 Operators resizeOperators();
 Operators shapeOperators();

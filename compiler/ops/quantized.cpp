@@ -105,31 +105,13 @@ Types inferPair(const Op& op) {
   return {Type{DType::I8, elementwiseShape(op)}};
 }
 
-template <class Function>
-Tensors mapPair(const Op& op, ArrayRef<Tensor> operands, Function function) {
+Tensors evaluatePair(const Op& op, ArrayRef<Tensor> operands) {
   const Type& type = op.result()->type();
   std::vector<int64_t> values = repeated(operands[0], type.shape).ints();
   const std::vector<int64_t> others = repeated(operands[1], type.shape).ints();
+  const auto function = pairFunctionOf(op);
   for (size_t i = 0; i < values.size(); ++i) values[i] = function(values[i], others[i]);
   return {Tensor::fromInts(type, values)};
-}
-
-Tensors evaluateScaledAdd(const Op& op, ArrayRef<Tensor> operands) {
-  const Rescale rescale = Rescale::of(op);
-  const Ints& by = op.attrs().ints("multipliers");
-  const int64_t offset = op.attrs().integer("offset");
-  return mapPair(op, operands, [&](int64_t a, int64_t b) {
-    return rescale.clamp(wrapped(a * by[0] + b * by[1] + offset) >> rescale.shift);
-  });
-}
-
-Tensors evaluateScaledMul(const Op& op, ArrayRef<Tensor> operands) {
-  const Rescale rescale = Rescale::of(op);
-  const Ints& zeros = op.attrs().ints("input_zeros");
-  const int64_t multiplier = op.attrs().integer("multiplier");
-  return mapPair(op, operands, [&](int64_t a, int64_t b) {
-    return rescale.apply((a - zeros[0]) * (b - zeros[1]), multiplier);
-  });
 }
 
 Types inferScaledResize(const Op& op) {
@@ -269,7 +251,7 @@ const OpDef ops::ScaledAdd{
     .attrs = Rescale::withSpecs({{"multipliers", AttrKind::Ints}, {"offset", AttrKind::Int}}),
     .axisMap = AxisMap::AllOperands,
     .infer = inferPair,
-    .evaluate = evaluateScaledAdd};
+    .evaluate = evaluatePair};
 
 const OpDef ops::ScaledMul{
     .name = "scaled_mul",
@@ -278,7 +260,7 @@ const OpDef ops::ScaledMul{
     .attrs = Rescale::withSpecs({{"input_zeros", AttrKind::Ints}, {"multiplier", AttrKind::Int}}),
     .axisMap = AxisMap::AllOperands,
     .infer = inferPair,
-    .evaluate = evaluateScaledMul};
+    .evaluate = evaluatePair};
 
 const OpDef ops::ScaledResize{.name = "scaled_resize",
                               .minOperands = 5,
@@ -354,6 +336,19 @@ int64_t Rescale::multiplierOf(double scale) const {
 int64_t Rescale::apply(int64_t sum, int64_t multiplier) const {
   const int64_t product = wrapped(wrapped(sum) << shift) * multiplier;
   return clamp(zero + ((product + (int64_t{1} << 31)) >> 32));
+}
+
+std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op) {
+  const Attrs& attrs = op.attrs();
+  const Rescale rescale = Rescale::of(op);
+  if (op.is(ops::ScaledAdd)) {
+    return [=, by = attrs.ints("multipliers"), offset = attrs.integer("offset")](int64_t a,
+                                                                                 int64_t b) {
+      return rescale.clamp(wrapped(a * by[0] + b * by[1] + offset) >> rescale.shift);
+    };
+  }
+  return [=, zeros = attrs.ints("input_zeros"), by = attrs.integer("multiplier")](
+             int64_t a, int64_t b) { return rescale.apply((a - zeros[0]) * (b - zeros[1]), by); };
 }
 
 Value* lookup(Builder& b, Value* x, const Tensor& table) {

@@ -4,6 +4,8 @@
 
 #include <llvm/Support/MathExtras.h>
 
+#include <functional>
+
 #include "compiler/ir/builder.h"
 
 namespace ingot {
@@ -56,6 +58,9 @@ struct Rescale {
   int64_t apply(int64_t sum, int64_t multiplier) const;
   int64_t clamp(int64_t value) const { return std::clamp(value, low, high); }
 };
+
+// What a scaled_add or a scaled_mul makes of two elements.
+std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op);
 
 // Joins tables that follow each other, and gives back `x` for one that changes nothing.
 Value* lookup(Builder& b, Value* x, const Tensor& table);

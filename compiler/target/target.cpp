@@ -8,7 +8,38 @@ namespace {
 
 constexpr int64_t kKiB = 1024;
 
+using Words = std::vector<std::string>;
+
+Target aarch64(const char* name, const char* description, Words flags, Words features) {
+  return {.name = name,
+          .description = description,
+          .isa = "neon",
+          .compilerFlags = std::move(flags),
+          .features = std::move(features),
+          .vectorRegisters = 32,
+          .level1Cache = 32 * kKiB,
+          .level2Cache = 256 * kKiB};
+}
+
+Target microcontroller(const char* name, const char* description, const char* isa, Words flags,
+                       int lanes, int registers) {
+  return {.name = name,
+          .description = description,
+          .isa = isa,
+          .compilerFlags = std::move(flags),
+          .lanes = lanes,
+          .vectorRegisters = registers,
+          .alignment = 4 * lanes};
+}
+
+Target cortexM(const char* name, const char* description, const char* isa, int lanes,
+               int registers) {
+  return microcontroller(name, description, isa,
+                         {str("-mcpu=", name), "-mthumb", "-mfloat-abi=hard"}, lanes, registers);
+}
+
 StringRef hostTargetName() {
+  if (StringRef(llvm::sys::getProcessTriple()).starts_with("aarch64")) return "aarch64";
   const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
   return features.lookup("avx2") && features.lookup("fma") ? "x86-64-v3" : "generic";
 }
@@ -29,6 +60,17 @@ ArrayRef<Target> builtinTargets() {
        .alignment = 64,
        .level1Cache = 32 * kKiB,
        .level2Cache = 512 * kKiB},
+      aarch64("aarch64", "64-bit Arm with NEON", {}, {}),
+      aarch64("aarch64+dotprod", "64-bit Arm with NEON and the int8 dot product",
+              {"-march=armv8.2-a+dotprod"}, {"dotprod"}),
+      microcontroller("cortex-m0plus", "Cortex-M0 and M0+, scalar", "portable",
+                      {"-mcpu=cortex-m0plus", "-mthumb"}, 1, 8),
+      cortexM("cortex-m4", "Cortex-M4 with the DSP extension and an FPU", "dsp", 1, 32),
+      cortexM("cortex-m7", "Cortex-M7 with the DSP extension and an FPU", "dsp", 1, 32),
+      cortexM("cortex-m33", "Cortex-M33 with the DSP extension and an FPU", "dsp", 1, 32),
+      cortexM("cortex-m55", "Cortex-M55 with Helium for integers and floats", "helium", 4, 8),
+      microcontroller("rv32imc", "32-bit RISC-V, scalar", "portable",
+                      {"-march=rv32imc", "-mabi=ilp32"}, 1, 16),
   };
   return targets;
 }

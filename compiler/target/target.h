@@ -15,6 +15,8 @@ struct Target {
   std::string isa = "portable";
   std::vector<std::string> compilerFlags = {};
 
+  // Optional parts of the instruction set that the plan may use: dotprod.
+  std::vector<std::string> features = {};
   int lanes = 4;             // Floats in a vector.
   int vectorRegisters = 16;  // Bounds the register tiles.
   int alignment = 16;        // Of the arena, its tensors and the weights.

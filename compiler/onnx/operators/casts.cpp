@@ -27,8 +27,9 @@ Expr saturated(Node& n, Expr x, DType to) {
   return wide.apply(ops::Abs).equals(wide.like(INFINITY)).select(wide, clipped);
 }
 
-Expr convert(Node& n, DType to) {
-  const Expr x = n.input(0);
+}  // namespace
+
+Expr converted(Node& n, Expr x, DType to) {
   const bool saturate = n.flag("saturate", true) || to == DType::F4E2M1;
   n.ignore("round_mode");
   if (x->dtype() == to) return x;
@@ -39,14 +40,12 @@ Expr convert(Node& n, DType to) {
   return x.to(to);
 }
 
-}  // namespace
-
 Operators castOperators() {
   return {
       {"Cast", 1, 1, "round_mode=up|down|nearest saturate to",
-       [](Node& n) { return convert(n, n.dtype("to")); }},
+       [](Node& n) { return converted(n, n.input(0), n.dtype("to")); }},
       {"CastLike", 2, 2, "round_mode=up|down|nearest saturate",
-       [](Node& n) { return convert(n, n.input(1)->dtype()); }},
+       [](Node& n) { return converted(n, n.input(0), n.input(1)->dtype()); }},
   };
 }
 

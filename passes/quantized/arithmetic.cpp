@@ -1,0 +1,196 @@
+// The integer forms of the ops that have no weights.
+
+#include <cmath>
+
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/reduction.h"
+#include "compiler/ops/window.h"
+#include "passes/quantized/lowering.h"
+
+namespace ingot::quantized {
+namespace {
+
+// Builds one op's integer form; null where that could be more than a step off.
+struct Lowering {
+  Builder& b;
+  const Op& op;
+  const Destination& to;
+
+  // The rescale for sums of up to `reach` that are each worth `scale`.
+  std::optional<Rescale> rescaleFor(double scale, double reach) const {
+    Rescale rescale = to.rescale;
+    rescale.fit(scale / to.scale);
+    return std::ldexp(reach, rescale.shift) < 0x1p30 ? std::optional(rescale) : std::nullopt;
+  }
+
+  Value* add(const Source& first, const Source& second) const {
+    const double a = first.scale / to.scale;
+    const double c = second.scale / to.scale * (op.is(ops::Sub) ? -1 : 1);
+    // Two products of 8 and 21 bits, and the zero point, fit in 31.
+    int64_t shift = 21;
+    while (std::ldexp(std::max(a, std::abs(c)), shift) > 0x1p21) --shift;
+    if (shift < 11) return nullptr;
+    const Ints by{std::llround(std::ldexp(a, shift)), std::llround(std::ldexp(c, shift))};
+    const int64_t offset = (2 * to.rescale.zero + 1) * (int64_t{1} << (shift - 1)) -
+                           by[0] * first.zero - by[1] * second.zero;
+    Value* other = second.integers;
+    if (op.is(ops::BiasAdd)) {
+      Shape shape(op.result()->rank(), 1);
+      shape[op.attrs().integer("axis")] = other->elements();
+      other = reshape(b, other, shape);
+    }
+    const Rescale rescale{shift, 0, to.rescale.low, to.rescale.high};
+    return b.create(ops::ScaledAdd, {first.integers, other},
+                    rescale.with({{"multipliers", by}, {"offset", offset}}));
+  }
+
+  Value* multiply(const Source& first, const Source& second) const {
+    const double scale = first.scale * second.scale;
+    const std::optional<Rescale> rescale = rescaleFor(scale, 255 * 255);
+    if (!rescale) return nullptr;
+    return b.create(ops::ScaledMul, {first.integers, second.integers},
+                    rescale->with({{"input_zeros", Ints{first.zero, second.zero}},
+                                   {"multiplier", rescale->multiplierOf(scale / to.scale)}}));
+  }
+
+  Value* averagePool(const Source& x, Attrs attrs) const {
+    const auto taps = static_cast<double>(product(attrs.ints("window")));
+    const bool allCount = attrs.ints("pads", {}) == attrs.ints("counted_pads", {});
+    const auto rescale = rescaleFor(allCount ? x.scale / taps : x.scale, 255 * taps);
+    if (!rescale) return nullptr;
+    attrs.set("scale", x.scale / to.scale);
+    if (x.zero != 0) attrs.set("input_zero", x.zero);
+    return b.create(ops::Pool, x.integers, rescale->with(attrs));
+  }
+
+  // A mean or a sum, as a pool whose window is all of the reduced axes.
+  Value* reduce(Source x) const {
+    const Shape& shape = op.operand(0)->shape();
+    Ints axes = op.attrs().ints("axes"), window, kept;
+    llvm::sort(axes);
+    for (const int64_t axis : axes) window.push_back(shape[axis]);
+    if (op.attrs().word("kind") == "sum") x.scale *= static_cast<double>(product(window));
+    Attrs attrs{{"kind", "average"}, {"window", window}};
+    if (shape.size() == 4 && axes == Ints{2, 3}) return averagePool(x, attrs);
+    attrs.set("channels_last", 1);
+    if (shape.size() == 4 && axes == Ints{1, 2}) return averagePool(x, attrs);
+
+    const int64_t first = axes.empty() ? 0 : axes.front();
+    Ints perm = iota(first);
+    perm.append(axes);
+    for (int64_t axis = first; axis < std::ssize(shape); ++axis) {
+      if (!llvm::is_contained(axes, axis)) perm.push_back(axis), kept.push_back(shape[axis]);
+    }
+    const int64_t outer = product(ArrayRef(shape).take_front(first));
+    x.integers =
+        reshape(b, transpose(b, x.integers, perm), {outer, product(window), product(kept)});
+    attrs.set("window", Ints{product(window)});
+    Value* pooled = averagePool(x, attrs);
+    return pooled ? reshape(b, pooled, op.result()->shape()) : nullptr;
+  }
+
+  Value* softmax(const Source& x) const {
+    const double unit = std::round(0x1p16 / to.scale);
+    if (unit < 1 || unit > UINT32_MAX) return nullptr;
+    std::vector<int64_t> table(256);
+    for (int i = 0; i < 256; ++i) table[i] = std::llround(0x1p30 * std::exp(-i * x.scale));
+    Value* exponentials = b.constant(Tensor::fromInts({DType::I32, {256}}, table), "exponentials");
+    return b.create(ops::ScaledSoftmax, {x.integers, exponentials},
+                    to.rescale.with({{"axis", op.attrs().integer("axis")},
+                                     {"unit", static_cast<int64_t>(unit)}}));
+  }
+};
+
+// One axis of a resize in fixed point.
+struct FixedAxis {
+  int64_t axis;
+  Shape shape;
+  std::vector<int64_t> indices, weights;
+  double gain = 0, error = 0;  // Of the worst position, for inputs of magnitude 1.
+
+  static FixedAxis of(const Op& resize, int bits) {
+    FixedAxis fixed{resize.attrs().integer("axis"), resize.operand(1)->shape(),
+                    resize.operand(1)->constant()->ints()};
+    const std::vector<double> reals = resize.operand(2)->constant()->doubles();
+    for (size_t first = 0; first < reals.size(); first += fixed.shape[1]) {
+      // Rounding the running total keeps each position's weights summing to what they should.
+      double total = 0, gain = 0, error = 0;
+      for (const double real : ArrayRef(reals).slice(first, fixed.shape[1])) {
+        const int64_t before = std::llround(std::ldexp(total, bits));
+        fixed.weights.push_back(std::llround(std::ldexp(total += real, bits)) - before);
+        gain += std::abs(std::ldexp(fixed.weights.back(), -bits));
+        error += std::abs(std::ldexp(fixed.weights.back(), -bits) - real);
+      }
+      fixed.gain = std::max(fixed.gain, gain);
+      fixed.error = std::max(fixed.error, error);
+    }
+    return fixed;
+  }
+
+  static FixedAxis identity(int64_t axis, int64_t size) {
+    const Ints positions = iota(size);
+    return {
+        axis, {size, 1}, {positions.begin(), positions.end()}, std::vector<int64_t>(size, 1), 1};
+  }
+};
+
+Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
+  const Op& op = lowering.op;
+  Builder& b = lowering.b;
+  const int bits = inner ? 11 : 22;
+  const FixedAxis second = FixedAxis::of(op, bits);
+  const int64_t spare = second.axis == 0 ? 1 : second.axis - 1;
+  const FixedAxis first =
+      inner ? FixedAxis::of(*inner, bits) : FixedAxis::identity(spare, x.integers->dim(spare));
+  const double reach = 255 * 0x1p22 * first.gain * second.gain;
+  const double error = 255 * (first.error * second.gain + second.error * first.gain);
+  const double scale = std::ldexp(x.scale, kResizeShift - 22);
+  const auto rescale = lowering.rescaleFor(scale, std::ldexp(reach, -kResizeShift));
+  if (!rescale || reach >= 0x1p31 || error * x.scale / lowering.to.scale > 0.75) return nullptr;
+  Values operands{x.integers};
+  for (const FixedAxis* fixed : {&first, &second}) {
+    operands.push_back(b.constant(Tensor::fromInts({DType::I32, fixed->shape}, fixed->indices)));
+    operands.push_back(b.constant(Tensor::fromInts({DType::I32, fixed->shape}, fixed->weights)));
+  }
+  const int64_t multiplier = rescale->multiplierOf(scale / lowering.to.scale);
+  return b.create(ops::ScaledResize, operands,
+                  rescale->with({{"first", first.axis},
+                                 {"second", second.axis},
+                                 {"input_zero", x.zero},
+                                 {"multiplier", multiplier}}));
+}
+
+// Nothing for an op that has no integer form on these operands.
+std::optional<Value*> tryLowering(const Lowering& lowering) {
+  const Op& op = lowering.op;
+  const Op* inner = op.is(ops::Resize) ? op.operand(0)->producer(ops::Resize) : nullptr;
+  const std::optional<Source> x = sourceOf((inner ? inner : &op)->operand(0));
+  if (!x || x->integers->elements() == 0) return std::nullopt;
+  if (op.is(ops::Resize) && x->integers->rank() > 1 && (!inner || inner->attrs() != op.attrs())) {
+    if (inner) mergeOrigins(lowering.b.origins, inner->origins);
+    return lowerResize(lowering, inner, *x);
+  }
+  if (op.is(ops::Pool) && op.attrs().word("kind") == "average") {
+    return lowering.averagePool(*x, op.attrs());
+  }
+  if (op.is(ops::Reduce) && llvm::is_contained({"mean", "sum"}, op.attrs().word("kind"))) {
+    return lowering.reduce(*x);
+  }
+  if (op.is(ops::Softmax) && !op.attrs().flag("log")) return lowering.softmax(*x);
+  const std::optional<Source> y = sourceOf(op.operands().back());
+  if (y && op.is(ops::Mul)) return lowering.multiply(*x, *y);
+  if (y && (op.is(ops::Add) || op.is(ops::Sub) || op.is(ops::BiasAdd))) return lowering.add(*x, *y);
+  return std::nullopt;
+}
+
+}  // namespace
+
+Value* lowerArithmetic(Builder& b, const Op& op, const Destination& to, Reasons& reasons) {
+  if (op.operands().empty()) return nullptr;
+  const std::optional<Value*> lowered = tryLowering({b, op, to});
+  if (lowered && !*lowered) reasons[&op] = "its scales are too far apart";
+  return lowered.value_or(nullptr);
+}
+
+}  // namespace ingot::quantized
