@@ -5,6 +5,7 @@
 #include "passes/fold.h"
 #include "passes/fuse.h"
 #include "passes/layout.h"
+#include "passes/lower_quantized.h"
 
 namespace ingot {
 
@@ -13,6 +14,9 @@ ArrayRef<Pass> allPasses() {
       // First, so that the others meet one spelling: a shuffle as a gather lets a layout through.
       {"canonicalize", "Raise exporters' decompositions to single ops, and drop identities",
        canonicalize},
+      // Before layout and fold, which would scatter the float ops that it looks for.
+      {"lower-quantized",
+       "Turn dequantize, float op, quantize into integer ops; drop dead channels", lowerQuantized},
       {"layout", "Make convolutions channels-last, and cancel transposes", chooseLayout},
       // After layout, which takes away the transposes between a layer and its batch norm or pad.
       {"fold", "Compute constants; fold scales, shifts and pads into their layers", fold},

@@ -5,6 +5,19 @@ set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
 target_link_libraries(ingot_tools PUBLIC ingot_passes PRIVATE CLI11::CLI11)
 
+file(GLOB board_files CONFIGURE_DEPENDS boards/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${board_files})
+foreach(path IN LISTS board_files)
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} text)
+  string(APPEND board_entries "{\"${name}\", R\"file(${text})file\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT board_files.cpp @ONLY CONTENT [[
+#include "tools/harness/board_files.h"
+std::vector<std::pair<const char*, const char*>> ingot::boardFiles() { return {@board_entries@}; }
+]])
+target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/board_files.cpp)
+
 if(TARGET ingot_onnx)
   target_link_libraries(ingot_tools PUBLIC ingot_onnx)
   add_executable(ingot main.cpp)

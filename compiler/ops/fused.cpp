@@ -24,11 +24,16 @@ bool isIntegerLayer(const Op& op) {
 }
 
 // An integer layer's epilogue is its requantize, and then perhaps a residual add.
-bool canFollowIntegers(const Op& op) {
-  if (op.is(ops::Requantize)) return op.attrs().integer("axis") == op.result()->rank() - 1;
-  return op.is(ops::ScaledAdd) && op.operand(0) != op.operand(1) &&
-         op.operand(0)->shape() == op.operand(1)->shape() &&
-         llvm::any_of(op.operands(), [](const Value* x) { return x->producer(ops::Requantize); });
+bool canFollowIntegers(const Op& anchor, const Op& op) {
+  if (op.is(ops::Requantize)) {
+    return op.operand(0) == anchor.result() &&
+           op.attrs().integer("axis") == op.result()->rank() - 1;
+  }
+  const auto isOwnResult = [&](const Value* x) {
+    return x->producer(ops::Requantize) && x->producer()->operand(0) == anchor.result();
+  };
+  return op.is(ops::ScaledAdd) && op.operand(0)->shape() == op.operand(1)->shape() &&
+         llvm::count_if(op.operands(), isOwnResult) == 1;
 }
 
 Types inferFused(const Op& op) {
@@ -74,7 +79,7 @@ bool canAnchor(const Op& op) {
 }
 
 bool canFollow(const Op* anchor, const Op& op) {
-  if (anchor && isIntegerLayer(*anchor)) return canFollowIntegers(op);
+  if (anchor && isIntegerLayer(*anchor)) return canFollowIntegers(*anchor, op);
   return isPointwise(op) && (!anchor || isAllF32(op));
 }
 

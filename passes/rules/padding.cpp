@@ -19,7 +19,9 @@ struct Padding {
     const Op* pad = op.operand(0)->producer(ops::Pad);
     const auto value =
         pad && pad->operands().size() == 2 ? scalarOf(pad->operand(1)) : std::nullopt;
-    if (!value || !isFloat(op.operand(0)->dtype()) || pad->operand(0)->elements() == 0) {
+    const DType dtype = op.operand(0)->dtype();
+    if (!value || !(isFloat(dtype) || (dtype == DType::I8 && op.is(ops::Conv))) ||
+        pad->operand(0)->elements() == 0) {
       return std::nullopt;
     }
     const Window window = Window::of(op);
@@ -40,10 +42,14 @@ struct Padding {
 
 Value* padIntoConv(Op& op, Builder& b) {
   const std::optional<Padding> padding = Padding::before(op);
-  if (!padding || padding->value != 0) return nullptr;
+  if (!padding) return nullptr;
   Values operands(op.operands());
   operands.front() = padding->x;
   Attrs attrs = op.attrs();
+  if (padding->x->dtype() == DType::I8 && !attrs.has("pads")) {
+    attrs.set("pad_value", static_cast<int64_t>(padding->value));
+  }
+  if (padding->value != static_cast<double>(attrs.integer("pad_value", 0))) return nullptr;
   attrs.set("pads", padding->addedTo(Window::of(op).pads));
   return b.create(ops::Conv, operands, attrs);
 }

@@ -6,6 +6,10 @@
 
 #if defined(INGOT_ISA_AVX2)
 #include "avx2/vec.h"
+#elif defined(INGOT_ISA_NEON)
+#include "neon/vec.h"
+#elif defined(INGOT_ISA_HELIUM)
+#include "helium/vec.h"
 #else
 #include "portable/vec.h"
 #endif

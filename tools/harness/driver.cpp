@@ -50,7 +50,7 @@ int harness_main() {
     dirty(arena, sizeof arena);
     for (const Buffer* b = outputs; b->data; ++b) dirty(b->data, b->bytes);
     for (const Buffer* b = inputs; b->data; ++b) harness_read(b->data, b->bytes);
-    put(static_cast<uint64_t>(call()));
+    put(static_cast<uint64_t>(harness_call(call)));
     for (const Buffer* b = outputs; b->data; ++b) harness_write(b->data, b->bytes);
   }
   if (kRounds > 0) measure();
@@ -64,6 +64,7 @@ constexpr StringRef kDeclarations = R"(#include <stddef.h>
 void harness_read(void* data, size_t bytes);
 void harness_write(const void* data, size_t bytes);
 uint64_t harness_clock();
+int harness_call(int (*call)());
 
 struct Buffer {
   unsigned char* data;
@@ -127,6 +128,11 @@ Program programFor(const GeneratedCode& code, const Signature& signature, ArrayR
       program.sources.push_back(file.path);
     }
   }
+  if (clock.rounds == 0) program.entry = code.symbol + "_run";
+  program.bufferBytes = code.arenaBytes;
+  for (const Type& type : llvm::concat<const Type>(signature.inputs, signature.outputs)) {
+    program.bufferBytes += type.bytes();
+  }
   for (const Tensors& sample : samples) {
     for (const Tensor& x : sample) program.input.append(x.bytes().begin(), x.bytes().end());
   }
@@ -182,6 +188,11 @@ Execution executeCode(Machine& machine, const GeneratedCode& code, const Signatu
                       ArrayRef<Tensors> samples, Measure measure) {
   Clock clock = machine.clock();
   if (measure == Measure::Nothing) clock.rounds = 0;
+  if (clock.rounds > 0 && clock.unit == Clock::Unit::None) {
+    throw Error(
+        "this target runs under an emulator that neither keeps time nor counts instructions",
+        "run ingot bench on a machine of that kind");
+  }
   const ProgramResult result = machine.run(programFor(code, signature, samples, clock));
 
   Execution execution{{}, result.figures, clock.unit};

@@ -23,6 +23,7 @@ uint64_t harness_clock() {
   clock_gettime(CLOCK_MONOTONIC, &now);
   return static_cast<uint64_t>(now.tv_sec) * 1000000000u + static_cast<uint64_t>(now.tv_nsec);
 }
+int harness_call(int (*call)()) { return call(); }
 int harness_main();
 int main() { return harness_main(); }
 )";
@@ -31,6 +32,7 @@ class Host : public Machine {
  public:
   Host(const Target& target, const BuildOptions& options)
       : compiler_(options.compiler), workspace_(options.folder, *options.log) {
+    if (target.isa == "neon" && findTarget("host").isa != "neon") emulateAArch64();
     if (compiler_.empty()) compiler_ = splitWords(llvm::sys::Process::GetEnv("CXX").value_or(""));
     if (compiler_.empty()) compiler_ = {"c++"};
     compiler_.front() = findProgram(
@@ -40,7 +42,9 @@ class Host : public Machine {
     llvm::append_range(compiler_, options.flags);
   }
 
-  Clock clock() const override { return {Clock::Unit::Nanoseconds, 15, 20'000'000}; }
+  Clock clock() const override {
+    return {emulator_.empty() ? Clock::Unit::Nanoseconds : Clock::Unit::None, 15, 20'000'000};
+  }
 
   ProgramResult run(const Program& program) override {
     workspace_.write(program.files);
@@ -50,11 +54,22 @@ class Host : public Machine {
     for (const std::string& source : program.sources) command.push_back(workspace_.path(source));
     command.insert(command.end(), {workspace_.path("host.cpp"), "-o", executable});
     workspace_.run("building the generated code", command);
-    return {workspace_.run("running the generated code", executable, program.input), {}};
+    command = emulator_;
+    command.push_back(executable);
+    return {workspace_.run("running the generated code", command, program.input), {}};
   }
 
  private:
-  std::vector<std::string> compiler_;
+  void emulateAArch64() {
+    if (compiler_.empty()) {
+      compiler_ = {
+          findProgram("aarch64-linux-gnu-g++", "install Debian's package g++-aarch64-linux-gnu")};
+    }
+    compiler_.emplace_back("-static");
+    emulator_ = {findProgram("qemu-aarch64", "install Debian's package qemu-user")};
+  }
+
+  std::vector<std::string> compiler_, emulator_;
   Workspace workspace_;
 };
 

@@ -17,7 +17,7 @@ struct BuildOptions {
 };
 
 struct Clock {
-  enum class Unit : uint8_t { Nanoseconds, Instructions };
+  enum class Unit : uint8_t { Nanoseconds, Instructions, None };
   Unit unit;
   // A measurement is the median of `rounds`, each of as many calls as fill `ticksPerRound`.
   int rounds = 1;
@@ -30,10 +30,15 @@ struct Clock {
 //   void harness_read(void* data, size_t bytes);          the next bytes of `input`
 //   void harness_write(const void* data, size_t bytes);   more bytes of the output
 //   uint64_t harness_clock();
+//   int harness_call(int (*call)());                      runs the model, and may measure it
 struct Program {
   std::vector<OutputFile> files;     // Paths are bare file names.
   std::vector<std::string> sources;  // Those of the files that are compiled.
   std::string input;
+  // For the figures: the model's function, if it is built as users build it, and the bytes that
+  // its caller supplies.
+  std::string entry;
+  int64_t bufferBytes = 0;
 };
 
 using Figures = std::vector<std::pair<std::string, int64_t>>;
@@ -53,5 +58,7 @@ class Machine {
 
 std::unique_ptr<Machine> machineFor(const Target& target, const BuildOptions& options);
 std::unique_ptr<Machine> hostMachine(const Target& target, const BuildOptions& options);
+// Null for a target that has no emulated board.
+std::unique_ptr<Machine> boardMachine(const Target& target, const BuildOptions& options);
 
 }  // namespace ingot
