@@ -14,6 +14,7 @@ struct Image {
   static constexpr int kWidth = Width;
   static constexpr int kPixelStride = PixelStride;
   static constexpr int kRowStride = Width * PixelStride;
+  static constexpr int kRingRows = RingRows;
   static constexpr bool kRing = RingRows != 0;
 
   template <class T>

@@ -374,13 +374,17 @@ bool isRecentering(const Op& op) {
          op.operand(1)->constant()->identical(recenteringTable(op.result()->dtype()));
 }
 
+Tensor narrowestWeights(const Shape& shape, ArrayRef<int64_t> values) {
+  const bool fits = llvm::all_of(values, llvm::isInt<8>);
+  return Tensor::fromInts({fits ? DType::I8 : DType::I16, shape}, values);
+}
+
 Tensor centeredWeights(const Tensor& weights, const Tensor& zeros) {
   if (weights.dtype() == DType::I8 && zeros.splat() == 0.0) return weights;
   std::vector<int64_t> values = weights.ints();
   const std::vector<int64_t> offsets = repeated(zeros, weights.shape()).ints();
   for (size_t i = 0; i < values.size(); ++i) values[i] -= offsets[i];
-  const bool fits = llvm::all_of(values, llvm::isInt<8>);
-  return Tensor::fromInts({fits ? DType::I8 : DType::I16, weights.shape()}, values);
+  return narrowestWeights(weights.shape(), values);
 }
 
 Tensor repeated(const Tensor& tensor, const Shape& shape) {

@@ -69,7 +69,9 @@ Tensor tableOf(DType from, DType to, llvm::function_ref<int64_t(int64_t)> functi
 // Turns u8 into i8 by taking away 128, or back; gives back `x` if it is of that type.
 Value* recenter(Builder& b, Value* x, DType to);
 bool isRecentering(const Op& op);
-// Integer weights less their zero points: i8 where they fit, otherwise i16.
+// As i8 where they fit, otherwise as i16.
+Tensor narrowestWeights(const Shape& shape, ArrayRef<int64_t> values);
+// Integer weights less their zero points, in that form.
 Tensor centeredWeights(const Tensor& weights, const Tensor& zeros);
 // The elements of `tensor`, repeated as an elementwise operand's are to fill `shape`.
 Tensor repeated(const Tensor& tensor, const Shape& shape);

@@ -4,10 +4,11 @@
 
 #include "compiler/ir/evaluator.h"
 #include "compiler/ops/elementwise.h"
-#include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
+#include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
 #include "passes/quantized/lowering.h"
+#include "passes/rewrite/match.h"
 
 namespace ingot::quantized {
 namespace {
@@ -27,32 +28,29 @@ struct Channel {
 struct Layer {
   const Op* op;
   Source input;
-  Tensor weights;
-  std::string weightsName;
+  Weights weights;
   int64_t weightAxis, resultAxis;
-  std::vector<Channel> channels;
+  std::vector<Channel> channels = {};
 
   size_t channelOfWeight(int64_t index) const {
     const auto count = std::ssize(channels);
-    return weightAxis == 0 ? index / (weights.elements() / count) : index % count;
+    return weightAxis == 0 ? index / (weights.integers.elements() / count) : index % count;
   }
 };
 
-// One value for each position along `axis` of `shape`, if that is all `tensor` varies by.
-std::optional<std::vector<double>> perChannel(const Tensor& tensor, const Shape& shape,
-                                              int64_t axis) {
-  if (const std::optional<double> all = tensor.splat()) {
-    return std::vector<double>(shape[axis], *all);
+// Gives the layer these scales for its weights. The weights take over a negative one's sign.
+void setScales(Layer& layer, ArrayRef<double> scales) {
+  layer.channels.clear();
+  for (const double scale : scales) layer.channels.push_back({std::abs(scale) * layer.input.scale});
+  std::vector<int64_t> weights = layer.weights.integers.ints();
+  if (llvm::any_of(scales, [](double scale) { return scale < 0; })) {
+    for (auto [i, weight] : llvm::enumerate(weights)) {
+      if (scales[layer.channelOfWeight(i)] < 0) weight = -weight;
+    }
+    layer.weights.integers = narrowestWeights(layer.weights.integers.shape(), weights);
   }
-  if (tensor.shape().size() != shape.size() || tensor.shape()[axis] != tensor.elements()) {
-    return std::nullopt;
-  }
-  return tensor.doubles();
-}
-
-void measureChannels(Layer& layer) {
   const int64_t below = -128 - layer.input.zero, above = 127 - layer.input.zero;
-  for (const auto [i, weight] : llvm::enumerate(layer.weights.ints())) {
+  for (const auto [i, weight] : llvm::enumerate(weights)) {
     Channel& channel = layer.channels[layer.channelOfWeight(i)];
     channel.weightTotal += weight;
     channel.lowest += std::min(weight * below, weight * above);
@@ -62,36 +60,18 @@ void measureChannels(Layer& layer) {
 
 std::optional<Layer> matchLayer(const Op& op, Reasons& reasons) {
   if ((!op.is(ops::Conv) && !op.is(ops::MatMul)) || op.operands().size() != 2) return std::nullopt;
-  const auto refuse = [&](const char* reason) {
-    reasons[&op] = reason;
-    return std::nullopt;
-  };
   const std::optional<Source> input = sourceOf(op.operand(0));
   if (!input || op.result()->elements() == 0 || op.operand(1)->elements() == 0) return std::nullopt;
-  const Op* weights = op.operand(1)->producer(ops::Dequantize);
-  if (!weights || !llvm::all_of(weights->operands(), std::mem_fn(&Value::constant)) ||
-      !isInt(weights->operand(0)->dtype()) || bitsOf(weights->operand(0)->dtype()) > 8) {
-    return refuse("its weights are not constant integers of at most 8 bits");
-  }
   const bool isConv = op.is(ops::Conv);
-  const Shape& shape = op.operand(1)->shape();
-  if (!isConv && shape.size() != 2) return refuse("its weights are a batch of matrices");
   const int64_t axis = isConv ? 0 : 1;
-  const auto scales = perChannel(*weights->operand(1)->constant(), shape, axis);
-  const Tensor& zeros = *weights->operand(2)->constant();
-  const auto usable = [](double scale) { return scale >= 0 && std::isfinite(scale); };
-  if (!scales || !perChannel(zeros, shape, axis) || !llvm::all_of(*scales, usable)) {
-    return refuse("its weights do not have one positive scale for each output channel");
+  std::optional<Weights> weights;
+  if (isConv || op.operand(1)->rank() == 2) weights = weightsOf(op.operand(1), axis);
+  if (!weights) {
+    reasons[&op] = "it has no constant 8-bit weights with one scale for each output channel";
+    return std::nullopt;
   }
-  Layer layer{&op,
-              *input,
-              centeredWeights(*weights->operand(0)->constant(), zeros),
-              weights->operand(0)->name(),
-              axis,
-              isConv ? Window::of(op).channelAxis() : op.result()->rank() - 1};
-  for (const double scale : *scales) layer.channels.push_back({scale * input->scale});
-  measureChannels(layer);
-  return layer;
+  return Layer{&op, *input, *weights, axis,
+               isConv ? Window::of(op).channelAxis() : op.result()->rank() - 1};
 }
 
 // The layer's sums over x - zero, plus `bias`.
@@ -100,7 +80,7 @@ Value* sumsOf(Builder& b, const Layer& layer, std::vector<int64_t> bias) {
   if (attrs.has("pads") && layer.input.zero != 0) attrs.set("pad_value", layer.input.zero);
   Builder summing = b;
   summing.origins = layer.op->origins;
-  Value* weights = b.constant(layer.weights, layer.weightsName);
+  Value* weights = b.constant(layer.weights.integers, layer.weights.name);
   Value* sums = summing.create(layer.op->def(), {layer.input.integers, weights}, attrs);
   for (auto [offset, channel] : llvm::zip(bias, layer.channels)) {
     offset -= layer.input.zero * channel.weightTotal;
@@ -109,17 +89,61 @@ Value* sumsOf(Builder& b, const Layer& layer, std::vector<int64_t> bias) {
   return biasAdd(b, sums, b.constant(offsets, "bias"), layer.resultAxis);
 }
 
-// The constant that `add` gives each channel of its operand `side`.
-std::optional<std::vector<double>> biasOf(const Op& add, size_t side, int64_t axis) {
-  const Value* other = add.operand(1 - side);
-  const Shape& shape = add.operand(side)->shape();
-  if (shape != add.result()->shape() || other->elements() > shape[axis]) return std::nullopt;
-  const std::optional<Tensor> bias = evaluateConstant(other);
+// The constant that `op` adds to, or multiplies into, each channel of its operand `side`.
+std::optional<std::vector<double>> channelConstant(const Op& op, size_t side, int64_t axis) {
+  const Value* other = op.operand(1 - side);
+  const Shape& shape = op.operand(side)->shape();
+  if (shape != op.result()->shape() || other->elements() > shape[axis]) return std::nullopt;
+  const std::optional<Tensor> data = evaluateConstant(other);
   const auto finite = [](double value) { return std::isfinite(value); };
-  if (!bias || !llvm::all_of(bias->doubles(), finite)) return std::nullopt;
-  if (!add.is(ops::BiasAdd)) return perChannel(*bias, shape, axis);
-  if (side != 0 || add.attrs().integer("axis") != axis) return std::nullopt;
-  return bias->doubles();
+  if (!data || !llvm::all_of(data->doubles(), finite)) return std::nullopt;
+  if (!op.is(ops::BiasAdd)) return perChannel(*data, shape, axis);
+  if (side != 0 || op.attrs().integer("axis") != axis) return std::nullopt;
+  return data->doubles();
+}
+
+// An op on the way from a layer, and which of its operands comes from there.
+struct Step {
+  const Op* op;
+  size_t side;
+};
+
+// The layer that `last` follows through transposes, reshapes, adds and products; null if none.
+const Op* traceLayer(const Op& last, std::vector<Step>& steps) {
+  constexpr size_t kMaxSteps = 12;
+  for (const Op* op = &last; op && steps.size() < kMaxSteps;) {
+    if (op->is(ops::Conv) || op->is(ops::MatMul)) return op;
+    if (!llvm::is_contained({&ops::Transpose, &ops::Reshape, &ops::BiasAdd, &ops::Add, &ops::Mul},
+                            &op->def())) {
+      break;
+    }
+    const size_t side = op->operands().size() == 2 && isWeight(op->operand(0));
+    steps.insert(steps.begin(), {op, side});
+    op = op->operand(side)->soleUser() ? op->operand(side)->producer() : nullptr;
+  }
+  return nullptr;
+}
+
+// Folds the steps' arithmetic into each channel's scale and bias.
+bool foldSteps(ArrayRef<Step> steps, int64_t axis, std::vector<double>& scales,
+               std::vector<double>& bias) {
+  for (const auto [op, side] : steps) {
+    if (op->is(ops::Transpose)) {
+      axis = inversePerm(op->attrs().ints("perm"))[axis];
+    } else if (op->is(ops::Reshape)) {
+      const auto after = axisAfterReshape(op->operand(0)->shape(), axis, op->result()->shape());
+      if (!after) return false;
+      axis = *after;
+    } else {
+      const auto constants = channelConstant(*op, side, axis);
+      if (!constants) return false;
+      for (const auto [c, constant] : llvm::enumerate(*constants)) {
+        if (op->is(ops::Mul)) scales[c] *= constant;
+        bias[c] = op->is(ops::Mul) ? bias[c] * constant : bias[c] + constant;
+      }
+    }
+  }
+  return true;
 }
 
 // The result of each channel that no input can change.
@@ -139,11 +163,11 @@ std::vector<std::optional<int64_t>> constantResults(const Layer& layer, ArrayRef
 void clearConstantChannels(Layer& layer, std::vector<double>& bias, const Destination& to) {
   const auto results = constantResults(layer, bias, to);
   if (llvm::none_of(results, [](const auto& result) { return result.has_value(); })) return;
-  std::vector<int64_t> weights = layer.weights.ints();
+  std::vector<int64_t> weights = layer.weights.integers.ints();
   for (size_t i = 0; i < weights.size(); ++i) {
     if (results[layer.channelOfWeight(i)]) weights[i] = 0;
   }
-  layer.weights = Tensor::fromInts(layer.weights.type(), weights);
+  layer.weights.integers = narrowestWeights(layer.weights.integers.shape(), weights);
   for (size_t c = 0; c < results.size(); ++c) {
     if (!results[c]) continue;
     layer.channels[c] = {to.scale / 4};
@@ -181,25 +205,30 @@ Value* requantized(Builder& b, Layer layer, std::vector<double> bias, const Dest
 }  // namespace
 
 Value* lowerLayer(Builder& b, const Op& op, const Destination& to, Reasons& reasons) {
-  if (std::optional<Layer> layer = matchLayer(op, reasons)) {
-    return requantized(b, *layer, std::vector<double>(layer->channels.size()), to, reasons);
+  std::vector<Step> steps;
+  const Op* product = traceLayer(op, steps);
+  std::optional<Layer> layer = product ? matchLayer(*product, reasons) : std::nullopt;
+  if (!layer) return nullptr;
+  std::vector<double> scales = layer->weights.scales, bias(scales.size());
+  if (!foldSteps(steps, layer->resultAxis, scales, bias)) return nullptr;
+  setScales(*layer, scales);
+  Origins passed = std::exchange(b.origins, {});
+  for (const Step& step : steps) {
+    if (!movesElements(*step.op)) mergeOrigins(b.origins, step.op->origins);
   }
-  if (!op.is(ops::BiasAdd) && !op.is(ops::Add)) return nullptr;
-  for (size_t side = 0; side < 2; ++side) {
-    const Value* sums = op.operand(side);
-    if (!sums->producer() || !sums->soleUser()) continue;
-    const std::optional<Layer> layer = matchLayer(*sums->producer(), reasons);
-    if (!layer) continue;
-    if (const auto bias = biasOf(op, side, layer->resultAxis)) {
-      return requantized(b, *layer, *bias, to, reasons);
-    }
+  mergeOrigins(b.origins, passed);
+  Value* result = requantized(b, *layer, bias, to, reasons);
+  for (const Step& step : steps) {
+    b.origins = step.op->origins;
+    if (result && movesElements(*step.op)) result = reapply(b, *step.op, result);
   }
-  return nullptr;
+  return result;
 }
 
 Value* lowerToSums(Builder& b, const Op& op, Reasons& reasons) {
-  const std::optional<Layer> layer = matchLayer(op, reasons);
+  std::optional<Layer> layer = matchLayer(op, reasons);
   if (!layer) return nullptr;
+  setScales(*layer, layer->weights.scales);
   std::vector<double> scales;
   for (const Channel& channel : layer->channels) {
     if (channel.reach() > kSumLimit) {

@@ -22,6 +22,13 @@ struct Destination {
   int64_t quantize(double real) const;
 };
 
+// Less their zero points, with a scale for each output channel.
+struct Weights {
+  Tensor integers;
+  std::string name;
+  std::vector<double> scales = {};
+};
+
 // Why an op stays float, where the graph alone does not show it.
 using Reasons = llvm::DenseMap<const Op*, const char*>;
 
@@ -29,6 +36,12 @@ using Reasons = llvm::DenseMap<const Op*, const char*>;
 std::optional<Source> sourceOf(const Value* real);
 // The same of a quantize's result.
 std::optional<Destination> destinationOf(const Op& quantize);
+
+// Weights of at most 8 bits, whose output channels lie along their first or their last axis.
+std::optional<Weights> weightsOf(const Value* real, int64_t axis);
+// One value for each position along `axis` of `shape`, if that is all `tensor` varies by.
+std::optional<std::vector<double>> perChannel(const Tensor& tensor, const Shape& shape,
+                                              int64_t axis);
 
 // Ops that only choose or rearrange elements of their first operand, so that a rising function may
 // be applied before them as well as after.
@@ -42,7 +55,7 @@ std::optional<int64_t> axisAfterReshape(ArrayRef<int64_t> from, int64_t axis, Ar
 void sinkDequantizes(Graph& graph);
 
 // Each of these computes `op`, quantized, from integers alone, or gives null.
-// A convolution or a matmul, or the add of its bias.
+// A convolution or a matmul, or the last of the biases and scales that follow it.
 Value* lowerLayer(Builder& b, const Op& op, const Destination& to, Reasons& reasons);
 // Any elementwise function of one quantized tensor, the bare dequantize included.
 Value* lowerToTable(Builder& b, const Op& op, const Destination& to);

@@ -38,7 +38,12 @@ class ConvInt8Strip {
     if constexpr (kInPlace) {
       INGOT_UNROLL
       for (int p = 0; p < Pixels; ++p, cursor.advance()) {
-        take(p, kPointwise ? L::In::pixel(in, pixel + p) : cursor.input(in, 0));
+        const int8_t* window = kPointwise ? L::In::pixel(in, pixel + p) : cursor.input(in, 0);
+        // What follows a window meets weights of zero, but must exist.
+        if (kWindow < L::kDepth && !mayRead<L, kInputs, L::kDepth>(in, window)) {
+          window = static_cast<int8_t*>(memcpy(panel_.space(p), window, kWindow));
+        }
+        take(p, window);
       }
     } else {
       INGOT_NO_UNROLL
@@ -69,8 +74,8 @@ class ConvInt8Strip {
   using Y = typename L::Y;
   using Output = typename L::Output;
   static constexpr ptrdiff_t kBlockBytes = L::kBlock * kChannelBytes;
-  static constexpr bool kInPlace = Y::kTaps == 1 && kRowsInOnePiece<L, kInputs> && !X::kPadded &&
-                                   !Y::kPadded && kWindow == L::kDepth;
+  static constexpr bool kInPlace =
+      Y::kTaps == 1 && kRowsInOnePiece<L, kInputs> && !X::kPadded && !Y::kPadded;
   static constexpr bool kPointwise = X::kIn == X::kOut && Y::kIn == Y::kOut;
 
   INGOT_INLINE void take(int p, const int8_t* window) {

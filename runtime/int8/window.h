@@ -75,6 +75,15 @@ template <class L, int Channels>
 constexpr bool kRowsInOnePiece =
     L::X::kTaps == 1 || L::X::kDilation * L::In::kPixelStride == Channels;
 
+// Whether `Bytes` from `from` on lie within the input, whatever they hold. `in` may point at any
+// group of `Channels` channels.
+template <class L, int Channels, int Bytes>
+INGOT_INLINE bool mayRead(const int8_t* in, const int8_t* from) {
+  using In = typename L::In;
+  constexpr ptrdiff_t kRows = In::kRing ? In::kRingRows : L::kBatch * L::Y::kIn;
+  return from - in <= (kRows * In::kWidth - 1) * In::kPixelStride + Channels - Bytes;
+}
+
 // Writes int8[X::kTaps][Channels].
 template <class L, int Channels>
 INGOT_INLINE void gatherRow(const int8_t* in, const Cursor<L>& cursor, int tapY, int8_t* to) {
@@ -101,20 +110,25 @@ INGOT_KERNEL void gatherAnyWindow(const int8_t* in, int x, int y, int firstRow, 
   }
 }
 
+// The same, and may write up to a vector more.
 template <class L, int Channels>
 INGOT_INLINE void gatherWindow(const int8_t* in, const Cursor<L>& cursor, int8_t* to) {
   constexpr int kRowBytes = L::X::kTaps * Channels;
-  if (!kRowsInOnePiece<L, Channels> || !cursor.inner()) {
+  // Short rows move as whole vectors, each overwriting the excess of the one before.
+  constexpr int kMoved = L::In::kRing ? kRowBytes : greater(kRowBytes, ByteVec::kLanes);
+  if (!kRowsInOnePiece<L, Channels> || !cursor.inner() ||
+      (kMoved > kRowBytes &&
+       !mayRead<L, Channels, kMoved>(in, cursor.input(in, L::Y::kTaps - 1)))) {
     gatherAnyWindow<L, Channels>(in, cursor.x, cursor.y, cursor.firstRow, to);
   } else if constexpr (L::Y::kTaps * kRowBytes <= 16 * ByteVec::kLanes) {
     INGOT_UNROLL
     for (int y = 0; y < L::Y::kTaps; ++y) {
-      copyBytes<kRowBytes>(cursor.input(in, y), to + y * kRowBytes);
+      copyBytes<kMoved>(cursor.input(in, y), to + y * kRowBytes);
     }
   } else {
     INGOT_NO_UNROLL
     for (int y = 0; y < L::Y::kTaps; ++y) {
-      copyBytes<kRowBytes>(cursor.input(in, y), to + y * kRowBytes);
+      copyBytes<kMoved>(cursor.input(in, y), to + y * kRowBytes);
     }
   }
 }

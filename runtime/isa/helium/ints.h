@@ -7,6 +7,9 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 typedef int32_t HeliumWords __attribute__((vector_size(16)));
+typedef int32_t HeliumStoredWords __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int8_t HeliumBytes __attribute__((vector_size(16)));
+typedef int8_t HeliumStoredBytes __attribute__((vector_size(16), aligned(1), may_alias));
 
 struct IntVec {
   static constexpr int kLanes = 4;
@@ -18,18 +21,14 @@ struct IntVec {
     return result;
   }
   static INGOT_INLINE IntVec load(const int32_t* from) {
-    IntVec result;
-    __asm__("vldrw.32 %q0, [%1]" : "=w"(result.v) : "r"(from), "m"(*at<char[16]>(from)));
-    return result;
+    return {*reinterpret_cast<const HeliumStoredWords*>(from)};
   }
   static INGOT_INLINE IntVec load(const int8_t* from) {
     IntVec result;
     __asm__("vldrb.s32 %q0, [%1]" : "=w"(result.v) : "l"(from), "m"(*at<char[4]>(from)));
     return result;
   }
-  INGOT_INLINE void store(int32_t* to) const {
-    __asm__("vstrw.32 %q1, [%2]" : "=m"(*at<char[16]>(to)) : "w"(v), "r"(to));
-  }
+  INGOT_INLINE void store(int32_t* to) const { *reinterpret_cast<HeliumStoredWords*>(to) = v; }
 
   template <int Low, int High>
   INGOT_INLINE void storeClamped(int8_t* to) const {
@@ -74,7 +73,7 @@ struct IntVec {
 
 struct ByteVec {
   static constexpr int kLanes = 16;
-  HeliumWords v;
+  HeliumBytes v;
 
   static INGOT_INLINE ByteVec splat(int8_t value) {
     ByteVec result;
@@ -82,13 +81,9 @@ struct ByteVec {
     return result;
   }
   static INGOT_INLINE ByteVec load(const int8_t* from) {
-    ByteVec result;
-    __asm__("vldrb.8 %q0, [%1]" : "=w"(result.v) : "r"(from), "m"(*at<char[16]>(from)));
-    return result;
+    return {*reinterpret_cast<const HeliumStoredBytes*>(from)};
   }
-  INGOT_INLINE void store(int8_t* to) const {
-    __asm__("vstrb.8 %q1, [%2]" : "=m"(*at<char[16]>(to)) : "w"(v), "r"(to));
-  }
+  INGOT_INLINE void store(int8_t* to) const { *reinterpret_cast<HeliumStoredBytes*>(to) = v; }
   INGOT_INLINE ByteVec max(ByteVec other) const {
     __asm__("vmax.s8 %q0, %q1, %q2" : "=w"(other.v) : "w"(v), "w"(other.v));
     return other;

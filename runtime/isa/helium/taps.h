@@ -11,6 +11,8 @@ INGOT_INLINE void addTaps(Tap tap, const int8_t*& block, IntVec& evens, IntVec& 
   constexpr int kNear =
       Tap::offset(Index) < 128 ? Tap::offset(Index) : 0;  // The reach of a widening load.
   HeliumWords x, weights, product;
+  // Where VLD2 left them; otherwise GCC moves them about.
+  register HeliumWords even __asm__("q0") = evens.v, odd __asm__("q1") = odds.v;
   __asm__ volatile(
       "vldrb.s16 %q[x], [%[from], %[near]]\n"
       "vldrh.16 %q[weights], [%[w]], #16\n"
@@ -18,10 +20,11 @@ INGOT_INLINE void addTaps(Tap tap, const int8_t*& block, IntVec& evens, IntVec& 
       "vadd.i32 %q[even], %q[even], %q[product]\n"
       "vmullt.s16 %q[product], %q[x], %q[weights]\n"
       "vadd.i32 %q[odd], %q[odd], %q[product]"
-      : [even] "+w"(evens.v), [odd] "+w"(odds.v), [w] "+r"(block), [x] "=&w"(x),
-        [weights] "=&w"(weights), [product] "=&w"(product)
+      : [even] "+w"(even), [odd] "+w"(odd), [w] "+r"(block), [x] "=&w"(x), [weights] "=&w"(weights),
+        [product] "=&w"(product)
       : [from] "l"(tap(Index) - kNear), [near] "n"(kNear)
       : "memory");
+  evens.v = even, odds.v = odd;
   if constexpr (Index + 1 < Taps) addTaps<Taps, Index + 1>(tap, block, evens, odds);
 }
 
