@@ -4,6 +4,7 @@
 #include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
 #include "passes/rewrite/algebra.h"
+#include "passes/rewrite/axes.h"
 #include "passes/rewrite/match.h"
 #include "passes/rewrite/statistic.h"
 #include "passes/rules/rules.h"
@@ -27,8 +28,15 @@ std::pair<Value*, double> peel(Value* value, const OpDef& def) {
   return {op->operand(0), *constant};
 }
 
-// mean(x * x) - mean(x)^2, perhaps kept from going negative. The norm's two passes are the more
-// accurate, so it differs only by this spelling's own rounding, which is slight in 32 bits or more.
+bool sumsLastAxis(const Sum& sum) {
+  const Ints axes = longAxesIn(iota(sum.operand->rank()), sum.operand->shape());
+  return !axes.empty() && llvm::is_contained(sum.axes, axes.back());
+}
+
+// mean(x * x) - mean(x)^2, perhaps kept from going negative. Where the mean is large this cancels,
+// and magnifies the sums' rounding. Across rows every runtime adds in the same order, so that
+// rounding is part of what the model gives, and the formula stays. Along a row the order
+// varies, and the norm's two passes come closest to them all.
 std::optional<Divisor> varianceByMoments(Value* variance, double epsilon) {
   variance = skipReshapes(variance);
   if (const Op* relu = variance->producer(ops::Relu)) variance = skipReshapes(relu->operand(0));
@@ -43,7 +51,7 @@ std::optional<Divisor> varianceByMoments(Value* variance, double epsilon) {
   }
   const std::optional<Sum> mean = Sum::of(square->operand(0));
   if (!mean || !mean->isMean() || mean->axes != squares->axes ||
-      !sameValue(mean->operand, squares->squared())) {
+      !sameValue(mean->operand, squares->squared()) || !sumsLastAxis(*mean)) {
     return std::nullopt;
   }
   return Divisor{"layer", mean->operand, *mean, epsilon, 1};

@@ -3,11 +3,26 @@
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
+#include "passes/rewrite/axes.h"
 #include "passes/rewrite/match.h"
 #include "passes/rules/rules.h"
 
 namespace ingot {
 namespace {
+
+// A pad's amounts on one side, for the axes of a reshape of its result that keeps the padded ones.
+std::optional<Ints> amountsIn(const Shape& shape, const Op& pad, StringRef side) {
+  const Ints& amounts = pad.attrs().ints(side);
+  Ints moved(shape.size(), 0);
+  for (const AxisGroup& group : groupAxes(pad.result()->shape(), shape)) {
+    if (group.from.size() == 1 && group.to.size() == 1) {
+      moved[group.to[0]] = amounts[group.from[0]];
+    } else if (llvm::any_of(group.from, [&](int64_t axis) { return amounts[axis] != 0; })) {
+      return std::nullopt;
+    }
+  }
+  return moved;
+}
 
 // A constant pad of a window's input, along its spatial axes only.
 struct Padding {
@@ -15,8 +30,8 @@ struct Padding {
   double value;
   Ints amounts;  // In the order of Window::pads.
 
-  static std::optional<Padding> before(const Op& op) {
-    const Op* pad = op.operand(0)->producer(ops::Pad);
+  static std::optional<Padding> before(const Op& op, Builder& b) {
+    const Op* pad = skipReshapes(op.operand(0))->producer(ops::Pad);
     const auto value =
         pad && pad->operands().size() == 2 ? scalarOf(pad->operand(1)) : std::nullopt;
     const DType dtype = op.operand(0)->dtype();
@@ -25,13 +40,16 @@ struct Padding {
       return std::nullopt;
     }
     const Window window = Window::of(op);
-    Padding padding{pad->operand(0), *value, {}};
+    Shape unpadded = op.operand(0)->shape();
+    Ints spatial;
     for (const StringRef side : {"before", "after"}) {
-      const Ints& amounts = pad->attrs().ints(side);
-      if (amounts[0] != 0 || amounts[window.channelAxis()] != 0) return std::nullopt;
-      llvm::append_range(padding.amounts, window.spatialOf(amounts));
+      const std::optional<Ints> amounts = amountsIn(op.operand(0)->shape(), *pad, side);
+      if (!amounts || (*amounts)[0] != 0 || (*amounts)[window.channelAxis()] != 0)
+        return std::nullopt;
+      llvm::append_range(spatial, window.spatialOf(*amounts));
+      for (const auto [size, amount] : llvm::zip_equal(unpadded, *amounts)) size -= amount;
     }
-    return padding;
+    return Padding{reshape(b, pad->operand(0), unpadded), *value, spatial};
   }
 
   Ints addedTo(Ints pads) const {
@@ -41,7 +59,7 @@ struct Padding {
 };
 
 Value* padIntoConv(Op& op, Builder& b) {
-  const std::optional<Padding> padding = Padding::before(op);
+  const std::optional<Padding> padding = Padding::before(op, b);
   if (!padding) return nullptr;
   Values operands(op.operands());
   operands.front() = padding->x;
@@ -63,7 +81,7 @@ bool everyWindowMeetsInput(const Window& window) {
 }
 
 Value* padIntoPool(Op& op, Builder& b) {
-  const std::optional<Padding> padding = Padding::before(op);
+  const std::optional<Padding> padding = Padding::before(op, b);
   if (!padding) return nullptr;
   Window window = Window::of(op);
   window.pads = padding->addedTo(window.pads);
@@ -73,7 +91,7 @@ Value* padIntoPool(Op& op, Builder& b) {
     return padding->value == 0 ? pool(b, padding->x, "average", window, padding->addedTo(counted))
                                : nullptr;
   }
-  const double least = padding->x->producer(ops::Relu) ? 0 : -HUGE_VAL;
+  const double least = skipReshapes(padding->x)->producer(ops::Relu) ? 0 : -HUGE_VAL;
   return padding->value <= least ? pool(b, padding->x, "max", window) : nullptr;
 }
 

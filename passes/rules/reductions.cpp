@@ -14,10 +14,10 @@ Value* raiseWholePool(Op& op, Builder& b) {
   const Window window = Window::of(op);
   Value* x = op.operand(0);
   if (llvm::any_of(window.pads, [](int64_t pad) { return pad != 0; })) return nullptr;
-  if (product(window.taps) == 1 && x->type() == op.result()->type()) return x;
   const bool average = op.attrs().word("kind") == "average";
-  if (window.taps != window.spatialOf(x->shape()) || (average && !isFloat(x->dtype())))
-    return nullptr;
+  if (average && !isFloat(x->dtype())) return nullptr;
+  if (product(window.taps) == 1 && x->type() == op.result()->type()) return x;
+  if (window.taps != window.spatialOf(x->shape())) return nullptr;
   Ints axes;
   for (int64_t i = 0; i < window.rank(); ++i) axes.push_back(window.spatialAxis(i));
   return reduce(b, x, average ? "mean" : "max", axes);
