@@ -44,3 +44,8 @@ ingot_library(ingot_passes passes)
 target_link_libraries(ingot_passes PUBLIC ingot_compiler)
 
 add_subdirectory(tools)
+
+option(INGOT_TESTS "Build the C++ unit tests" OFF)
+if(INGOT_TESTS)
+  add_subdirectory(tests)
+endif()

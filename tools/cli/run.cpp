@@ -1,5 +1,4 @@
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Format.h>
 
 #include "compiler/ir/evaluator.h"
 #include "compiler/support/files.h"
@@ -12,10 +11,25 @@ namespace ingot {
 namespace {
 
 // FILE or INPUT=FILE. A path that exists is taken whole, whatever it holds.
+bool isNamed(StringRef argument) {
+  return argument.contains('=') && !llvm::sys::fs::exists(argument);
+}
+
 NamedTensor readArgument(StringRef argument) {
-  if (llvm::sys::fs::exists(argument) || !argument.contains('=')) return readSample(argument);
+  if (!isNamed(argument)) return readSample(argument);
   const auto [name, path] = argument.rsplit('=');
   return {name.str(), readSample(path).tensor};
+}
+
+// A name inside a .pb file may be stale, and then its position counts. One that was typed may not.
+void checkTypedNames(const Graph& graph, ArrayRef<std::string> arguments,
+                     ArrayRef<NamedTensor> samples) {
+  std::vector<std::string> names;
+  for (const Value* input : graph.inputs()) names.push_back(input->name());
+  for (const auto& [argument, sample] : llvm::zip_equal(arguments, samples)) {
+    if (!isNamed(argument) || llvm::is_contained(names, sample.name)) continue;
+    throw Error(str("the model has no input ", quote(sample.name)), suggestion(sample.name, names));
+  }
 }
 
 std::string firstElements(const Tensor& tensor) {
@@ -45,6 +59,7 @@ class Run : public Command {
     for (const std::string& argument : arguments_) samples.push_back(readArgument(argument));
     const ImportedModel model = source_.load(console, samples);
     Graph& graph = *model.graph;
+    checkTypedNames(graph, arguments_, samples);
     const Tensors inputs = fitInputs(graph, samples);
     passes_.run(graph, source_.path, console);
     const Tensors outputs = inFile(source_.path, [&] { return evaluate(graph, inputs); });

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# Installs what is missing, from the lists in tools/packages.
+#   tools/setup.sh [build|test|lint]    each includes those before it; the default is build
+# The Python packages go in .venv, or in $INGOT_VENV.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+case "${1:-build}" in
+  build) groups=(build) ;;
+  test) groups=(build test) ;;
+  lint) groups=(build test lint) ;;
+  *) echo "usage: tools/setup.sh [build|test|lint]" >&2 && exit 2 ;;
+esac
+mapfile -t packages < <(for group in "${groups[@]}"; do cat "tools/packages/$group.txt"; done)
+
+is_debian_12() {
+  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+}
+
+install_missing() {
+  local package missing=() as_root=()
+  for package in "${packages[@]}"; do
+    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "error: packages are missing, and there is no sudo. As root, run:" >&2
+      echo "  apt-get update && apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -q
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qy --no-install-recommends "${missing[@]}"
+}
+
+install_python() {
+  local venv="${INGOT_VENV:-.venv}"
+  cmp -s tools/packages/python.txt "$venv/ingot-packages.txt" && return 0
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/python" -m pip install -q --disable-pip-version-check -r tools/packages/python.txt
+  cp tools/packages/python.txt "$venv/ingot-packages.txt"
+}
+
+if is_debian_12; then
+  install_missing
+else
+  echo "note: this is not Debian 12, so no system packages are installed for you." >&2
+  echo "If the build fails, install your system's equivalents of:" >&2
+  echo "  ${packages[*]}" >&2
+fi
+if ((${#groups[@]} > 1)); then install_python; fi

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs what the tests need, builds, and runs them.
+#   tools/test.sh [--quick] [PYTEST ARGUMENTS...]    --quick leaves out the tests marked slow
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+choice=()
+if [[ ${1:-} == --quick ]]; then
+  choice=(-m "not slow")
+  shift
+fi
+
+tools/setup.sh test
+tools/build.sh -DINGOT_TESTS=ON
+build/bin/ingot_tests --gtest_brief=1
+"${INGOT_VENV:-.venv}/bin/python" -m pytest -q -n "$(getconf _NPROCESSORS_ONLN)" --dist worksteal \
+  "${choice[@]}" "$@"

@@ -1,0 +1,107 @@
+"""Runs clang-tidy on the files given, skipping those that passed before with the same content.
+
+A source is checked with its flags from build/compile_commands.json. Any header of runtime/ stands
+for the whole runtime, which is checked once for each instruction set. Passes are remembered in
+$XDG_CACHE_HOME/ingot/tidy, under a key that does not depend on where the checkout is.
+"""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ingot/tidy"
+
+ARM = "--target=arm-none-eabi -isystem /usr/lib/arm-none-eabi/include -mfloat-abi=hard -O2"
+INSTRUCTION_SETS = {
+    "portable": "",
+    "avx2": "--target=x86_64-linux-gnu -mavx2 -mfma -DINGOT_PLAN_AVX2 -DINGOT_LANES=8",
+    "neon": "--target=aarch64-linux-gnu -DINGOT_PLAN_NEON",
+    "dsp": f"{ARM} -mcpu=cortex-m4 -DINGOT_PLAN_DSP -DINGOT_LANES=1",
+    "helium": f"{ARM} -mcpu=cortex-m55 -DINGOT_PLAN_HELIUM",
+}
+
+
+@dataclass
+class Unit:
+    name: str
+    source: Path
+    flags: list[str]
+
+
+def meaningful_flags(command: str) -> list[str]:
+    """Those that bear on what the code means, so that all kinds of build share their results."""
+    words, flags = iter(shlex.split(command)), []
+    for word in words:
+        if word in ("-isystem", "-include"):
+            flags += [word, next(words)]
+        elif word.startswith(("-I", "-D", "-W", "-std=", "-m")) and word != "-DNDEBUG":
+            flags.append(word)
+    return flags
+
+
+def source_units(files: list[Path]) -> list[Unit]:
+    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    for file in files:
+        if file not in commands:
+            print(f"{file.relative_to(ROOT)} is not part of this build, so it is not checked")
+    return [
+        Unit(str(file.relative_to(ROOT)), file, meaningful_flags(commands[file]))
+        for file in files
+        if file in commands
+    ]
+
+
+def runtime_units() -> list[Unit]:
+    """The headers in the folders of runtime/isa come in through those that select among them."""
+    runtime = ROOT / "runtime"
+    headers = sorted(h for h in runtime.rglob("*.h") if h.parent.parent != runtime / "isa")
+    source = BUILD / "whole_runtime.cpp"
+    source.write_text("".join(f'#include "{header}"\n' for header in headers))
+    return [
+        Unit(f"runtime ({name})", source, ["-std=c++17", "-Wall", "-Wextra", *flags.split()])
+        for name, flags in INSTRUCTION_SETS.items()
+    ]
+
+
+def check(unit: Unit, settings: bytes) -> bool:
+    # Unlike plain preprocessing, this keeps the comments and macros that some checks read.
+    expand = ["clang++-19", "-E", "-frewrite-includes", *unit.flags, str(unit.source)]
+    expanded = subprocess.run(expand, capture_output=True)
+    content = b"\0".join([settings, " ".join(unit.flags).encode(), expanded.stdout])
+    stamp = CACHE / hashlib.sha256(content.replace(bytes(ROOT), b"")).hexdigest()
+    if expanded.returncode == 0 and stamp.exists():
+        return True
+    tidy = ["clang-tidy-19", "--quiet", str(unit.source), "--", *unit.flags]
+    done = subprocess.run(tidy, capture_output=True, text=True)
+    if done.returncode != 0:
+        print(f"{unit.name}:\n{done.stdout or done.stderr}", flush=True)
+        return False
+    stamp.touch()
+    return True
+
+
+def main() -> int:
+    files = [Path(argument).resolve() for argument in sys.argv[1:]]
+    units = source_units([file for file in files if file.suffix == ".cpp"])
+    if any(file.is_relative_to(ROOT / "runtime") for file in files):
+        units += runtime_units()
+    version = subprocess.check_output(["clang-tidy-19", "--version"]).splitlines()[0]
+    settings = version + (ROOT / ".clang-tidy").read_bytes()
+    CACHE.mkdir(parents=True, exist_ok=True)
+    jobs = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)
+    with ThreadPoolExecutor(jobs) as pool:
+        passed = list(pool.map(lambda unit: check(unit, settings), units))
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
