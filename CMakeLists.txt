@@ -25,6 +25,8 @@ target_link_libraries(ingot_settings INTERFACE LLVMSupport LLVMTargetParser)
 # Without contraction, folded constants are the same bytes on every machine that runs ingot.
 target_compile_options(ingot_settings INTERFACE
   -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off)
+# Clang 19 finds a deprecated call inside the stable_sort of libstdc++ 12.
+target_compile_options(ingot_settings INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # A library of all the sources under some folders.
 function(ingot_library name)
@@ -42,6 +44,15 @@ target_link_libraries(ingot_onnx PUBLIC ingot_compiler PRIVATE onnx_proto)
 
 ingot_library(ingot_passes passes)
 target_link_libraries(ingot_passes PUBLIC ingot_compiler)
+
+file(GLOB_RECURSE runtime_headers CONFIGURE_DEPENDS runtime/*.h)
+add_custom_command(OUTPUT runtime_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DRUNTIME=${PROJECT_SOURCE_DIR}/runtime -DOUTPUT=runtime_files.cpp
+          -P ${PROJECT_SOURCE_DIR}/codegen/write/embed_runtime.cmake
+  DEPENDS ${runtime_headers} codegen/write/embed_runtime.cmake VERBATIM)
+ingot_library(ingot_codegen codegen)
+target_sources(ingot_codegen PRIVATE runtime_files.cpp)
+target_link_libraries(ingot_codegen PUBLIC ingot_compiler)
 
 add_subdirectory(tools)
 

@@ -13,8 +13,8 @@ namespace ingot {
 struct CodegenOptions {
   std::string name;  // Names the files, and made into an identifier, the symbols.
   Target target;
-  // The code calls NAME_LAYER_BEGIN(index) and NAME_LAYER_END(index, arena) around each layer, where
-  // the build defines those macros.
+  // The code calls NAME_LAYER_BEGIN(index) and NAME_LAYER_END(index, arena) around each layer,
+  // where the build defines those macros.
   bool layerHooks = false;
 };
 

@@ -1,0 +1,54 @@
+// What a layer offers the planner: ways to compute it, each with its cost and its needs.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codegen/codegen.h"
+#include "codegen/layer.h"
+
+namespace ingot {
+
+class Emitter;
+
+// The ranges that a kernel's call takes. Calls on disjoint ranges are independent.
+struct Split {
+  int64_t pixels = 1;
+  int64_t pixelGrain = 1;  // A range starts at a multiple of this.
+  int64_t tilePixels = 1;  // A range that is not a multiple of this runs less efficiently.
+  int64_t blocks = 1;
+  bool divisible = true;  // Otherwise one call must take the whole of both.
+};
+
+// A kernel that can run a few rows at a time, on tensors [1, rows, ..., channels] that may be ring
+// buffers. Output row r reads the rows [r * stride - pad, + span) of the anchor's first operand,
+// and row r of each other operand that has the output's pixels. Split::pixels counts output pixels.
+struct RowAccess {
+  int64_t span = 1, stride = 1, pad = 0;
+  // Instead it adds rows of its input into a whole output, and Split::pixels counts the input's.
+  bool accumulates = false;
+};
+
+struct Kernel {
+  std::string name;
+  double cost = 0;  // Estimated cycles.
+  int64_t scratchBytes = 0;
+  Split split = {};
+  std::optional<RowAccess> rows = {};
+  // The operands whose memory the output may take over, element for element.
+  SmallVector<const Value*> inPlace = {};
+  // Whether it reads or writes this value well with these strides. Dense ones always do.
+  std::function<bool(const Value*, ArrayRef<int64_t>)> accepts = {};
+  // Writes the call. It runs once, after planning.
+  std::function<void(Emitter&)> emit = {};
+};
+
+using Kernels = std::vector<Kernel>;
+
+// Empty if no kernel covers the layer. Reshapes, transposes, broadcasts, slices and concats have
+// none: the planner makes them views or copies.
+Kernels kernelsFor(const Layer& layer, const CodegenOptions& options);
+
+}  // namespace ingot

@@ -1,0 +1,124 @@
+// Float depthwise convolutions and pools.
+#include "codegen/kernels/epilogue.h"
+#include "codegen/kernels/families.h"
+#include "codegen/kernels/geometry.h"
+#include "codegen/strides.h"
+#include "codegen/write/emitter.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+// Up to these sizes a window's row is unrolled.
+constexpr int64_t kMaxSlidingTaps = 7, kMaxSlidingSpan = 15, kMaxSlidingStride = 4;
+// Enough sums to hide the latency of adding to one.
+constexpr int64_t kSums = 8;
+
+bool isDepthwise(const Layer& layer) {
+  if (!layer.is(ops::Conv)) return false;
+  const Value *weights = layer.input(1), *bias = layer.input(2);
+  return weights->constant() && (!bias || bias->constant()) && weights->dim(1) == 1 &&
+         weights->dim(0) == layer.input()->dim(-1);
+}
+
+std::string emitDepthwise(Emitter& e, const Layer& layer, StringRef parameters) {
+  const Tensor weights = *layer.input(1)->constant();
+  const int64_t channels = weights.shape()[0], taps = weights.elements() / channels;
+  const Tensor bias =
+      layer.input(2) ? *layer.input(2)->constant() : Tensor::filled({DType::F32, {channels}}, 0);
+  const int64_t lanes = e.target().lanes;
+  const Type type{DType::F32, {divideUp(channels, lanes), taps + 1, lanes}};
+  const std::string pointer = e.weights(type, [=] {
+    std::vector<float> packed(type.elements());
+    for (int64_t c = 0; c < channels; ++c) {
+      float* column = &packed[c / lanes * (taps + 1) * lanes + c % lanes];
+      column[0] = bias.as<float>()[c];
+      for (int64_t t = 0; t < taps; ++t)
+        column[(t + 1) * lanes] = weights.as<float>()[c * taps + t];
+    }
+    return Tensor::fromFloats(type.shape, packed);
+  });
+  return str(instance("Depthwise", parameters), "{", pointer, "}");
+}
+
+std::string poolOp(const Op& pool, const Geometry& geometry) {
+  if (pool.attrs().word("kind") == "max") return "MaxPool{}";
+  const int64_t rank = pool.result()->rank() - 2;
+  const Ints counted = pool.attrs().ints("counted_pads", Ints(2 * rank, 0));
+  const auto countedAxis = [&](AxisGeometry axis, int64_t index) {
+    if (index < rank) {
+      const int64_t before = std::min(counted[index], axis.pad);
+      axis.in += before + counted[index + rank];
+      axis.pad -= before;
+    }
+    return axis.type();
+  };
+  return instance("AveragePool", countedAxis(geometry.y, geometry.keepsRows ? 0 : 1),
+                  countedAxis(geometry.x, geometry.keepsRows ? 1 : 0)) +
+         "{}";
+}
+
+struct Tiling {
+  bool sliding;
+  int64_t pixels, channels;
+};
+
+Tiling tilingOf(const AxisGeometry& x, int64_t channels, const Target& target) {
+  const bool sliding = x.taps <= kMaxSlidingTaps && x.span() <= kMaxSlidingSpan &&
+                       x.stride <= kMaxSlidingStride && x.pad <= kMaxSlidingSpan &&
+                       (x.out - 1) * x.stride - x.pad < x.in + kMaxSlidingSpan;
+  const int64_t room =
+      std::min<int64_t>(target.vectorRegisters - (sliding ? x.taps : 1) - 1, kSums + 2);
+  const int64_t pixels = divideUp(x.out, divideUp(x.out, std::max<int64_t>(room, 1)));
+  const int64_t vectors = std::clamp<int64_t>(room / pixels, 1, divideUp(channels, target.lanes));
+  return {sliding, pixels, vectors * target.lanes};
+}
+
+}  // namespace
+
+void addChannelwiseKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if ((!layer.is(ops::Pool) && !isDepthwise(layer)) || layer.input()->dtype() != DType::F32) return;
+  const Epilogue epilogue(layer);
+  const int64_t lastAxis = layer.output()->rank() - 1, channels = layer.output()->dim(-1);
+  if (!epilogue.fits(lastAxis)) return;
+  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+    const Tiling tiling = tilingOf(geometry.x, channels, options.target);
+    const int64_t steps =
+        geometry.pixels() * geometry.taps() * divideUp(channels, options.target.lanes);
+    const double stepCycles = options.target.level1Cache == 0 ? 1.5 : 0.5;
+    Kernel kernel{.name = layer.is(ops::Pool) ? "pool" : "depthwise",
+                  .cost = static_cast<double>(steps) * stepCycles *
+                              (1 + 1 / static_cast<double>(tiling.pixels)) +
+                          epilogue.cost(options.target),
+                  .split = {.pixels = geometry.pixels(),
+                            .pixelGrain = geometry.x.out,
+                            .blocks = divideUp(channels, tiling.channels)},
+                  .rows = geometry.rowAccess(),
+                  .inPlace = epilogue.inPlace()};
+    kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+      return (value != layer.input() || pixelStride(value->shape(), strides)) &&
+             epilogue.accepts(value, strides, lastAxis);
+    };
+    kernel.emit = [=](Emitter& e) {
+      e.include("float/channelwise.h");
+      const std::string parameters =
+          e.declare("Window", Members()
+                                  .alias("Y", geometry.y.type())
+                                  .alias("X", geometry.x.type())
+                                  .alias("In", e.image(layer.input(), geometry.x.in))
+                                  .constant("kBatch", geometry.batch)
+                                  .constant("kChannels", channels)
+                                  .constant("kTilePixels", tiling.pixels)
+                                  .constant("kTileChannels", tiling.channels)
+                                  .flag("kSliding", tiling.sliding));
+      e.call(instance("channelwise", parameters),
+             {e.pointer(layer.input()),
+              layer.is(ops::Pool) ? poolOp(*layer.anchor, geometry)
+                                  : emitDepthwise(e, layer, parameters),
+              epilogue.emit(e, lastAxis), e.pixels(), e.blocks()});
+    };
+    kernels.push_back(std::move(kernel));
+  }
+}
+
+}  // namespace ingot

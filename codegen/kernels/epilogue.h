@@ -1,0 +1,53 @@
+// The generated functor that applies a layer's elementwise ops and stores the result. It sees the
+// output as rows by columns; the columns are the axes from `firstColumn` on.
+#pragma once
+
+#include "codegen/kernel.h"
+
+namespace ingot {
+
+// A tensor that the elementwise ops read, or the output.
+struct EpilogueOperand {
+  const Value* value;
+  int64_t biasAxis = -1;  // Of a rank-1 bias.
+
+  // Its strides along the output's axes, 0 where it repeats.
+  Ints stridesAlong(const Shape& shape, ArrayRef<int64_t> own) const;
+  bool operator==(const EpilogueOperand&) const = default;
+};
+
+class Epilogue {
+ public:
+  // A `bias` along the last axis is added first.
+  explicit Epilogue(const Layer& layer, const Value* bias = nullptr);
+
+  // The output, then what is read. Constants with one value are left out.
+  ArrayRef<EpilogueOperand> operands() const { return operands_; }
+  // Whether it computes on vectors of f32, rather than on single elements.
+  bool isVectorized() const { return vectorized_; }
+  // Whether each operand that is `value` steps along the columns by 0 or 1 with these strides.
+  bool accepts(const Value* value, ArrayRef<int64_t> strides, int64_t firstColumn) const;
+  // The same for all operands with dense strides.
+  bool fits(int64_t firstColumn) const;
+  // The operands that only the elementwise ops read, element for element.
+  SmallVector<const Value*> inPlace() const;
+  // Whether every operand can be read or written a row at a time.
+  bool worksByRows() const;
+  // Cycles for all of the output.
+  double cost(const Target& target) const;
+
+  // Declares the functor, and gives the expression that makes one.
+  std::string emit(Emitter& e, int64_t firstColumn) const;
+
+ private:
+  friend class EpilogueWriter;
+  Layer layer_;
+  const Value* bias_;
+  SmallVector<EpilogueOperand> operands_;
+  bool vectorized_ = true;
+};
+
+// Whether generated code has a C++ type that computes with such elements.
+bool isNative(DType dtype);
+
+}  // namespace ingot

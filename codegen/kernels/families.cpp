@@ -1,0 +1,24 @@
+#include "codegen/kernels/families.h"
+
+namespace ingot {
+
+Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
+  static constexpr KernelFamily* kFamilies[] = {
+      // clang-format off
+      addConvKernels,
+      addMatMulKernels,
+      addChannelwiseKernels,
+      addElementwiseKernels,
+      addReduceKernels,
+      addSoftmaxKernels,
+      addNormKernels,
+      addGatherKernels,
+      addResizeKernels,
+      // clang-format on
+  };
+  Kernels kernels;
+  for (KernelFamily* family : kFamilies) family(layer, options, kernels);
+  return kernels;
+}
+
+}  // namespace ingot

@@ -1,0 +1,20 @@
+// The families of kernels, a file each. Each adds its candidates for a layer, if it has any.
+#pragma once
+
+#include "codegen/kernel.h"
+
+namespace ingot {
+
+using KernelFamily = void(const Layer& layer, const CodegenOptions& options, Kernels& kernels);
+
+KernelFamily addConvKernels;
+KernelFamily addMatMulKernels;
+KernelFamily addChannelwiseKernels;
+KernelFamily addElementwiseKernels;
+KernelFamily addReduceKernels;
+KernelFamily addSoftmaxKernels;
+KernelFamily addNormKernels;
+KernelFamily addGatherKernels;
+KernelFamily addResizeKernels;
+
+}  // namespace ingot

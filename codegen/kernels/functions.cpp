@@ -1,0 +1,97 @@
+#include "codegen/kernels/functions.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
+
+#include <cmath>
+
+#include "codegen/kernels/epilogue.h"
+#include "codegen/write/emitter.h"
+#include "compiler/ops/elementwise.h"
+
+namespace ingot {
+namespace {
+
+bool isOneOf(const Op& op, ArrayRef<const OpDef*> defs) {
+  return llvm::is_contained(defs, &op.def());
+}
+
+// These have no vector form in the runtime, and go through the C library lane by lane.
+bool goesByLane(const Op& op) {
+  using namespace ops;
+  return isOneOf(op, {&Pow, &Mod, &Rem, &Sin, &Cos, &Tan, &Asin, &Acos, &Atan, &Sinh, &Cosh, &Asinh,
+                      &Acosh, &Atanh});
+}
+
+std::string runtimeName(const Op& op) {
+  return llvm::StringSwitch<std::string>(op.name())
+      .Case("bias_add", "add")
+      .Case("min", "minimum")
+      .Case("max", "maximum")
+      .Case("and", "bitAnd")
+      .Case("or", "bitOr")
+      .Case("xor", "bitXor")
+      .Case("not", "bitNot")
+      .Default(llvm::convertToCamelFromSnakeCase(op.name()));
+}
+
+std::optional<std::string> powerWithoutPow(StringRef x, double exponent) {
+  if (exponent == 1) return x.str();
+  if (exponent == 2) return str("mul(", x, ", ", x, ")");
+  if (exponent == 3) return str("mul(mul(", x, ", ", x, "), ", x, ")");
+  if (exponent == 4) return str("mul(mul(", x, ", ", x, "), mul(", x, ", ", x, "))");
+  if (exponent == 0.5) return str("sqrt(", x, ")");
+  if (exponent == -1) return str("reciprocal(", x, ")");
+  if (exponent == -0.5) return str("reciprocal(sqrt(", x, "))");
+  return std::nullopt;
+}
+
+// Shorter forms for constant arguments. A bound that is no NaN needs no test for one.
+std::optional<std::string> shortcut(const Op& op, ArrayRef<std::string> x,
+                                    ArrayRef<std::optional<double>> known) {
+  const auto isNumber = [&](size_t index) { return known[index] && !std::isnan(*known[index]); };
+  if (op.is(ops::Pow) && known[1]) return powerWithoutPow(x[0], *known[1]);
+  if (op.is(ops::Max) && isNumber(1)) return str("atLeast(", join(x), ")");
+  if (op.is(ops::Min) && isNumber(1)) return str("atMost(", join(x), ")");
+  if (op.is(ops::Clip) && isNumber(1) && isNumber(2)) {
+    return str("atMost(atLeast(", x[0], ", ", x[1], "), ", x[2], ")");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool hasScalarForm(const Op& op) {
+  const auto native = [](const Value* value) { return isNative(value->dtype()); };
+  return (op.isElementwise() || op.is(ops::BiasAdd)) && llvm::all_of(op.operands(), native) &&
+         native(op.result());
+}
+
+bool hasVectorForm(const Op& op) {
+  return hasScalarForm(op) && !op.is(ops::Cast) && op.operands().back()->dtype() == DType::F32;
+}
+
+std::string vectorExpression(Emitter& e, const Op& op, ArrayRef<std::string> arguments,
+                             ArrayRef<std::optional<double>> known) {
+  e.include("float/math.h");
+  if (std::optional<std::string> expression = shortcut(op, arguments, known)) return *expression;
+  if (!goesByLane(op)) return str(runtimeName(op), "(", join(arguments), ")");
+  e.include("scalar.h");
+  return str("perLane(scalar::", runtimeName(op), "<float>, ", join(arguments), ")");
+}
+
+std::string scalarExpression(const Op& op, ArrayRef<std::string> arguments) {
+  const std::string type = op.is(ops::Cast) ? str("<", cTypeOf(op.result()->dtype()), ">") : "";
+  return str("scalar::", runtimeName(op), type, "(", join(arguments), ")");
+}
+
+double cyclesOf(const Op& op) {
+  using namespace ops;
+  if (goesByLane(op)) return op.is(Pow) && op.operand(1)->splat() ? 4 : 150;
+  if (isOneOf(op, {&Exp, &Log, &Erf, &Tanh, &Sigmoid, &Silu, &Softplus, &Gelu, &GeluTanh, &Elu})) {
+    return 9;
+  }
+  return isOneOf(op, {&Div, &Sqrt, &Reciprocal}) ? 4 : 0.75;
+}
+
+}  // namespace ingot

@@ -1,0 +1,20 @@
+// How the runtime spells each elementwise op.
+#pragma once
+
+#include "codegen/kernel.h"
+
+namespace ingot {
+
+// Whether it works on vectors of f32, and on the masks that comparing them gives.
+bool hasVectorForm(const Op& op);
+bool hasScalarForm(const Op& op);
+
+// `known` has the value of each argument that is one number throughout.
+std::string vectorExpression(Emitter& e, const Op& op, ArrayRef<std::string> arguments,
+                             ArrayRef<std::optional<double>> known);
+std::string scalarExpression(const Op& op, ArrayRef<std::string> arguments);
+
+// Roughly, for one vector.
+double cyclesOf(const Op& op);
+
+}  // namespace ingot

@@ -1,0 +1,79 @@
+// Layers that pick positions along an axis from a table: gather and resize.
+#include "codegen/kernels/families.h"
+#include "codegen/strides.h"
+#include "codegen/write/emitter.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+AxisSplit splitAt(ArrayRef<int64_t> shape, int64_t axis) {
+  return {product(shape.take_front(axis)), shape[axis], product(shape.drop_front(axis + 1))};
+}
+
+// Indices that are known to be in range, in the smallest type that holds them.
+std::optional<Tensor> compactIndices(const Value* indices, int64_t size) {
+  if (!indices->constant()) return std::nullopt;
+  std::vector<int64_t> values = indices->constant()->ints();
+  for (int64_t& value : values) {
+    if (value < -size || value >= size) return std::nullopt;
+    if (value < 0) value += size;
+  }
+  const DType dtype = size <= 256 ? DType::U8 : size <= 65536 ? DType::U16 : DType::I32;
+  return Tensor::fromInts({dtype, indices->shape()}, values);
+}
+
+// The distance between the output's outer positions, if each of them is contiguous.
+std::optional<int64_t> outerStride(ArrayRef<int64_t> shape, ArrayRef<int64_t> strides,
+                                   int64_t axis) {
+  if (!isDense(shape.drop_front(axis), strides.drop_front(axis))) return std::nullopt;
+  return evenStride(shape.take_front(axis), strides.take_front(axis));
+}
+
+}  // namespace
+
+void addGatherKernels(const Layer& layer, const CodegenOptions&, Kernels& kernels) {
+  if (!layer.is(ops::Gather)) return;
+  const Value *indices = layer.input(1), *output = layer.output();
+  const int64_t axis = layer.anchor->attrs().integer("axis"), count = indices->elements();
+  const AxisSplit split = splitAt(layer.input()->shape(), axis);
+  Kernel kernel{.name = "gather", .cost = static_cast<double>(output->elements())};
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return value == output && outerStride(value->shape(), strides, axis);
+  };
+  kernel.emit = [=](Emitter& e) {
+    e.include("gather.h");
+    const std::optional<Tensor> known = compactIndices(indices, split.size);
+    const std::string table = known ? e.table(*known) : e.pointer(indices);
+    if (!known) {
+      e.check(str(instance("indicesInRange", split.size, count), "(", table, ")"),
+              Fault::IndexOutOfRange);
+    }
+    e.call(instance("gather", split.outer, split.size, count, split.inner,
+                    *outerStride(output->shape(), e.strides(output), axis)),
+           {e.pointer(layer.input()), table, e.pointer(output)});
+  };
+  kernels.push_back(std::move(kernel));
+}
+
+void addResizeKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if (!layer.is(ops::Resize) || layer.input()->dtype() != DType::F32) return;
+  const AxisSplit split = splitAt(layer.input()->shape(), layer.anchor->attrs().integer("axis"));
+  const int64_t count = layer.input(1)->dim(0), taps = layer.input(1)->dim(1);
+  const int64_t vectors = split.outer * count * divideUp(split.inner, options.target.lanes);
+  Kernel kernel{.name = "resize",
+                .cost = static_cast<double>(vectors * (taps + 1)),
+                .split = {.pixels = split.outer * count}};
+  kernel.emit = [=](Emitter& e) {
+    const Tensor& weights = *layer.input(2)->constant();
+    e.include("float/resize.h");
+    e.call(instance("resize", split.size, count, taps, split.inner),
+           {e.pointer(layer.input()), e.table(*compactIndices(layer.input(1), split.size)),
+            e.table(Tensor::fromDoubles({DType::F32, weights.shape()}, weights.doubles())),
+            e.pointer(layer.output()), e.pixels()});
+  };
+  kernels.push_back(std::move(kernel));
+}
+
+}  // namespace ingot

@@ -1,0 +1,38 @@
+#include "codegen/kernels/geometry.h"
+
+#include "codegen/write/emitter.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+
+std::string AxisGeometry::type() const {
+  return isIdentity() ? instance("Axis", in, out)
+                      : instance("Axis", in, out, taps, stride, dilation, pad);
+}
+
+std::optional<RowAccess> Geometry::rowAccess() const {
+  if (!keepsRows || batch != 1) return std::nullopt;
+  return RowAccess{y.span(), y.stride, y.pad};
+}
+
+SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool) {
+  const Window window = Window::of(convOrPool);
+  if (!window.channelsLast || window.rank() > 2) return {};
+  const auto axis = [&](int64_t i) {
+    if (i >= window.rank()) return AxisGeometry{};
+    AxisGeometry a{convOrPool.operand(0)->dim(i + 1),
+                   convOrPool.result()->dim(i + 1),
+                   window.taps[i],
+                   window.strides[i],
+                   window.dilations[i],
+                   window.pads[i]};
+    if (a.out == 1) a.stride = 1;
+    if (a.taps == 1) a.dilation = 1;
+    return a;
+  };
+  const Geometry plain{convOrPool.result()->dim(0), axis(0), axis(1)};
+  if (!plain.x.isIdentity() || plain.x.in != 1 || plain.y.isIdentity()) return {plain};
+  return {Geometry{plain.batch, plain.x, plain.y, /*keepsRows=*/false}, plain};
+}
+
+}  // namespace ingot

@@ -1,0 +1,33 @@
+// A channels-last convolution or pool as the runtime's two axes.
+#pragma once
+
+#include "codegen/kernel.h"
+
+namespace ingot {
+
+struct AxisGeometry {
+  int64_t in = 1, out = 1, taps = 1, stride = 1, dilation = 1, pad = 0;
+
+  int64_t span() const { return (taps - 1) * dilation + 1; }
+  bool isIdentity() const { return taps == 1 && stride == 1 && pad == 0 && in == out; }
+  bool isPadded() const { return pad > 0 || (out - 1) * stride - pad + span() > in; }
+  std::string type() const;  // The runtime's Axis.
+};
+
+struct Geometry {
+  int64_t batch = 1;
+  AxisGeometry y, x;
+  // Whether y is the tensors' axis 1, so that the kernel's rows are the planner's.
+  bool keepsRows = true;
+
+  int64_t pixels() const { return batch * y.out * x.out; }
+  int64_t taps() const { return y.taps * x.taps; }
+  bool isPointwise() const { return y.isIdentity() && x.isIdentity(); }
+  std::optional<RowAccess> rowAccess() const;
+};
+
+// The ways to see the op; none above two spatial axes. An image that is one pixel wide can also be
+// taken as one row, which is faster but cannot run row by row.
+SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool);
+
+}  // namespace ingot

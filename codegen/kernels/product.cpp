@@ -1,0 +1,115 @@
+#include "codegen/kernels/product.h"
+
+#include <cmath>
+
+#include "compiler/ops/indexing.h"
+
+namespace ingot {
+namespace {
+
+// Each pixel of a windowed tile keeps a pointer in a general register.
+constexpr int64_t kMaxPointers = 8, kMaxTilePixels = 14, kMaxTileVectors = 8;
+
+double tileCycles(int64_t pixels, int64_t vectors, const ProductShape& shape,
+                  const Target& target) {
+  if (pixels == 0 || vectors == 0) return 0;
+  const auto products = static_cast<double>(pixels * vectors);
+  const auto loads = static_cast<double>(pixels + vectors);
+  // A microcontroller does one thing at a time. A large core does two of each in a cycle, and a
+  // sum is ready for its next term after four.
+  const double step = target.level1Cache == 0 ? products + loads
+                                              : std::max({products / 2, loads / 2, 4.0}) +
+                                                    loads / 20 + static_cast<double>(vectors) / 8;
+  const double setUp = 6 + static_cast<double>(pixels) * (shape.evenPixels ? 0 : 3);
+  return step * static_cast<double>(shape.depth) + products + setUp;
+}
+
+double productCycles(int64_t pixels, int64_t vectors, const ProductShape& shape,
+                     const Target& target) {
+  const int64_t allVectors = divideUp(shape.channels, target.lanes);
+  const auto strip = [&](int64_t width) {
+    const int64_t tiles = shape.pixels / pixels;
+    return static_cast<double>(tiles) * tileCycles(pixels, width, shape, target) +
+           tileCycles(shape.pixels % pixels, width, shape, target);
+  };
+  const int64_t blocks = allVectors / vectors;
+  return static_cast<double>(shape.groups) *
+         (static_cast<double>(blocks) * strip(vectors) + strip(allVectors % vectors));
+}
+
+}  // namespace
+
+Tile chooseTile(const ProductShape& shape, const Target& target) {
+  const int64_t maxPixels =
+      std::min(shape.pixels, shape.evenPixels ? kMaxTilePixels : kMaxPointers);
+  const int64_t maxVectors = std::min(divideUp(shape.channels, target.lanes), kMaxTileVectors);
+  Tile best{.cycles = INFINITY};
+  for (int64_t pixels = 1; pixels <= maxPixels; ++pixels) {
+    for (int64_t vectors = 1; vectors <= maxVectors; ++vectors) {
+      if (pixels * vectors + std::min(pixels, vectors) + 1 > target.vectorRegisters) break;
+      const double cycles = productCycles(pixels, vectors, shape, target);
+      if (cycles < best.cycles) best = {pixels, vectors * target.lanes, cycles};
+    }
+  }
+  return best;
+}
+
+int64_t chunkPixelsOf(const ProductShape& shape, const Tile& tile, int64_t floatsPerPixel,
+                      const Target& target) {
+  if (target.level1Cache == 0) return roundUp(shape.pixels, tile.pixels);
+  const int64_t weightBytes = 4 * shape.depth * shape.channels * shape.groups;
+  const int64_t budget =
+      weightBytes <= target.level2Cache / 4 ? target.level1Cache / 2 : target.level2Cache / 2;
+  const int64_t chunks = divideUp(shape.pixels * 4 * floatsPerPixel, budget);
+  return roundUp(divideUp(shape.pixels, chunks), tile.pixels);
+}
+
+std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile& tile,
+                              const Tensor& weights, const Ints& depthShape, const Ints& strides,
+                              const Tensor* bias) {
+  const int64_t lanes = e.target().lanes;
+  const Type type{DType::F32, {shape.groups, shape.depth + 1, roundUp(shape.channels, lanes)}};
+  const Tensor biases =
+      bias ? *bias : Tensor::filled({DType::F32, {shape.groups * shape.channels}}, 0);
+  return e.weights(type, [=] {
+    const std::vector<int64_t> rows = stridedOffsets(depthShape, ArrayRef(strides).drop_front(2));
+    std::vector<char> bytes(type.bytes());
+    auto* to = reinterpret_cast<float*>(bytes.data());
+    for (int64_t group = 0; group < shape.groups; ++group) {
+      for (int64_t first = 0; first < shape.channels; first += tile.channels) {
+        const int64_t count = std::min(tile.channels, shape.channels - first);
+        const float* from = weights.as<float>().data() + group * strides[0] + first * strides[1];
+        std::copy_n(&biases.as<float>()[group * shape.channels + first], count, to);
+        to += roundUp(count, lanes);
+        for (const int64_t row : rows) {
+          for (int64_t c = 0; c < count; ++c) to[c] = from[row + c * strides[1]];
+          to += roundUp(count, lanes);
+        }
+      }
+    }
+    return Tensor(type, std::move(bytes));
+  });
+}
+
+Members productMembers(const Geometry& geometry, const ProductShape& shape, const Tile& tile,
+                       const ProductOperands& operands, int64_t tail, const Target& target) {
+  const int64_t inChannels = shape.depth / geometry.taps();
+  const int64_t floatsPerPixel = inChannels * shape.groups * geometry.x.stride * geometry.y.stride;
+  Members members;
+  members.alias("Y", geometry.y.type())
+      .alias("X", geometry.x.type())
+      .alias("In", operands.image)
+      .constant("kBatch", geometry.batch)
+      .constant("kGroups", shape.groups)
+      .constant("kInChannels", inChannels)
+      .constant("kOutChannels", shape.channels)
+      .constant("kChannelStride", operands.channelStride)
+      .constant("kWeightStride", operands.weightStride)
+      .constant("kTilePixels", tile.pixels)
+      .constant("kTailPixels", tail)
+      .constant("kTileChannels", tile.channels)
+      .constant("kChunkPixels", chunkPixelsOf(shape, tile, floatsPerPixel, target));
+  return members;
+}
+
+}  // namespace ingot

@@ -1,0 +1,156 @@
+// Reductions, softmax and norms.
+#include "compiler/ops/reduction.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include <cmath>
+
+#include "codegen/kernels/epilogue.h"
+#include "codegen/kernels/families.h"
+#include "codegen/strides.h"
+#include "codegen/write/emitter.h"
+#include "codegen/write/names.h"
+
+namespace ingot {
+namespace {
+
+std::optional<AxisSplit> splitOf(const Layer& layer) {
+  const Attrs& attrs = layer.anchor->attrs();
+  return splitAround(layer.input()->shape(),
+                     attrs.has("axis") ? Ints{attrs.integer("axis")} : attrs.ints("axes"));
+}
+
+double sweepCost(const Layer& layer, double cyclesPerVector, int lanes) {
+  return cyclesPerVector * static_cast<double>(layer.input()->elements()) / lanes;
+}
+
+Kernel floatReduce(const Layer& layer, const AxisSplit& split, const Target& target) {
+  const StringRef kind = layer.anchor->attrs().word("kind");
+  const char* combine = llvm::StringSwitch<const char*>(kind)
+                            .Case("prod", "Product")
+                            .Case("max", "Largest")
+                            .Case("min", "Smallest")
+                            .Default("Sum");
+  const int64_t divisor = kind == "mean" ? split.size : 1;
+  const Value* input = layer.input();
+  const bool byColumns = split.inner > 1;
+  // Its pixels are then the tensor's own.
+  const bool isGlobalPool = byColumns && split.inner == input->dim(-1);
+  Kernel kernel{.name = "reduce",
+                .cost = sweepCost(layer, 1, target.lanes),
+                .split = {.pixels = byColumns ? split.outer * split.size : split.outer,
+                          .pixelGrain = byColumns ? split.size : 1}};
+  if (isGlobalPool && split.outer == 1 && input->rank() >= 3 && input->dim(0) == 1) {
+    kernel.rows = RowAccess{.accumulates = true};
+  }
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return isGlobalPool && value == input && pixelStride(value->shape(), strides);
+  };
+  kernel.emit = [=](Emitter& e) {
+    e.include("float/reduce.h");
+    const std::string image = isGlobalPool ? e.image(input, 1) : instance("Image", 1, split.inner);
+    e.call(byColumns ? instance("reduceColumns", combine, split.size, divisor, split.inner, image)
+                     : instance("reduceRows", combine, split.size, divisor),
+           {e.pointer(input), e.pointer(layer.output()), e.pixels()});
+  };
+  return kernel;
+}
+
+Tensor identityOf(StringRef kind, DType dtype) {
+  const double value = llvm::StringSwitch<double>(kind)
+                           .Case("prod", 1)
+                           .Case("max", dtype == DType::Bool ? 0 : -INFINITY)
+                           .Case("min", INFINITY)
+                           .Default(0);
+  return Tensor::filled({dtype, {}}, value);
+}
+
+void emitScalarReduce(Emitter& e, const Layer& layer, const AxisSplit& split) {
+  const Attrs& attrs = layer.anchor->attrs();
+  const StringRef kind = attrs.word("kind");
+  const std::string in = e.pointer(layer.input()), out = e.pointer(layer.output());
+  e.include("reduce.h");
+  if (layer.is(ops::ArgReduce)) {
+    return e.call(instance("argReduce", split.outer, split.size, split.inner,
+                           boolText(kind == "max"), boolText(attrs.flag("last"))),
+                  {in, out});
+  }
+  const DType dtype = layer.input()->dtype();
+  const char* combine = llvm::StringSwitch<const char*>(kind)
+                            .Case("prod", "mul")
+                            .Case("max", "maximum")
+                            .Case("min", "minimum")
+                            .Default("add");
+  e.call(instance("reduce", split.outer, split.size, split.inner),
+         {in, out, literalOf(identityOf(kind, dtype)),
+          instance(str("scalar::", combine), cTypeOf(dtype))});
+}
+
+// The first of the trailing axes that have `columns` elements in all.
+int64_t axisOfLast(const Shape& shape, int64_t columns) {
+  int64_t axis = 0;
+  while (product(ArrayRef(shape).drop_front(axis)) > columns) ++axis;
+  return axis;
+}
+
+}  // namespace
+
+void addReduceKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if (!layer.is(ops::Reduce) && !layer.is(ops::ArgReduce)) return;
+  const std::optional<AxisSplit> split = splitOf(layer);
+  const DType dtype = layer.input()->dtype();
+  if (!split || !isNative(dtype)) return;
+  if (layer.is(ops::Reduce) && dtype == DType::F32) {
+    kernels.push_back(floatReduce(layer, *split, options.target));
+  } else if (layer.anchor->attrs().word("kind") != "mean") {
+    kernels.push_back({.name = layer.anchor->name().str(),
+                       .cost = sweepCost(layer, 2, 1),
+                       .emit = [=](Emitter& e) { emitScalarReduce(e, layer, *split); }});
+  }
+}
+
+void addSoftmaxKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if (!layer.is(ops::Softmax) || layer.input()->dtype() != DType::F32) return;
+  const AxisSplit split = *splitOf(layer);
+  kernels.push_back({.name = "softmax",
+                     .cost = sweepCost(layer, 12, options.target.lanes),
+                     .split = {.pixels = split.outer},
+                     .inPlace = {layer.input()},
+                     .emit = [=](Emitter& e) {
+                       e.include("float/softmax.h");
+                       e.call(instance("softmax", split.size, split.inner,
+                                       boolText(layer.anchor->attrs().flag("log"))),
+                              {e.pointer(layer.input()), e.pointer(layer.output()), e.pixels()});
+                     }});
+}
+
+void addNormKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if (!layer.is(ops::Norm) || layer.input()->dtype() != DType::F32) return;
+  const std::optional<AxisSplit> split = splitOf(layer);
+  if (!split) return;
+  const Epilogue epilogue(layer);
+  const int64_t firstColumn =
+      axisOfLast(layer.output()->shape(), split->inner == 1 ? split->size : split->inner);
+  if (!epilogue.fits(firstColumn)) return;
+  Kernel kernel{.name = "norm",
+                .cost = sweepCost(layer, 3, options.target.lanes) + epilogue.cost(options.target),
+                .split = {.pixels = split->outer},
+                .inPlace = {layer.input()}};
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return value != layer.input() && epilogue.accepts(value, strides, firstColumn);
+  };
+  kernel.emit = [=](Emitter& e) {
+    const Attrs& attrs = layer.anchor->attrs();
+    const char* kind = llvm::StringSwitch<const char*>(attrs.word("kind"))
+                           .Case("layer", "Norm::kLayer")
+                           .Case("rms", "Norm::kRms")
+                           .Default("Norm::kL2");
+    e.include("float/norm.h");
+    e.call(instance("norm", kind, split->size, split->inner),
+           {e.pointer(layer.input()), floatLiteral(static_cast<float>(attrs.real("epsilon"))),
+            epilogue.emit(e, firstColumn), e.pixels()});
+  };
+  kernels.push_back(std::move(kernel));
+}
+
+}  // namespace ingot

@@ -1,0 +1,31 @@
+#include "codegen/layer.h"
+
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/fused.h"
+
+namespace ingot {
+
+Layer::Layer(const Op& op) : op(&op) {
+  if (op.is(ops::Fused)) {
+    for (const Op& member : op.region().ops()) epilogue.push_back(&member);
+  } else {
+    epilogue.push_back(&op);
+  }
+  if (!epilogue.front()->isElementwise() && !epilogue.front()->is(ops::BiasAdd)) {
+    anchor = epilogue.front();
+    epilogue.erase(epilogue.begin());
+  }
+}
+
+const Value* Layer::outer(const Value* value) const {
+  if (!op->is(ops::Fused)) return value;
+  const ArrayRef<Value*> inputs = op->region().inputs();
+  const auto* found = llvm::find(inputs, value);
+  return found == inputs.end() ? value : op->operand(found - inputs.begin());
+}
+
+const Value* Layer::input(size_t index) const {
+  return index < anchor->operands().size() ? outer(anchor->operand(index)) : nullptr;
+}
+
+}  // namespace ingot

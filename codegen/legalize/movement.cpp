@@ -1,0 +1,106 @@
+// Turns movements into slices, broadcasts and concats, which the planner can often make free.
+#include "compiler/ops/movement.h"
+
+#include "codegen/legalize/rules.h"
+
+namespace ingot {
+namespace {
+
+// With more pieces than this, a table of indices is smaller and no slower.
+constexpr size_t kMaxPieces = 6;
+
+struct Progression {
+  int64_t start, count, step;
+};
+
+std::vector<Progression> progressionsOf(ArrayRef<int64_t> indices) {
+  std::vector<Progression> pieces;
+  for (size_t i = 0; i < indices.size();) {
+    const int64_t step = i + 1 < indices.size() ? indices[i + 1] - indices[i] : 1;
+    size_t end = i + 1;
+    while (end < indices.size() && indices[end] - indices[end - 1] == step) ++end;
+    pieces.push_back({indices[i], static_cast<int64_t>(end - i), step});
+    i = end;
+  }
+  return pieces;
+}
+
+Value* repeatAlong(Builder& b, Value* x, Shape shape, int64_t axis, int64_t count) {
+  shape[axis] = count;
+  return broadcast(b, x, shape);
+}
+
+Value* take(Builder& b, Value* x, int64_t axis, const Progression& piece) {
+  if (piece.step != 0) return sliceAxis(b, x, axis, piece.start, piece.count, piece.step);
+  return repeatAlong(b, sliceAxis(b, x, axis, piece.start, 1), x->shape(), axis, piece.count);
+}
+
+// The padding at the `count` positions from `first`, which lie outside the axis.
+Value* margin(Builder& b, const Op& pad, Value* x, int64_t axis, int64_t first, int64_t count) {
+  if (pad.operands().size() == 2) return repeatAlong(b, pad.operand(1), x->shape(), axis, count);
+  std::vector<int64_t> sources;
+  for (int64_t i = first; i < first + count; ++i) {
+    sources.push_back(paddedSource(pad.attrs().word("mode"), i, x->dim(axis)));
+  }
+  return gather(b, x, b.indices(sources), axis);
+}
+
+// How many times in a row each index comes, as in a nearest-neighbour upsampling; else 1.
+int64_t repeatsOf(ArrayRef<int64_t> indices) {
+  const size_t repeats = indices.take_while([&](int64_t i) { return i == indices[0]; }).size();
+  for (size_t i = 0; i < indices.size(); ++i) {
+    if (indices[i] != indices[i / repeats * repeats]) return 1;
+  }
+  return indices.size() % repeats == 0 ? static_cast<int64_t>(repeats) : 1;
+}
+
+}  // namespace
+
+Values lowerPad(Builder& b, Op& op, const CodegenOptions&) {
+  if (!op.is(ops::Pad)) return {};
+  Value* x = op.operand(0);
+  for (int64_t axis = x->rank(); axis-- > 0;) {
+    const int64_t before = op.attrs().ints("before")[axis], after = op.attrs().ints("after")[axis];
+    Values parts;
+    b.folds = false;  // A broadcast value takes less flash than its copies.
+    if (before > 0) parts.push_back(margin(b, op, x, axis, -before, before));
+    parts.push_back(x);
+    if (after > 0) parts.push_back(margin(b, op, x, axis, x->dim(axis), after));
+    x = concat(b, parts, axis);
+  }
+  return {x};
+}
+
+Values lowerRegularGather(Builder& b, Op& op, const CodegenOptions&) {
+  if (!op.is(ops::Gather) || !op.operand(1)->constant()) return {};
+  Value* x = op.operand(0);
+  const int64_t axis = op.attrs().integer("axis"), size = x->dim(axis);
+  std::vector<int64_t> indices = op.operand(1)->constant()->ints();
+  for (int64_t& index : indices) {
+    if (index < -size || index >= size) return {};
+    if (index < 0) index += size;
+  }
+  if (const int64_t repeats = repeatsOf(indices); repeats > 1 && x->rank() < kMaxRank) {
+    std::vector<int64_t> distinct;
+    for (size_t i = 0; i < indices.size(); i += repeats) distinct.push_back(indices[i]);
+    x = gather(b, x, b.indices(distinct), axis);
+    Shape shape = x->shape();
+    shape.insert(shape.begin() + axis + 1, 1);
+    x = repeatAlong(b, reshape(b, x, shape), shape, axis + 1, repeats);
+    return {reshape(b, x, op.result()->shape())};
+  }
+  const std::vector<Progression> pieces = progressionsOf(indices);
+  if (pieces.size() > kMaxPieces) return {};
+  Values parts;
+  for (const Progression& piece : pieces) parts.push_back(take(b, x, axis, piece));
+  return {concat(b, parts, axis)};
+}
+
+Values lowerBlockShuffle(Builder& b, Op& op, const CodegenOptions&) {
+  if (!op.is(ops::DepthToSpace) && !op.is(ops::SpaceToDepth)) return {};
+  const BlockShuffle shuffle = blockShuffleOf(op);
+  Value* blocks = transpose(b, reshape(b, op.operand(0), shuffle.shape), shuffle.perm);
+  return {reshape(b, blocks, op.result()->shape())};
+}
+
+}  // namespace ingot

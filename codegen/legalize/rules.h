@@ -1,0 +1,21 @@
+// A rule gives the values that replace the op's results, or none if it does not apply. The ops that
+// it builds are legalized in their turn.
+#pragma once
+
+#include "codegen/codegen.h"
+#include "compiler/ir/builder.h"
+
+namespace ingot {
+
+using LoweringRule = Values(Builder& b, Op& op, const CodegenOptions& options);
+
+LoweringRule lowerEmpty;
+LoweringRule lowerFused;
+LoweringRule lowerChannelsFirst;
+LoweringRule lowerScatteredAxes;
+LoweringRule lowerIntegerMean;
+LoweringRule lowerPad;
+LoweringRule lowerRegularGather;
+LoweringRule lowerBlockShuffle;
+
+}  // namespace ingot

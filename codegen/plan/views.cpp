@@ -1,0 +1,175 @@
+#include "codegen/plan/views.h"
+
+#include "codegen/kernels/copy.h"
+#include "codegen/strides.h"
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/movement.h"
+
+namespace ingot {
+namespace {
+
+// The same elements at the same addresses.
+bool sameView(const View& a, const View& b, const Shape& shape) {
+  if (a.buffer != b.buffer || a.offset != b.offset) return false;
+  return llvm::all_of(coalesce(shape, {a.strides, b.strides}),
+                      [](const Run& run) { return run.strides[0] == run.strides[1]; });
+}
+
+std::optional<View> reshaped(View view, const Shape& from, const Shape& to) {
+  const std::optional<Ints> strides = reshapeStrides(from, view.strides, to);
+  if (!strides) return std::nullopt;
+  view.strides = *strides;
+  return view;
+}
+
+// How the result of a movement other than concat looks into its operand's view.
+std::optional<View> resultView(const Op& op, View view) {
+  const Value* operand = op.operand(0);
+  if (op.is(ops::Reshape)) return reshaped(view, operand->shape(), op.result()->shape());
+  if (op.is(ops::Transpose)) {
+    view.strides = permute(view.strides, op.attrs().ints("perm"));
+  } else if (op.is(ops::Slice)) {
+    view.offset += offsetOf(op.attrs().ints("starts"), view.strides) * bytesOf(operand->dtype());
+    for (auto [stride, step] : llvm::zip(view.strides, stepsOf(op))) stride *= step;
+  } else {
+    for (auto [stride, size] : llvm::zip(view.strides, operand->shape())) stride *= size != 1;
+  }
+  return view;
+}
+
+// Where each operand lies in the result's view, for a movement that keeps every element once.
+SmallVector<View, 2> operandViews(const Op& op, View view) {
+  SmallVector<View, 2> views;
+  if (op.is(ops::Concat)) {
+    const int64_t axis = op.attrs().integer("axis");
+    for (const Value* part : op.operands()) {
+      views.push_back(view);
+      view.offset += part->dim(axis) * view.strides[axis] * bytesOf(part->dtype());
+    }
+  } else if (op.is(ops::Transpose)) {
+    view.strides = permute(view.strides, inversePerm(op.attrs().ints("perm")));
+    views.push_back(view);
+  } else if (op.is(ops::Reshape)) {
+    if (auto inner = reshaped(view, op.result()->shape(), op.operand(0)->shape())) {
+      views.push_back(*inner);
+    }
+  }
+  return views;
+}
+
+class ViewAssigner {
+ public:
+  ViewAssigner(Plan& plan, const Target& target)
+      : plan_(plan), target_(target), computed_(std::exchange(plan.steps, {})) {
+    for (Step& step : computed_) stepOf_[step.layer.op] = &step;
+  }
+
+  void run() {
+    const Graph& graph = *plan_.graph;
+    for (const auto [index, input] : llvm::enumerate(graph.inputs())) {
+      giveBuffer(input, {.kind = Buffer::Kind::Input, .parameter = index});
+    }
+    for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
+      giveBuffer(output, {.kind = Buffer::Kind::Output, .parameter = index});
+    }
+    for (const Op& op : llvm::reverse(graph.ops())) placeOperands(op);
+    for (const Op& op : graph.ops()) {
+      if (isMovement(op)) {
+        addMovement(op);
+      } else {
+        Step& step = *stepOf_[&op];
+        for (const Value* value : llvm::concat<const Value*>(step.reads, step.writes))
+          viewOf(value);
+        plan_.steps.push_back(std::move(step));
+      }
+    }
+  }
+
+ private:
+  void giveBuffer(const Value* value, Buffer buffer) {
+    buffer.bytes = value->type().bytes();
+    plan_.views[value] = {plan_.addBuffer(buffer), 0, stridesOf(value->shape())};
+  }
+
+  View viewOf(const Value* value) {
+    if (!plan_.views.contains(value)) {
+      giveBuffer(value, value->constant()
+                            ? Buffer{.kind = Buffer::Kind::Constant, .constant = value}
+                            : Buffer{});
+    }
+    return plan_.views[value];
+  }
+
+  bool accepts(const Op* op, const Value* value, const Ints& strides) const {
+    return isMovement(*op) || acceptsStrides(stepOf_.at(op)->kernel(), value, strides);
+  }
+
+  bool usersAccept(const Value* value, const Ints& strides) const {
+    return llvm::all_of(value->users(), [&](const Op* op) { return accepts(op, value, strides); });
+  }
+
+  bool canLiveIn(const Value* value, const View& view) const {
+    const Op* producer = value->producer();
+    if (!producer || plan_.views.contains(value)) return false;
+    // A reshape that is not free has to copy, and can do so only in its operand's shape.
+    if (producer->is(ops::Reshape) && operandViews(*producer, view).empty()) return false;
+    return accepts(producer, value, view.strides) && usersAccept(value, view.strides);
+  }
+
+  // Has producers write into a concat's result or an output, through reshapes and transposes.
+  void placeOperands(const Op& op) {
+    if (!isMovement(op) || (!op.is(ops::Concat) && !plan_.views.contains(op.result()))) return;
+    for (auto [operand, view] : llvm::zip(op.operands(), operandViews(op, viewOf(op.result())))) {
+      if (canLiveIn(operand, view)) plan_.views[operand] = view;
+    }
+  }
+
+  void addMovement(const Op& op) {
+    const Value* result = op.result();
+    if (result->elements() == 0) {
+      viewOf(result);
+      return;
+    }
+    Step step{.layer = Layer(op), .writes = {result}};
+    std::vector<Copy> copies;
+    const auto copy = [&](const Value* source, const View& from, const View& to, const Type& type) {
+      if (sameView(from, to, type.shape)) return;
+      copies.push_back({type, from, to});
+      step.reads.push_back(source);
+    };
+    const std::optional<View> direct =
+        op.is(ops::Concat) ? std::nullopt : resultView(op, viewOf(op.operand(0)));
+    if (!direct) {
+      for (auto [operand, to] : llvm::zip_equal(op.operands(), operandViews(op, viewOf(result)))) {
+        copy(operand, viewOf(operand), to, operand->type());
+      }
+    } else if (!plan_.views.contains(result) && usersAccept(result, direct->strides)) {
+      plan_.views[result] = *direct;
+    } else {
+      copy(op.operand(0), *direct, viewOf(result), result->type());
+    }
+    if (copies.empty()) return;
+    step.candidates = {copyKernel(std::move(copies), target_)};
+    plan_.steps.push_back(std::move(step));
+  }
+
+  Plan& plan_;
+  const Target& target_;
+  std::vector<Step> computed_;
+  llvm::DenseMap<const Op*, Step*> stepOf_;
+};
+
+}  // namespace
+
+bool isMovement(const Op& op) {
+  return op.is(ops::Reshape) || op.is(ops::Transpose) || op.is(ops::Broadcast) ||
+         op.is(ops::Slice) || op.is(ops::Concat);
+}
+
+bool acceptsStrides(const Kernel& kernel, const Value* value, ArrayRef<int64_t> strides) {
+  return isDense(value->shape(), strides) || (kernel.accepts && kernel.accepts(value, strides));
+}
+
+void assignViews(Plan& plan, const Target& target) { ViewAssigner(plan, target).run(); }
+
+}  // namespace ingot

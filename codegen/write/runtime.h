@@ -1,0 +1,22 @@
+// The runtime's headers, which the build puts inside the compiler.
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "compiler/target/target.h"
+
+namespace ingot {
+
+struct RuntimeFile {
+  const char* path;  // Under runtime/.
+  const char* text;
+};
+ArrayRef<RuntimeFile> runtimeFiles();
+
+// Writes these headers and all that they include, each once, leaving out the instruction sets that
+// the target does not have.
+void embedRuntime(llvm::raw_ostream& out, const std::set<std::string>& headers,
+                  const Target& target);
+
+}  // namespace ingot

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "codegen/write/unit.h"
+
+namespace ingot {
+
+// Writes NAME.cpp: the runtime, the layers' parameters, the public functions, and last the weights.
+void writeSource(llvm::raw_ostream& out, const Unit& unit, StringRef headerName,
+                 StringRef functions);
+
+}  // namespace ingot

@@ -1,0 +1,65 @@
+#include "codegen/write/unit.h"
+
+#include <llvm/Support/xxhash.h>
+
+#include "codegen/write/names.h"
+
+namespace ingot {
+
+Unit::Unit(CodegenOptions options)
+    : options(std::move(options)),
+      symbol(identifierFrom(this->options.name, "model")),
+      includes{"core.h"} {}
+
+std::string Unit::macro(StringRef suffix) const {
+  return str(StringRef(symbol).upper(), "_", suffix);
+}
+
+std::string Unit::freshName(StringRef stem) { return str(stem, ++stemCounts_[stem]); }
+
+std::string Unit::declareStruct(StringRef stem, StringRef members) {
+  std::string& name = declared_[str(stem, " ", members)];
+  if (name.empty()) {
+    name = freshName(stem);
+    declarations += str("struct ", name, " {\n", indented(members), "};\n\n");
+  }
+  return name;
+}
+
+std::string Unit::declareFunction(StringRef stem, StringRef result, StringRef parameters,
+                                  StringRef body) {
+  const std::string name = freshName(stem);
+  declarations +=
+      str("static ", result, " ", name, "(", parameters, ") {\n", indented(body), "}\n\n");
+  return name;
+}
+
+std::string Unit::addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack) {
+  weights.push_back({freshName("weights"), comment.str(), bytes, std::move(pack)});
+  weightBytes += bytes;
+  return weights.back().name;
+}
+
+std::string Unit::addConstant(const Tensor& tensor, StringRef comment) {
+  const ArrayRef<char> bytes = tensor.bytes();
+  // The top bit is dropped, since the map keeps the highest keys for itself.
+  auto& alike = constants_[llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())) >> 1];
+  for (const auto& [other, name] : alike) {
+    if (other.bytes() == bytes) return name;
+  }
+  alike.emplace_back(tensor, addWeights(tensor.type().bytes(), comment, [=] { return tensor; }));
+  return alike.back().second;
+}
+
+std::string indented(StringRef lines, int spaces) {
+  std::string text;
+  while (!lines.empty()) {
+    const auto [line, rest] = lines.split('\n');
+    if (!line.empty() && !line.starts_with("#")) text.append(spaces, ' ');
+    text += str(line, "\n");
+    lines = rest;
+  }
+  return text;
+}
+
+}  // namespace ingot

@@ -1,0 +1,59 @@
+// What the layers of one generated file share: runtime headers, declarations and weights.
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <functional>
+#include <set>
+
+#include "codegen/codegen.h"
+
+namespace ingot {
+
+// Values of NAME_run's result. They are part of the contract.
+enum class Fault : uint8_t { IndexOutOfRange = 1 };
+
+struct Weights {
+  std::string name, comment;
+  int64_t bytes = 0;
+  // Called when the file is written, so that only one packed array exists at a time.
+  std::function<Tensor()> pack;
+};
+
+struct Unit {
+  explicit Unit(CodegenOptions options);
+
+  CodegenOptions options;
+  std::string symbol;
+  std::set<std::string> includes;  // Paths under runtime/.
+  std::string declarations;
+  std::vector<Weights> weights;
+  int64_t weightBytes = 0;
+
+  // "NET_ARENA_BYTES" for "ARENA_BYTES".
+  std::string macro(StringRef suffix) const;
+
+  // Adds `struct NAME { members };` unless an equal one exists, and gives its name. Layers that use
+  // equal structs share one instance of their kernel.
+  std::string declareStruct(StringRef stem, StringRef members);
+  // Adds `result NAME(parameters) { body }`, and gives its name.
+  std::string declareFunction(StringRef stem, StringRef result, StringRef parameters,
+                              StringRef body);
+
+  // These give the name of the array of bytes. Equal tensors share one.
+  std::string addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack);
+  std::string addConstant(const Tensor& tensor, StringRef comment);
+
+ private:
+  std::string freshName(StringRef stem);
+
+  llvm::StringMap<std::string> declared_;
+  llvm::StringMap<int> stemCounts_;
+  llvm::DenseMap<uint64_t, SmallVector<std::pair<Tensor, std::string>, 1>> constants_;
+};
+
+// Puts `spaces` before each line.
+std::string indented(StringRef lines, int spaces = 2);
+
+}  // namespace ingot
