@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/StringSet.h>
 
+#include "compiler/onnx/counted.h"
 #include "compiler/onnx/inputs.h"
 #include "compiler/onnx/read_model.h"
 #include "compiler/onnx/structure.h"
+#include "compiler/ops/control.h"
 
 namespace ingot {
 namespace frontend {
@@ -13,20 +15,29 @@ namespace {
 void setOutputs(Graph& graph, const Items& items, Session& session) {
   Values values;
   Names names;
+  std::vector<std::pair<int64_t, const Item*>> counted;
   for (const auto& [declared, item] : llvm::zip(session.model.graph.outputs, items)) {
     const std::string place = "output " + quote(declared.name);
     if (item.kind == Item::Kind::Absent) session.problems.push_back({place + " has no value"});
     for (const auto [index, element] : llvm::enumerate(item.elements)) {
       values.push_back(element);
-      names.push_back(str(declared.name, "[", index, "]"));
+      names.push_back(elementName(declared.name, index));
     }
     if (!item.value) continue;
     if (declared.dtype && *declared.dtype != item.value->dtype()) {
       session.problems.push_back({str(place, " is declared as ", *declared.dtype,
                                       ", but computed as ", item.value->dtype())});
     }
+    if (item.count) counted.emplace_back(values.size(), &item);
     values.push_back(item.value);
     names.push_back(declared.name);
+  }
+  Builder b(graph);
+  for (const auto& [index, item] : counted) {
+    values[index] = maskedPastCount(b, *item, 0);
+    values.push_back(b.create(ops::OutputCount, {item->count},
+                              {{"output", index}, {"axis", item->countedAxis}}));
+    names.push_back(names[index] + " count");
   }
   graph.setOutputs(values, std::move(names));
 }

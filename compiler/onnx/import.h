@@ -21,6 +21,8 @@ struct ImportOptions {
   std::vector<std::pair<std::string, Tensor>> samples;
   // --follow-links: external data may be a link to a file outside the model's folder.
   bool followLinks = false;
+  // --capacity: the most that any size which depends on data may be.
+  int64_t capacity = kMaxElements;
 };
 
 struct ImportedModel {
@@ -31,6 +33,11 @@ struct ImportedModel {
 
 // Throws one Error with every problem that it found.
 ImportedModel importOnnx(StringRef path, const ImportOptions& options, Remarks& remarks);
+
+// What an element of a sequence is called among a graph's inputs and outputs: "name[2]".
+inline std::string elementName(StringRef sequence, int64_t index) {
+  return str(sequence, "[", index, "]");
+}
 
 struct NamedTensor {
   std::string name;

@@ -67,9 +67,8 @@ class Binder {
       initialized.insert(initializer.name);
     }
     for (const Declaration& input : session_.model.graph.inputs) {
-      if (!initialized.contains(input.name) || findNamed(options_.constants, input.name)) {
-        inputs_.push_back(input);
-      }
+      if (initialized.contains(input.name) && !findNamed(options_.constants, input.name)) continue;
+      if (!input.sequence || !addElements(input)) inputs_.push_back(input);
     }
   }
 
@@ -79,9 +78,32 @@ class Binder {
     forEachInput(&Binder::applyShape);
     forEachInput(&Binder::defaultBatch);
     forEachInput(&Binder::define);
+    for (const auto& [name, length] : sequences_) defineSequence(name, length);
   }
 
  private:
+  // The elements of a sequence are inputs of their own, as many as the options mention.
+  bool addElements(const Declaration& sequence) {
+    for (int64_t length = 0;; ++length) {
+      Declaration element = sequence;
+      element.name = elementName(sequence.name, length);
+      element.sequence = false;
+      if (!findNamed(options_.shapes, element.name) && !findNamed(options_.samples, element.name)) {
+        if (length > 0) sequences_.emplace_back(sequence.name, length);
+        return length > 0;
+      }
+      inputs_.push_back(element);
+    }
+  }
+
+  void defineSequence(StringRef name, int64_t length) {
+    Values elements;
+    for (int64_t i = 0; i < length; ++i)
+      elements.push_back(scope_.lookup(elementName(name, i)).value);
+    scope_.define(
+        name, llvm::is_contained(elements, nullptr) ? Item::failed() : Item::sequence(elements));
+  }
+
   void forEachInput(void (Binder::*step)(Declaration&)) {
     for (Declaration& input : inputs_) {
       if (failed_.contains(input.name)) continue;
@@ -137,7 +159,11 @@ class Binder {
   void applyShape(Declaration& input) {
     require(input.unsupported.empty(), "holds ", input.unsupported,
             ", which ingot does not support");
-    require(!input.sequence, "is a sequence, whose length is not known at compile time");
+    if (input.sequence) {
+      throw Error("is a sequence, whose length must be known at compile time",
+                  str("add --shape ", quote(elementName(input.name, 0) + "=AxB"),
+                      " and so on for each element"));
+    }
     require(input.dtype.has_value(), "has no element type");
     if (const Shape* shape = findNamed(options_.shapes, input.name)) bind(input, *shape);
     const Tensor* sample = findNamed(options_.samples, input.name);
@@ -225,6 +251,7 @@ class Binder {
   Session& session_;
   const ImportOptions& options_;
   std::vector<Declaration> inputs_;
+  std::vector<std::pair<std::string, int64_t>> sequences_;
   llvm::StringSet<> failed_;
 };
 

@@ -11,6 +11,7 @@ struct Item {
     Failed,  // Its node had a problem, which has been reported.
     Tensor,
     Sequence,
+    StandIn,  // A tensor in place of strings or maps. It can only be an output of the model.
   };
 
   Item() = default;
@@ -24,6 +25,14 @@ struct Item {
     item.elements.assign(elements.begin(), elements.end());
     return item;
   }
+
+  static Item standIn(Value* tensor) {
+    Item item(Kind::StandIn);
+    item.value = tensor;
+    return item;
+  }
+
+  bool isPlainTensor() const { return kind == Kind::Tensor && !count; }
 
   Kind kind = Kind::Absent;
   Value* value = nullptr;

@@ -12,7 +12,7 @@
 
 namespace ingot::frontend {
 
-constexpr int64_t kOldestOpset = 6, kNewestOpset = 27, kNewestMlOpset = 5;
+constexpr int64_t kNewestOpset = 27, kNewestMlOpset = 5;
 // After functions and unrolled loops have been expanded.
 constexpr int64_t kMaxNodes = 1'000'000;
 // Of subgraphs and function calls together.

@@ -1,6 +1,6 @@
 #include "compiler/onnx/node.h"
 
-#include "compiler/onnx/scope.h"
+#include "compiler/onnx/known.h"
 #include "compiler/ops/movement.h"
 
 namespace ingot::frontend {
@@ -48,6 +48,9 @@ const Item& Node::item(size_t index) const {
 }
 
 Expr Node::input(size_t index) {
+  if (item(index).kind == Item::Kind::StandIn) {
+    fail(describeInput(index), " holds strings or maps, which ingot does not support");
+  }
   if (!item(index).value) {
     fail(describeInput(index), has(index) ? " is a sequence, not a tensor" : " is missing");
   }
@@ -90,7 +93,7 @@ ArrayRef<Value*> Node::sequence(size_t index) const {
 
 Tensor Node::constant(size_t index) {
   const Expr x = input(index);
-  return x->constant() ? *x->constant() : scope_.requireConstant(x, describeInput(index));
+  return x->constant() ? *x->constant() : requireKnown(x, scope_.session(), describeInput(index));
 }
 
 Ints Node::constantInts(size_t index) {

@@ -1,8 +1,6 @@
 #include "compiler/onnx/scope.h"
 
-#include <llvm/ADT/DenseSet.h>
-
-#include "compiler/ir/evaluator.h"
+#include "compiler/onnx/counted.h"
 #include "compiler/onnx/operators.h"
 
 namespace ingot::frontend {
@@ -11,25 +9,6 @@ namespace {
 const OnnxAttr* findAttr(ArrayRef<OnnxAttr> attrs, StringRef name) {
   const auto* found = llvm::find_if(attrs, [&](const OnnxAttr& attr) { return attr.name == name; });
   return found == attrs.end() ? nullptr : found;
-}
-
-// The graph inputs that a value is computed from.
-std::vector<const Value*> sourcesOf(const Value* value, const Session& session) {
-  std::vector<const Value*> sources, pending = {value};
-  llvm::DenseSet<const Value*> seen;
-  while (!pending.empty()) {
-    const Value* next = pending.back();
-    pending.pop_back();
-    if (next->constant() || !seen.insert(next).second) continue;
-    if (next->producer()) {
-      llvm::append_range(pending, next->producer()->operands());
-    } else if (session.captured.contains(next)) {
-      pending.push_back(session.captured.at(next));
-    } else {
-      sources.push_back(next);
-    }
-  }
-  return sources;
 }
 
 }  // namespace
@@ -108,6 +87,18 @@ Items Scope::run() {
   return outputs;
 }
 
+void Scope::defineInputs(const Items& arguments) {
+  require(arguments.size() == source_.inputs.size(), "its subgraph has ",
+          counted(std::ssize(source_.inputs), "input"), ", not ", arguments.size());
+  for (const auto& [input, item] : llvm::zip(source_.inputs, arguments)) define(input.name, item);
+}
+
+Items Scope::runInline(const OnnxGraph& body, const Items& arguments) {
+  Scope inner(*this, body, graph_);
+  inner.defineInputs(arguments);
+  return inner.run();
+}
+
 std::vector<OnnxAttr> Scope::resolveAttrs(const OnnxNode& node) const {
   std::vector<OnnxAttr> attrs;
   for (const OnnxAttr& attr : node.attrs) {
@@ -124,11 +115,6 @@ int64_t Scope::opsetOf(const OnnxNode& node) const {
   const auto found = opsets_->find(node.domain);
   if (!node.domain.empty()) return found == opsets_->end() ? 1 : found->second;
   require(found != opsets_->end(), "the model names no version of the standard opset");
-  if (found->second < kOldestOpset) {
-    throw Error(str("opset ", found->second, " is older than ", kOldestOpset,
-                    ", the oldest that ingot knows"),
-                "upgrade the model with onnx.version_converter");
-  }
   return found->second;
 }
 
@@ -153,16 +139,13 @@ Items Scope::importNode(const OnnxNode& node) {
     // Subgraphs are still searched for problems of their own.
     for (const OnnxAttr& attr : attrs) {
       const auto* body = std::get_if<std::shared_ptr<OnnxGraph>>(&attr.value);
-      if (!body) continue;
-      Scope inner(*this, **body, graph_);
-      for (const Declaration& input : (*body)->inputs) inner.define(input.name, Item::failed());
-      inner.run();
+      if (body) runInline(**body, Items((*body)->inputs.size(), Item::failed()));
     }
     return {};
   }
 
   Node view(*this, node, std::move(inputs), std::move(attrs), opset);
-  Items results = op->import(view);
+  Items results = importWithCounts(*op, view);
   if (anyFailed(results)) return {};
   view.requireAllAttrsRead();
   for (size_t index = results.size(); index < node.outputs.size(); ++index) {
@@ -214,22 +197,6 @@ std::optional<Type> Scope::declaredType(StringRef name) const {
     return type;
   }
   return std::nullopt;
-}
-
-Tensor Scope::requireConstant(const Value* value, StringRef what) const {
-  if (std::optional<Tensor> tensor = evaluateConstant(value)) return *tensor;
-  Names quoted, flags;
-  for (const Value* source : sourcesOf(value, session_)) {
-    require(!source->name().empty(), what,
-            " must be known at compile time, but changes from one iteration to the next");
-    session_.neededInputs.insert(source->name());
-    quoted.push_back(quote(source->name()));
-    flags.push_back(str("--const ", StringRef(quoted.back()).drop_front().drop_back(), "=VALUE"));
-  }
-  require(!quoted.empty(), what, " must be known at compile time, but cannot be computed");
-  throw Error(str(what, " must be known at compile time, but depends on the model's input",
-                  quoted.size() > 1 ? "s " : " ", join(quoted)),
-              "if that never changes, add " + join(flags, " "));
 }
 
 }  // namespace ingot::frontend

@@ -23,6 +23,12 @@ struct Session {
   std::set<std::string> neededInputs = {};
   // For an input of a region: the value outside that it stands for.
   std::map<const Value*, const Value*> captured = {};
+  // For each size that depends on data: the most that it can be.
+  std::map<const Value*, int64_t> capacities = {};
+  // Regions that came to nothing, kept so that the keys above stay valid.
+  Regions abandoned = {};
+  // Whether a node needed at compile time what changes from one iteration of a loop to the next.
+  bool neededIteration = false;
   int64_t nodes = 0;
 
   void note(std::string text);
@@ -42,14 +48,15 @@ class Scope {
   // Imports the initializers and the nodes, and gives the outputs. Problems go to the session, and
   // leave Failed items.
   Items run();
+  // Imports a subgraph of one of its nodes into the same graph.
+  Items runInline(const OnnxGraph& body, const Items& arguments);
+  void defineInputs(const Items& arguments);
 
   Session& session() const { return session_; }
   Graph& graph() const { return graph_; }
   // The names of the calls that led here, each followed by a slash.
   const std::string& prefix() const { return prefix_; }
   std::optional<Type> declaredType(StringRef name) const;
-  // Computes the value, or fails with the reason why `what` is not known at compile time.
-  Tensor requireConstant(const Value* value, StringRef what) const;
 
  private:
   void defineInitializers();

@@ -1,11 +1,16 @@
 #include "compiler/ops/registry.h"
 
+#include "compiler/ops/bitcast.h"
+#include "compiler/ops/control.h"
+#include "compiler/ops/detection.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/ordering.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/trees.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
@@ -20,6 +25,8 @@ ArrayRef<const OpDef*> allOps() {
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
     add(quantizedOps());
+    add({&If, &Loop, &Guard, &OutputCount});
+    add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});
     add(elementwiseOps());
     return defs;
   }();

@@ -71,6 +71,7 @@ Expr relu(Node& n) {
 }
 
 Expr selu(Node& n) {
+  require(n.opset >= 6, "its defaults before opset 6 are not supported");
   return withParameters(n.input(0), ops::Elu, {n.real("alpha", 1.6732632423543772)}) *
          n.real("gamma", 1.0507009873554805);
 }

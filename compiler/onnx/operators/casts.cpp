@@ -3,6 +3,7 @@
 
 #include "compiler/onnx/building.h"
 #include "compiler/onnx/operators.h"
+#include "compiler/ops/bitcast.h"
 
 namespace ingot::frontend {
 namespace {
@@ -27,13 +28,32 @@ Expr saturated(Node& n, Expr x, DType to) {
   return wide.apply(ops::Abs).equals(wide.like(INFINITY)).select(wide, clipped);
 }
 
+// An f8e8m0 is the exponent field of an f32, and 255 is its NaN.
+Expr powerOfTwo(Expr x, StringRef rounding, bool saturate) {
+  constexpr int kUnit = 1 << 23, kNan = 255;
+  Builder& b = x.builder();
+  const Expr bits = x.with(bitcast(b, x.to(DType::F32).apply(ops::Abs), DType::U32));
+  const int added = rounding == "up" ? kUnit - 1 : rounding == "nearest" ? kUnit / 2 : 0;
+  const Expr rounded = ((bits + added) / kUnit).min(bits.like(saturate ? kNan - 1 : kNan));
+  const Expr code = x.to(DType::F32).apply(ops::IsNan).select(bits.like(kNan), rounded);
+  return x.with(bitcast(b, code.to(DType::U8), DType::F8E8M0));
+}
+
+Value* reinterpret(Node& n) {
+  const DType from = n.input(0)->dtype(), to = n.dtype("to");
+  const auto bits = [](DType dtype) { return dtype == DType::Bool ? 8 : bitsOf(dtype); };
+  require(bits(from) == bits(to) && bits(to) >= 8, "cannot read ", from, " as ", to);
+  if (to != DType::Bool) return bitcast(n.b, n.input(0), to);
+  return n.expr(bitcast(n.b, n.input(0), DType::U8)).to(DType::Bool);
+}
+
 }  // namespace
 
 Expr converted(Node& n, Expr x, DType to) {
   const bool saturate = n.flag("saturate", true) || to == DType::F4E2M1;
-  n.ignore("round_mode");
+  const std::string rounding = n.word("round_mode", "up");
   if (x->dtype() == to) return x;
-  require(to != DType::F8E8M0, "casts to f8e8m0 are not supported");
+  if (to == DType::F8E8M0) return powerOfTwo(x, rounding, saturate);
   if (saturate && saturationOf(to) != 0) return saturated(n, x, to).to(to);
   // Past the range of a narrow integer, a float wraps as it does in ONNX Runtime and NumPy.
   if (isFloat(x->dtype()) && isInt(to) && bitsOf(to) < 8) return x.to(DType::I32).to(to);
@@ -42,6 +62,7 @@ Expr converted(Node& n, Expr x, DType to) {
 
 Operators castOperators() {
   return {
+      {"BitCast", 1, 1, "to", reinterpret},
       {"Cast", 1, 1, "round_mode=up|down|nearest saturate to",
        [](Node& n) { return converted(n, n.input(0), n.dtype("to")); }},
       {"CastLike", 2, 2, "round_mode=up|down|nearest saturate",

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "compiler/onnx/building.h"
-#include "compiler/onnx/operators.h"
+#include "compiler/onnx/counted.h"
 
 namespace ingot::frontend {
 namespace {
@@ -66,10 +66,21 @@ Value* shape(Node& n) {
     return std::clamp<int64_t>(at < 0 ? at + rank : at, 0, rank);
   };
   const int64_t start = bound(n.integer("start", 0)), end = bound(n.integer("end", rank));
-  return n.b.indices(sizes.slice(start, std::max<int64_t>(end - start, 0)));
+  const Item& x = n.item(0);
+  if (!x.count || x.countedAxis < start || x.countedAxis >= end) {
+    return n.b.indices(sizes.slice(start, std::max<int64_t>(end - start, 0)));
+  }
+  Values parts;
+  for (int64_t axis = start; axis < end; ++axis) parts.push_back(flattened(sizeOf(n.b, x, axis)));
+  return concat(n.b, parts, 0);
 }
 
-Expr size(Node& n) { return integers(n.b, {}, {n.input(0)->elements()}); }
+Expr size(Node& n) {
+  const Expr x = n.input(0);
+  const Item& item = n.item(0);
+  if (!item.count) return integers(n.b, {}, {x->elements()});
+  return n.expr(item.count) * (x->elements() / x->dim(item.countedAxis));
+}
 
 }  // namespace
 

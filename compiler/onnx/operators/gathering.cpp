@@ -1,7 +1,8 @@
 // Operators that read at indices.
 
-#include "compiler/onnx/building.h"
+#include "compiler/onnx/indices.h"
 #include "compiler/onnx/operators.h"
+#include "compiler/ops/ordering.h"
 
 namespace ingot::frontend {
 namespace {
@@ -11,11 +12,71 @@ Expr gatherAxis(Node& n) {
   return gathered(x, n.input(1), n.axis(x->rank(), 0));
 }
 
+Expr gatherElements(Node& n) {
+  return gatheredElements(n.input(0), n.input(1), n.axis(n.input(0)->rank(), 0));
+}
+
+Expr gatherNd(Node& n) {
+  const Expr x = n.input(0), indices = n.inputOfRankAtLeast(1, 1);
+  const int64_t batchAxes = n.integer("batch_dims", 0);
+  const Expr rows = tupleOffsets(x->shape(), indices, batchAxes);
+  const int64_t indexed = batchAxes + indices->dim(-1);
+  return reshaped(gathered(asMatrix(x, indexed), rows, 0),
+                  joinShapes({rows->shape(), ArrayRef(x->shape()).drop_front(indexed)}));
+}
+
+Expr oneHot(Node& n) {
+  const int64_t rank = n.input(0)->rank() + 1, axis = n.axis(rank, -1), depth = n.constantInt(1);
+  const Expr values = flattened(n.input(2));
+  require(values->elements() == 2, "it needs two values, not ", values->type());
+  Expr indices = withAxis(n.input(0).to(DType::I64), axis);
+  if (n.opset >= 11) indices = (indices < 0).select(indices + depth, indices);
+  return indices.equals(positions(n.b, depth, axis, rank))
+      .select(picked(values, 0, 1), picked(values, 0, 0));
+}
+
+Expr reverseSequence(Node& n) {
+  const Expr x = n.inputOfRankAtLeast(0, 2);
+  const int64_t time = n.integer("time_axis", 0), batch = n.integer("batch_axis", 1);
+  require((time == 0 && batch == 1) || (time == 1 && batch == 0), "its axes must be 0 and 1");
+  const Expr lengths = alongAxis(n.input(1, 1), batch, 2);
+  const Expr steps = positions(n.b, x->dim(time), time, 2);
+  const Expr sources = (steps < lengths).select(lengths - 1 - steps, steps);
+  const Expr rows = elementOffsets({x->dim(0), x->dim(1)}, sources, time);
+  return reshaped(gathered(asMatrix(x, 2), rows, 0), x->shape());
+}
+
+Items topKOfAxis(Node& n) {
+  const Expr x = n.input(0);
+  n.ignore("sorted");  // The order is free without it.
+  const int64_t k = n.opset < 10 ? n.integer("k") : n.constantInt(1);
+  const auto [values, places] = topK(x, n.axis(x->rank(), -1), k, !n.flag("largest", true));
+  return {values, places};
+}
+
+Operator cumulative(const char* name, const char* kind) {
+  return {name, 2, 2, "exclusive reverse", [=](Node& n) {
+            Attrs attrs{{"kind", std::string(kind)},
+                        {"axis", normalizeAxis(n.constantInt(1), n.input(0)->rank())}};
+            for (const char* flag : {"exclusive", "reverse"}) {
+              if (n.flag(flag)) attrs.set(flag, int64_t{1});
+            }
+            return n.b.create(ops::Cumulate, {n.input(0)}, attrs);
+          }};
+}
+
 }  // namespace
 
 Operators gatheringOperators() {
   return {
+      cumulative("CumProd", "mul"),
+      cumulative("CumSum", "add"),
       {"Gather", 2, 2, "axis", gatherAxis},
+      {"GatherElements", 2, 2, "axis", gatherElements},
+      {"GatherND", 2, 2, "batch_dims", gatherNd},
+      {"OneHot", 3, 3, "axis", oneHot},
+      {"ReverseSequence", 2, 2, "batch_axis time_axis", reverseSequence},
+      {"TopK", 1, 2, "axis k largest sorted", topKOfAxis},
   };
 }
 

@@ -1,4 +1,4 @@
-// Matrix products.
+// Linear algebra.
 
 #include "compiler/onnx/building.h"
 #include "compiler/onnx/operators.h"
@@ -24,10 +24,34 @@ Expr gemm(Node& n) {
 
 Expr matMul(Node& n) { return times(n.inputOfRankAtLeast(0, 1), n.inputOfRankAtLeast(1, 1)); }
 
+// Gaussian elimination with row pivoting, unrolled: each step leaves a matrix one smaller.
+Expr determinant(Node& n) {
+  constexpr int64_t kMaxOrder = 256;
+  const Expr x = n.inputOfRankAtLeast(0, 2);
+  const ArrayRef<int64_t> batch = ArrayRef(x->shape()).drop_back(2);
+  require(x->dim(-1) == x->dim(-2) && x->dim(-1) <= kMaxOrder, x->type(),
+          " does not hold square matrices of at most ", kMaxOrder, " rows");
+  Expr rest = reshaped(x.to(workingType(x->dtype())), {product(batch), x->dim(-1), x->dim(-1)});
+  Expr result = filled(n.b, {rest->dtype(), {product(batch), 1, 1}}, 1);
+  for (int64_t size = x->dim(-1); size > 0; --size) {
+    const Expr best = argReduced(sliced(rest, 2, 0, 1).apply(ops::Abs), "max", 1);
+    const Expr isBest = best.equals(positions(n.b, size, 1, 3));
+    const Expr row = reduced(isBest.select(rest, rest.like(0)), "sum", {1});
+    const Expr pivot = sliced(row, 2, 0, 1);
+    result = result * (best > 0).select(-pivot, pivot);
+    if (size == 1) break;
+    const Expr others = sliced(isBest.select(sliced(rest, 1, 0, 1), rest), 1, 1, size - 1);
+    const Expr divisor = pivot.equals(pivot.like(0)).select(pivot.like(1), pivot);
+    rest = sliced(others - sliced(others, 2, 0, 1) / divisor * row, 2, 1, size - 1);
+  }
+  return reshaped(result, batch).to(x->dtype());
+}
+
 }  // namespace
 
 Operators linearOperators() {
   return {
+      {"Det", 1, 1, "", determinant},
       {"Gemm", 2, 3, "alpha beta broadcast transA transB", gemm},
       {"MatMul", 2, 2, "", matMul},
   };

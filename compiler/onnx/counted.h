@@ -1,0 +1,23 @@
+// Tensors with one axis whose size depends on data. Such a tensor is as large as it can ever be,
+// and a count beside it says how much of that axis is valid.
+#pragma once
+
+#include "compiler/onnx/operators.h"
+
+namespace ingot::frontend {
+
+// `value`, valid up to the rank-0 i64 `count` along `axis`.
+Item withCount(Node& n, Value* value, int64_t axis, Value* count);
+// The size of an axis, as a rank-0 i64.
+Expr sizeOf(Builder& b, const Item& item, int64_t axis);
+// Whether each position is before the count, along the counted axis of a tensor of the item's rank.
+Expr validPositions(Builder& b, const Item& item);
+// The item's value, with `filler` past its count.
+Expr maskedPastCount(Builder& b, const Item& item, double filler);
+// `value`, with a fault at run time unless `ok` holds.
+Expr guarded(Expr value, Value* ok);
+
+// Imports a node whose inputs may have counts, or may be shapes that are computed from counts.
+Items importWithCounts(const Operator& op, Node& n);
+
+}  // namespace ingot::frontend

@@ -1,0 +1,172 @@
+// Attention and rotary embeddings.
+#include <cmath>
+
+#include "compiler/onnx/building.h"
+#include "compiler/onnx/operators.h"
+#include "compiler/onnx/scope.h"
+#include "compiler/ops/control.h"
+
+namespace ingot::frontend {
+namespace {
+
+// [batch, steps, heads * size] to [batch, steps, heads, size]
+Expr splitHeads(Expr x, int64_t heads) {
+  require(x->rank() == 3 && x->dim(2) % heads == 0, x->type(), " does not split into ",
+          counted(heads, "head"));
+  return reshaped(x, {x->dim(0), x->dim(1), heads, x->dim(2) / heads});
+}
+
+// [batch, heads, steps, size], from either layout.
+Expr byHead(Node& n, size_t input, StringRef headsAttr) {
+  if (n.input(input)->rank() == 3) {
+    return permuted(splitHeads(n.input(input), n.positive(headsAttr)), {0, 2, 1, 3});
+  }
+  n.ignore(headsAttr);
+  return n.input(input, 4);
+}
+
+// The query heads that share a key or value head are taken as more rows, so nothing is repeated.
+Expr groupedProduct(Expr perQuery, Expr shared) {
+  const Shape shape = perQuery->shape();
+  const int64_t heads = shared->dim(1);
+  require(heads > 0 && shape[1] % heads == 0, shape[1], " query heads cannot share ", heads);
+  const Expr rows = reshaped(perQuery, {shape[0], heads, shape[1] / heads * shape[2], shape[3]});
+  return reshaped(times(rows, shared), {shape[0], shape[1], shape[2], shared->dim(3)});
+}
+
+Expr scaledScores(Node& n, Expr query, Expr key) {
+  const double scale = n.real("scale", 1 / std::sqrt(query->dim(3)));
+  const DType wide = workingType(query->dtype());
+  return groupedProduct(query.to(wide), permuted(key.to(wide), {0, 1, 3, 2})) * scale;
+}
+
+Expr masked(Node& n, Expr scores, int64_t past) {
+  const Shape shape = scores->shape();
+  const Expr never = scores.like(-INFINITY), keys = positions(n.b, shape[3], 3, 4);
+  if (n.has(3)) {
+    Expr mask = n.inputOfRankAtLeast(3, 1);
+    mask = mask->dtype() == DType::Bool ? mask.select(scores.like(0), never)
+                                        : mask.to(scores->dtype());
+    Ints none(mask->rank(), 0), after = none;
+    if (n.opset >= 24 || mask->dim(-1) != 1) after.back() = shape[3] - mask->dim(-1);
+    scores = scores + pad(n.b, mask, none, after, never);
+  }
+  if (n.flag("is_causal")) {
+    scores = (keys <= positions(n.b, shape[2], 2, 4) + past).select(scores, never);
+  }
+  if (n.has(6)) scores = (keys < alongAxis(n.input(6, 1), 0, 4)).select(scores, never);
+  require(scores->shape() == shape, "its masks do not broadcast to ", bracketed(shape));
+  return scores;
+}
+
+Items attention(Node& n) {
+  const Expr query = byHead(n, 0, "q_num_heads");
+  Expr key = byHead(n, 1, "kv_num_heads"), value = byHead(n, 2, "kv_num_heads");
+  if (n.has(4)) key = concatenated({n.input(4, 4), key}, 2);
+  if (n.has(5)) value = concatenated({n.input(5, 4), value}, 2);
+  n.ignore("softmax_precision");  // All of it is computed in f32 or wider.
+  const Expr raw = scaledScores(n, query, key);
+  const double cap = n.real("softcap", 0);
+  const Expr capped = cap > 0 ? (raw / cap).apply(ops::Tanh) * cap : raw;
+  const Expr scores = masked(n, capped, n.has(4) ? n.input(4)->dim(2) : 0);
+  const Expr stages[] = {raw, capped, scores, softmaxed(scores, 3)};
+  const int64_t shown = n.integer("qk_matmul_output_mode", 0);
+  require(shown >= 0 && shown < std::ssize(stages), "qk_matmul_output_mode is not from 0 to 3");
+  Expr y = groupedProduct(stages[3], value.to(raw->dtype())).to(query->dtype());
+  if (n.input(0)->rank() == 3) {
+    y = reshaped(permuted(y, {0, 2, 1, 3}), {y->dim(0), y->dim(2), y->dim(1) * y->dim(3)});
+  }
+  return {y, key, value, stages[shown].to(query->dtype())};
+}
+
+Items flexAttention(Node& n) {
+  n.ignore("softmax_precision");
+  Expr x = scaledScores(n, n.input(0, 4), n.input(1, 4));
+  for (const StringRef modifier : {"score_mod", "prob_mod"}) {
+    if (modifier == "prob_mod") x = softmaxed(x, 3);
+    if (!n.hasAttr(modifier)) continue;
+    const Items results = n.scope().runInline(n.graph(modifier), {Item(x)});
+    if (anyFailed(results)) return Item::failed();
+    require(results.size() == 1 && results[0].value && results[0].value->type() == x->type(),
+            modifier, " must give one ", x->type());
+    x = x.with(results[0].value);
+  }
+  return groupedProduct(x, n.input(2, 4).to(x->dtype())).to(n.input(0)->dtype());
+}
+
+Items linearAttention(Node& n) {
+  const std::string rule = n.word("update_rule", "gated_delta");
+  const bool gated = StringRef(rule).starts_with("gated"),
+             delta = StringRef(rule).ends_with("delta");
+  require(n.has(4) == gated && n.has(5) == delta, "its decay and beta do not fit the rule ", rule);
+  n.ignore("chunk_size");
+  const int64_t heads = n.positive("kv_num_heads");
+  const DType dtype = n.input(0)->dtype();
+  // [steps, batch, heads, 1, size]
+  const auto bySteps = [&](size_t input, int64_t count) {
+    return withAxis(movedAxis(splitHeads(n.input(input).to(DType::F32), count), 1, 0), 3);
+  };
+  const Expr query = bySteps(0, n.positive("q_num_heads"));
+  const Expr key = bySteps(1, heads), value = bySteps(2, heads);
+  const Type stateType{DType::F32, {key->dim(1), heads, key->dim(4), value->dim(4)}};
+  LoopValues operands{{n.has(3) ? n.input(3, 4).to(DType::F32) : filled(n.b, stateType, 0)},
+                      {query, key, value}};
+  require(operands.carried[0]->type() == stateType, "its state must be ", stateType);
+  if (gated) operands.sliced.push_back(movedAxis(bySteps(4, heads), 4, 3).apply(ops::Exp));
+  if (delta) operands.sliced.push_back(bySteps(5, n.input(5, 3)->dim(2) == 1 ? 1 : heads));
+  const auto body = [&](Builder& b, Value*, const LoopValues& in) {
+    Expr state(b, in.carried[0]), k(b, in.sliced[1]), v(b, in.sliced[2]);
+    if (gated) state = state * in.sliced[3];
+    if (delta) v = (v - times(k, state)) * in.sliced.back();
+    state = state + movedAxis(k, 3, 2) * v;
+    return Iteration{{state}, {groupedProduct({b, in.sliced[0]}, state)}};
+  };
+  const LoopResults results = loop(n.b, operands, query->dim(0), /*reverse=*/false, body);
+  const double scale = n.real("scale", 0);
+  const Expr y = movedAxis(n.expr(results.stacked[0]), 0, 1) *
+                 (scale != 0 ? scale : 1 / std::sqrt(key->dim(4)));
+  return {reshaped(y, {y->dim(0), y->dim(1), y->dim(2) * y->dim(4)}).to(dtype),
+          n.expr(results.carried[0]).to(n.has(3) ? n.input(3)->dtype() : dtype)};
+}
+
+Expr rotaryEmbedding(Node& n) {
+  const Expr input = n.input(0);
+  const bool packed = input->rank() == 3;
+  if (!packed) n.ignore("num_heads");
+  const Expr x = packed ? splitHeads(input, n.positive("num_heads")) : n.input(0, 4);
+  const int64_t turned =
+      n.flag("rotary_embedding_dim") ? n.positive("rotary_embedding_dim") : x->dim(3);
+  require(turned % 2 == 0 && turned <= x->dim(3), "cannot rotate ", turned, " of ", x->dim(3));
+  const auto table = [&](size_t index) {
+    const Expr rows = n.has(3) ? gathered(n.input(index, 2), n.input(3, 2), 0) : n.input(index, 3);
+    return withAxis(rows, packed ? 2 : 1);
+  };
+  const Expr cos = table(1), sin = table(2);
+  const bool interleaved = n.flag("interleaved");
+  const int64_t half = turned / 2, step = interleaved ? 2 : 1;
+  const Expr a = sliced(x, 3, 0, half, step), b = sliced(x, 3, interleaved ? 1 : half, half, step);
+  const int64_t pairAxis = interleaved ? 4 : 3;
+  const Expr pairs = concatenated(
+      {withAxis(a * cos - b * sin, pairAxis), withAxis(a * sin + b * cos, pairAxis)}, pairAxis);
+  Expr y = reshaped(pairs, {x->dim(0), x->dim(1), x->dim(2), turned});
+  if (turned < x->dim(3)) y = concatenated({y, sliced(x, 3, turned, x->dim(3) - turned)}, 3);
+  return reshaped(y, input->shape());
+}
+
+}  // namespace
+
+Operators attentionOperators() {
+  return {
+      {"Attention", 3, 7,
+       "is_causal kv_num_heads q_num_heads qk_matmul_output_mode scale softcap softmax_precision",
+       attention},
+      {"FlexAttention", 3, 3, "prob_mod scale score_mod softmax_precision", flexAttention,
+       "ai.onnx.preview"},
+      {"LinearAttention", 3, 6,
+       "chunk_size kv_num_heads q_num_heads scale update_rule=linear|gated|delta|gated_delta",
+       linearAttention},
+      {"RotaryEmbedding", 3, 4, "interleaved num_heads rotary_embedding_dim", rotaryEmbedding},
+  };
+}
+
+}  // namespace ingot::frontend

@@ -1,0 +1,229 @@
+// Loop and Scan.
+
+#include "compiler/onnx/building.h"
+#include "compiler/onnx/captures.h"
+#include "compiler/onnx/counted.h"
+#include "compiler/onnx/known.h"
+#include "compiler/ops/control.h"
+
+namespace ingot::frontend {
+namespace {
+
+constexpr int64_t kMaxUnrolled = 10'000;
+
+// The body's inputs: the iteration, the condition, which holds while it runs, and what is carried.
+Items loopArguments(Builder& b, const OnnxGraph& body, Value* iteration, ArrayRef<Item> carried) {
+  Items arguments;
+  for (Value* scalar : {iteration, b.scalar(DType::Bool, 1)}) {
+    const auto& dims = body.inputs[arguments.size()].dims;
+    arguments.push_back(reshape(b, scalar, Shape(dims && dims->size() == 1, 1)));
+  }
+  llvm::append_range(arguments, carried);
+  return arguments;
+}
+
+Values plainTensors(ArrayRef<Item> items) {
+  Values values;
+  for (const Item& item : items) {
+    require(item.isPlainTensor(), "its body must give tensors of fixed size");
+    values.push_back(item.value);
+  }
+  return values;
+}
+
+Items initialValues(const Node& n) {
+  Items carried;
+  for (size_t index = 2; index < n.inputCount(); ++index) carried.push_back(n.item(index));
+  return carried;
+}
+
+Value* stackedRows(Node& n, ArrayRef<Value*> rows, const Declaration& declared) {
+  SmallVector<Expr> parts;
+  for (Value* row : rows) parts.push_back(withAxis(n.expr(row), 0));
+  if (!parts.empty()) return concatenated(parts, 0);
+  Type type{declared.dtype.value_or(DType::F32), {0}};
+  for (const Dimension& dim : declared.dims.value_or(std::vector<Dimension>())) {
+    type.shape.push_back(std::max<int64_t>(dim.size, 0));
+  }
+  return filled(n.b, type, 0);
+}
+
+Items unrolledLoop(Node& n, const OnnxGraph& body) {
+  Session& session = n.scope().session();
+  const auto known = [&](Value* value, StringRef what) {
+    return requireKnown(
+               reshape(n.b, value, {}), session,
+               str("the loop's shapes change from one iteration to the next, so its ", what))
+        .intAt(0);
+  };
+  const int64_t trips = n.has(0) ? known(n.input(0), "trip count") : INT64_MAX;
+  Items carried = initialValues(n);
+  std::vector<Values> rows(body.outputs.size() - 1 - carried.size());
+  Value* go = n.optionalInput(1);
+  for (int64_t i = 0; i < trips && (!go || known(go, "condition")); ++i) {
+    require(i < kMaxUnrolled, "it must be unrolled, but runs more than the limit of ",
+            withCommas(kMaxUnrolled), " times");
+    const Items made =
+        n.scope().runInline(body, loopArguments(n.b, body, integers(n.b, {}, {i}), carried));
+    if (anyFailed(made)) return Item::failed();
+    if (go) go = plainTensors(made[0])[0];
+    std::copy_n(made.begin() + 1, carried.size(), carried.begin());
+    const Values next = plainTensors(ArrayRef<Item>(made).take_back(rows.size()));
+    for (auto [all, row] : llvm::zip(rows, next)) all.push_back(row);
+  }
+  for (const auto [all, declared] :
+       llvm::zip(rows, ArrayRef(body.outputs).take_back(rows.size()))) {
+    carried.push_back(stackedRows(n, all, declared));
+  }
+  return carried;
+}
+
+// Room for the rows that the loop stacks.
+int64_t loopCapacity(Node& n) {
+  Session& session = n.scope().session();
+  const int64_t given = session.options.capacity;
+  const std::optional<Bounds> trips = n.has(0) ? boundsOf(n.scalarInput(0), session) : std::nullopt;
+  const int64_t capacity = trips ? std::clamp<int64_t>(trips->most.intAt(0), 0, given) : given;
+  if (capacity < kMaxElements) return capacity;
+  try {
+    if (n.has(0)) n.constant(0);
+  } catch (const Error& error) {
+    throw Error(error.what(), error.problems().front().hint + "; or bound it with --capacity N");
+  }
+  throw Error("nothing bounds the number of rows that it collects", "add --capacity N");
+}
+
+// Nothing if the body cannot be compiled once for all iterations.
+std::optional<Items> rolledLoop(Node& n, const OnnxGraph& body) {
+  Session& session = n.scope().session();
+  const Captures captures(n, &body);
+  const size_t count = n.inputCount() - 2;
+  const int64_t capacity = body.outputs.size() > count + 1 ? loopCapacity(n) : 0;
+  LoopValues operands{n.inputs(2), {}, captures.values()};
+  operands.trips = n.has(0) ? n.scalarInput(0) : integers(n.b, {}, {INT64_MAX});
+  if (n.has(1)) operands.go = n.scalarInput(1);
+  bool failed = false, steady = true, stopsEarly = operands.go && operands.go->splat() != 1.0;
+  const size_t problems = session.problems.size();
+  const bool outerNeed = std::exchange(session.neededIteration, false);
+  const auto iterate = [&](Builder& b, Value* iteration, const LoopValues& in) {
+    const Items made = captures.import(body, b.graph(), in.shared,
+                                       loopArguments(b, body, iteration, Items(in.carried)));
+    const ArrayRef<Item> carried = ArrayRef<Item>(made).slice(1, count);
+    failed = anyFailed(made);
+    steady = failed ? !session.neededIteration
+                    : llvm::equal(carried, in.carried, [](const Item& next, const Value* last) {
+                        return next.isPlainTensor() && next.value->type() == last->type();
+                      });
+    if (failed || !steady) return Iteration{in.carried, {}};
+    Value* go = operands.go ? reshape(b, plainTensors(made[0])[0], {}) : nullptr;
+    stopsEarly |= go && go->splat() != 1.0;
+    return Iteration{plainTensors(carried),
+                     plainTensors(ArrayRef<Item>(made).drop_front(1 + count)), go};
+  };
+  const LoopResults made = loop(n.b, operands, capacity, /*reverse=*/false, iterate);
+  session.neededIteration = outerNeed;
+  if (!steady) {
+    session.problems.resize(problems);
+    return std::nullopt;
+  }
+  if (failed) return Item::failed();
+  Items results(made.carried);
+  const bool fills = !stopsEarly && operands.trips->splat() == capacity;
+  for (Value* stack : made.stacked)
+    results.push_back(fills ? stack : withCount(n, stack, 0, made.iterations));
+  return results;
+}
+
+Items generalLoop(Node& n) {
+  const OnnxGraph& body = n.graph("body");
+  const Items carried = initialValues(n);
+  require(body.inputs.size() == carried.size() + 2 && body.outputs.size() > carried.size(),
+          "its body does not fit its ", counted(std::ssize(carried), "carried value"));
+  require(n.has(0) || n.has(1), "it has neither a trip count nor a condition, so it never ends");
+  if (llvm::all_of(carried, [](const Item& item) { return item.isPlainTensor(); })) {
+    if (std::optional<Items> results = rolledLoop(n, body)) return *results;
+  }
+  return unrolledLoop(n, body);
+}
+
+// One number for each of `count` inputs or outputs.
+Ints perValue(Node& n, StringRef name, size_t count) {
+  const Ints values = n.ints(name, Ints(count, 0));
+  require(values.size() == count, "attribute '", name, "' needs ", counted(count, "number"));
+  return values;
+}
+
+Expr reversedIf(bool wanted, Expr x) {
+  return wanted && x->dim(0) > 1 ? sliced(x, 0, x->dim(0) - 1, x->dim(0), -1) : x;
+}
+
+Items scanOnce(Node& n, ArrayRef<Value*> inputs) {
+  const OnnxGraph& body = n.graph("body");
+  const size_t scanned = n.positive("num_scan_inputs"), states = inputs.size() - scanned;
+  require(scanned <= inputs.size() && states <= body.outputs.size(),
+          "its body does not fit its inputs");
+  const Captures captures(n, &body);
+  LoopValues operands{Values(inputs.take_front(states)), {}, captures.values()};
+  for (const auto [x, axis, backwards] :
+       llvm::zip(inputs.take_back(scanned), perValue(n, "scan_input_axes", scanned),
+                 perValue(n, n.opset < 9 ? "directions" : "scan_input_directions", scanned))) {
+    operands.sliced.push_back(
+        reversedIf(backwards, movedAxis(n.expr(x), normalizeAxis(axis, x->rank()), 0)));
+  }
+  bool failed = false;
+  const auto iterate = [&](Builder& b, Value*, const LoopValues& in) {
+    Items arguments(in.carried);
+    llvm::append_range(arguments, in.sliced);
+    const Items made = captures.import(body, b.graph(), in.shared, arguments);
+    failed = anyFailed(made);
+    if (failed) return Iteration{in.carried, {}};
+    return Iteration{plainTensors(ArrayRef<Item>(made).take_front(states)),
+                     plainTensors(ArrayRef<Item>(made).drop_front(states))};
+  };
+  const LoopResults made =
+      loop(n.b, operands, operands.sliced[0]->dim(0), /*reverse=*/false, iterate);
+  if (failed) return Item::failed();
+  Items results(made.carried);
+  for (const auto [y, axis, backwards] :
+       llvm::zip(made.stacked, perValue(n, "scan_output_axes", made.stacked.size()),
+                 perValue(n, "scan_output_directions", made.stacked.size()))) {
+    results.push_back(
+        movedAxis(reversedIf(backwards, n.expr(y)), 0, normalizeAxis(axis, y->rank())));
+  }
+  return results;
+}
+
+// In opset 8 everything has a batch axis first.
+Items scan(Node& n) {
+  if (n.opset >= 9) return scanOnce(n, n.inputs());
+  require(!n.has(0), "sequence lengths, which only opset 8 has, are not supported");
+  const int64_t batch = n.inputOfRankAtLeast(1, 1)->dim(0);
+  require(batch <= kMaxUnrolled, "its batch is over the limit of ", withCommas(kMaxUnrolled));
+  std::vector<Values> outputs(n.graph("body").outputs.size());
+  for (int64_t example = 0; example < batch; ++example) {
+    Values inputs = n.inputs(1);
+    for (Value*& input : inputs) input = picked(n.expr(input), 0, example);
+    const Items made = scanOnce(n, inputs);
+    if (anyFailed(made)) return Item::failed();
+    for (auto [all, item] : llvm::zip(outputs, made)) all.push_back(item.value);
+  }
+  Items results;
+  for (const auto [all, declared] : llvm::zip(outputs, n.graph("body").outputs)) {
+    results.push_back(stackedRows(n, all, declared));
+  }
+  return results;
+}
+
+}  // namespace
+
+Operators loopOperators() {
+  return {
+      {"Loop", 2, kAnyCount, "body", generalLoop},
+      {"Scan", 1, kAnyCount,
+       "body directions num_scan_inputs scan_input_axes scan_input_directions scan_output_axes "
+       "scan_output_directions",
+       scan},
+  };
+}
+
+}  // namespace ingot::frontend
