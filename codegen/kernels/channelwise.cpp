@@ -43,19 +43,8 @@ std::string emitDepthwise(Emitter& e, const Layer& layer, StringRef parameters) 
 
 std::string poolOp(const Op& pool, const Geometry& geometry) {
   if (pool.attrs().word("kind") == "max") return "MaxPool{}";
-  const int64_t rank = pool.result()->rank() - 2;
-  const Ints counted = pool.attrs().ints("counted_pads", Ints(2 * rank, 0));
-  const auto countedAxis = [&](AxisGeometry axis, int64_t index) {
-    if (index < rank) {
-      const int64_t before = std::min(counted[index], axis.pad);
-      axis.in += before + counted[index + rank];
-      axis.pad -= before;
-    }
-    return axis.type();
-  };
-  return instance("AveragePool", countedAxis(geometry.y, geometry.keepsRows ? 0 : 1),
-                  countedAxis(geometry.x, geometry.keepsRows ? 1 : 0)) +
-         "{}";
+  const auto [y, x] = countedAxesOf(pool, geometry);
+  return instance("AveragePool", y.type(), x.type()) + "{}";
 }
 
 struct Tiling {

@@ -14,6 +14,9 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addNormKernels,
       addGatherKernels,
       addResizeKernels,
+      addIntegerLayerKernels,
+      addWeightlessIntegerKernels,
+      addIntegerElementwiseKernels,
       // clang-format on
   };
   Kernels kernels;

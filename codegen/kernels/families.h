@@ -16,5 +16,8 @@ KernelFamily addSoftmaxKernels;
 KernelFamily addNormKernels;
 KernelFamily addGatherKernels;
 KernelFamily addResizeKernels;
+KernelFamily addIntegerLayerKernels;
+KernelFamily addWeightlessIntegerKernels;
+KernelFamily addIntegerElementwiseKernels;
 
 }  // namespace ingot

@@ -35,4 +35,19 @@ SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool) {
   return {Geometry{plain.batch, plain.x, plain.y, /*keepsRows=*/false}, plain};
 }
 
+std::pair<AxisGeometry, AxisGeometry> countedAxesOf(const Op& pool, const Geometry& geometry) {
+  const int64_t rank = pool.result()->rank() - 2;
+  const Ints counted = pool.attrs().ints("counted_pads", Ints(2 * rank, 0));
+  const auto countedAxis = [&](AxisGeometry axis, int64_t index) {
+    if (index < rank) {
+      const int64_t before = std::min(counted[index], axis.pad);
+      axis.in += before + counted[index + rank];
+      axis.pad -= before;
+    }
+    return axis;
+  };
+  return {countedAxis(geometry.y, geometry.keepsRows ? 0 : 1),
+          countedAxis(geometry.x, geometry.keepsRows ? 1 : 0)};
+}
+
 }  // namespace ingot

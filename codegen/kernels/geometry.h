@@ -30,4 +30,7 @@ struct Geometry {
 // taken as one row, which is faster but cannot run row by row.
 SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool);
 
+// An average pool's y and x, with the padding that it counts taken as input.
+std::pair<AxisGeometry, AxisGeometry> countedAxesOf(const Op& pool, const Geometry& geometry);
+
 }  // namespace ingot

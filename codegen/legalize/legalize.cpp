@@ -15,6 +15,7 @@ constexpr LoweringRule* kRules[] = {
     lowerChannelsFirst,
     lowerIntegerMean,
     lowerScatteredAxes,
+    lowerQuantizedOps,
     lowerPad,
     lowerRegularGather,
     lowerBlockShuffle,

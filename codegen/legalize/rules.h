@@ -14,6 +14,7 @@ LoweringRule lowerFused;
 LoweringRule lowerChannelsFirst;
 LoweringRule lowerScatteredAxes;
 LoweringRule lowerIntegerMean;
+LoweringRule lowerQuantizedOps;
 LoweringRule lowerPad;
 LoweringRule lowerRegularGather;
 LoweringRule lowerBlockShuffle;

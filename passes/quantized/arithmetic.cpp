@@ -171,7 +171,7 @@ std::optional<Value*> tryLowering(const Lowering& lowering) {
     if (inner) mergeOrigins(lowering.b.origins, inner->origins);
     return lowerResize(lowering, inner, *x);
   }
-  if (op.is(ops::Pool) && op.attrs().word("kind") == "average") {
+  if (op.is(ops::Pool) && op.attrs().word("kind") == "average" && op.result()->rank() <= 4) {
     return lowering.averagePool(*x, op.attrs());
   }
   if (op.is(ops::Reduce) && llvm::is_contained({"mean", "sum"}, op.attrs().word("kind"))) {

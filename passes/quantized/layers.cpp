@@ -61,6 +61,7 @@ void setScales(Layer& layer, ArrayRef<double> scales) {
 std::optional<Layer> matchLayer(const Op& op, Reasons& reasons) {
   if ((!op.is(ops::Conv) && !op.is(ops::MatMul)) || op.operands().size() != 2) return std::nullopt;
   const std::optional<Source> input = sourceOf(op.operand(0));
+  if (op.is(ops::Conv) && op.result()->rank() > 4) return std::nullopt;
   if (!input || op.result()->elements() == 0 || op.operand(1)->elements() == 0) return std::nullopt;
   const bool isConv = op.is(ops::Conv);
   const int64_t axis = isConv ? 0 : 1;

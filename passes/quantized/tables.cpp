@@ -11,7 +11,7 @@ constexpr size_t kMaxSteps = 64;
 
 class Tabulator {
  public:
-  using Column = std::vector<double>;  // By integer, from -128 up.
+  using Column = std::vector<double>;  // In a table's order.
 
   Value* integers = nullptr;
 
@@ -39,10 +39,14 @@ class Tabulator {
   }
 
   std::optional<Column> dequantized(const Source& source) {
-    if (integers && integers != source.integers) return std::nullopt;
-    integers = source.integers;
+    const Op* earlier = source.integers->producer(ops::Lookup);
+    Value* root = earlier ? earlier->operand(0) : source.integers;
+    if (integers && integers != root) return std::nullopt;
+    integers = root;
     Column column;
-    for (int64_t x = -128; x < 128; ++x) {
+    for (int64_t i = 0; i < 256; ++i) {
+      const int64_t x =
+          earlier ? earlier->operand(1)->constant()->intAt(i) : llvm::SignExtend64<8>(i);
       column.push_back(static_cast<float>(static_cast<double>(x - source.zero) * source.scale));
     }
     return column;
@@ -77,8 +81,8 @@ Value* lowerToTable(Builder& b, const Op& op, const Destination& to) {
   if (!reals || !tabulator.integers || tabulator.integers->shape() != op.result()->shape()) {
     return nullptr;
   }
-  const auto entry = [&](int64_t x) { return to.quantize((*reals)[x + 128]); };
-  return lookup(b, tabulator.integers, tableOf(DType::I8, DType::I8, entry));
+  const auto entry = [&](int64_t x) { return to.quantize((*reals)[x & 255]); };
+  return lookup(b, tabulator.integers, tableOf(tabulator.integers->dtype(), DType::I8, entry));
 }
 
 }  // namespace ingot::quantized

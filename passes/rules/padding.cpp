@@ -35,7 +35,8 @@ struct Padding {
     const auto value =
         pad && pad->operands().size() == 2 ? scalarOf(pad->operand(1)) : std::nullopt;
     const DType dtype = op.operand(0)->dtype();
-    if (!value || !(isFloat(dtype) || (dtype == DType::I8 && op.is(ops::Conv))) ||
+    if (!value ||
+        !(isFloat(dtype) || (dtype == DType::I8 && op.is(ops::Conv) && op.result()->rank() <= 4)) ||
         pad->operand(0)->elements() == 0) {
       return std::nullopt;
     }

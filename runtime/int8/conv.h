@@ -3,6 +3,7 @@
 //
 // Beside the geometry, L has:
 //   kTilePixels, kBlock  the register tile; a group's last block is kLastBlock wide
+//   kLeftOver            whether a range may hold pixels that fill no tile
 //   kDepth, kRun         a window's bytes, rounded up; how many of them lie together in a block
 //   kInputZero           what padding reads as
 //   kWeightZeros         whether the weights have zero points
@@ -151,7 +152,7 @@ INGOT_KERNEL void convInt8(const int8_t* in, const int8_t* weights, T* out, cons
       }
     };
     strips(Int<L::kTilePixels>{});
-    if constexpr (L::kTilePixels > 1) strips(Int<1>{});
+    if constexpr (L::kLeftOver) strips(Int<1>{});
   }
 }
 

@@ -1,0 +1,116 @@
+#include "codegen/kernels/int8/packing.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "compiler/ops/indexing.h"
+
+namespace ingot::int8 {
+namespace {
+
+// Writes blocks of `width` channels, of which those past `count` are zero.
+class BlockWriter {
+ public:
+  void start(int64_t first, int64_t count, int64_t width) {
+    first_ = first, count_ = count, width_ = width;
+  }
+
+  void words(llvm::function_ref<int64_t(int64_t channel)> word) {
+    for (int64_t c = 0; c < width_; ++c) put(c < count_ ? word(first_ + c) : 0, 4);
+  }
+  void words(const std::optional<Tensor>& table) {
+    words([&](int64_t channel) { return table ? table->intAt(channel) : 0; });
+  }
+
+  // `rows` has `depth` weights for each channel, which are filled up to `padded`.
+  void weights(ArrayRef<int64_t> rows, int64_t depth, int64_t padded, int64_t run, int size) {
+    for (int64_t start = 0; start < padded; start += run) {
+      for (int64_t c = 0; c < width_; ++c) {
+        for (int64_t k = start; k < start + run; ++k) {
+          put(c < count_ && k < depth ? rows[(first_ + c) * depth + k] : 0, size);
+        }
+      }
+    }
+  }
+
+  Tensor finish() {
+    const Type type{DType::I8, {std::ssize(bytes_)}};
+    return {type, std::move(bytes_)};
+  }
+
+ private:
+  void put(int64_t value, int size) {
+    for (int i = 0; i < size; ++i) bytes_.push_back(static_cast<char>(value >> (8 * i)));
+  }
+
+  std::vector<char> bytes_;
+  int64_t first_ = 0, count_ = 0, width_ = 0;
+};
+
+// Takes from each channel's weights what brings them into int8, and gives those amounts.
+std::vector<int64_t> takeOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth) {
+  std::vector<int64_t> offsets;
+  for (; !rows.empty(); rows = rows.drop_front(depth)) {
+    offsets.push_back(*llvm::min_element(rows.take_front(depth)) + 128);
+    for (int64_t& weight : rows.take_front(depth)) weight -= offsets.back();
+  }
+  return offsets;
+}
+
+}  // namespace
+
+std::vector<int64_t> LayerWeights::byChannel() const {
+  if (isMatrix) return transposed(weights, {1, 0}).ints();
+  const int64_t inputs = weights.shape()[1];
+  return transposed(weights.reshaped({channels(), inputs, depth() / inputs}), {0, 2, 1}).ints();
+}
+
+bool LayerWeights::spanBytes() const {
+  if (weights.dtype() != DType::I16) return weights.dtype() == DType::I8;
+  std::vector<int64_t> rows = byChannel();
+  if (llvm::any_of(rows, [](int64_t weight) { return std::abs(weight) > 255; })) return false;
+  takeOffsets(rows, depth());
+  return *llvm::max_element(rows) <= 127;
+}
+
+int64_t DenseLayout::bytes(const LayerWeights& layer) const {
+  const int64_t words = 1 + (layer.weights.dtype() == DType::I16) + layer.multipliers.has_value();
+  const int64_t blocks = divideUp(layer.channels() / groups, block);
+  return groups * ((blocks - 1) * block + lastBlock) * (depth + 4 * words);
+}
+
+Tensor DenseLayout::pack(const LayerWeights& layer) const {
+  std::vector<int64_t> rows = layer.byChannel(), offsets;
+  if (layer.weights.dtype() == DType::I16) offsets = takeOffsets(rows, layer.depth());
+  const int64_t channels = layer.channels() / groups;
+  BlockWriter out;
+  for (int64_t group = 0; group < groups; ++group) {
+    for (int64_t first = 0; first < channels; first += block) {
+      out.start(group * channels + first, std::min(block, channels - first),
+                first + block < channels ? block : lastBlock);
+      out.words(layer.bias);
+      out.weights(rows, layer.depth(), depth, run, 1);
+      if (!offsets.empty()) out.words([&](int64_t channel) { return offsets[channel]; });
+      if (layer.multipliers) out.words(layer.multipliers);
+    }
+  }
+  return out.finish();
+}
+
+int64_t DepthwiseLayout::bytes(const LayerWeights& layer) const {
+  return roundUp(layer.channels(), block) * (8 + 2 * roundUp(layer.depth(), run));
+}
+
+Tensor DepthwiseLayout::pack(const LayerWeights& layer) const {
+  const std::vector<int64_t> rows = layer.byChannel();
+  const int64_t count = std::min(block, layer.channels());
+  BlockWriter out;
+  for (int64_t first = 0; first < layer.channels(); first += block) {
+    out.start(std::min(first, layer.channels() - count), count, block);
+    out.words(layer.bias);
+    out.weights(rows, layer.depth(), roundUp(layer.depth(), run), run, 2);
+    out.words(layer.multipliers);
+  }
+  return out.finish();
+}
+
+}  // namespace ingot::int8

@@ -1,0 +1,127 @@
+// Integer pools, resizes and softmax.
+
+#include "codegen/kernels/families.h"
+#include "codegen/kernels/int8/common.h"
+#include "codegen/strides.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace int8 {
+namespace {
+
+void emitAveragePool(Emitter& e, const Layer& layer, const Geometry& geometry) {
+  const Op& pool = *layer.anchor;
+  const auto [y, x] = countedAxesOf(pool, geometry);
+  const Rescale rescale = Rescale::of(pool);
+  std::vector<int64_t> multipliers;
+  for (int64_t n = y.isPadded() || x.isPadded() ? 0 : geometry.taps(); n <= geometry.taps(); ++n) {
+    const auto count = static_cast<double>(std::max<int64_t>(n, 1));
+    multipliers.push_back(rescale.multiplierOf(pool.attrs().real("scale") / count));
+  }
+  Members members = windowMembers(e, layer, geometry);
+  members.alias("CountedY", y.type())
+      .alias("CountedX", x.type())
+      .constant("kInputZero", pool.attrs().integer("input_zero", 0))
+      .alias("Output", rescaleType(pool));
+  e.include("int8/average_pool.h");
+  e.call(instance("averagePoolInt8", e.declare("Pool", members)),
+         {e.pointer(layer.input()),
+          e.table(Tensor::fromInts({DType::I32, {std::ssize(multipliers)}}, multipliers)),
+          e.pointer(layer.output()), e.pixels()});
+}
+
+Kernel poolKernel(const Layer& layer, const Geometry& geometry, const Primitives& isa) {
+  const bool isMax = layer.anchor->attrs().word("kind") == "max";
+  const auto emit = [=](Emitter& e) {
+    if (!isMax) return emitAveragePool(e, layer, geometry);
+    e.include("int8/max_pool.h");
+    e.call(instance("maxPoolInt8", e.declare("Pool", windowMembers(e, layer, geometry))),
+           {e.pointer(layer.input()), e.pointer(layer.output()), e.pixels()});
+  };
+  return {
+      .name = "int8 pool",
+      .cost = 4 * isa.product * static_cast<double>(layer.output()->elements() * geometry.taps()),
+      .split = {.pixels = geometry.pixels()},
+      .rows = geometry.rowAccess(),
+      .accepts = hasEvenPixels,
+      .emit = emit};
+}
+
+// The positions and the weights of one axis, in pairs.
+Tensor resizeTable(const Op& resize, bool second) {
+  const Tensor& indices = *resize.operand(1 + 2 * second)->constant();
+  std::vector<int64_t> pairs;
+  for (int64_t i = 0; i < indices.elements(); ++i) {
+    pairs.insert(pairs.end(),
+                 {indices.intAt(i), resize.operand(2 + 2 * second)->constant()->intAt(i)});
+  }
+  return Tensor::fromInts({DType::I32, {std::ssize(pairs)}}, pairs);
+}
+
+// Legalizing has made the two axes neighbours.
+Kernel resizeKernel(const Layer& layer, const Primitives& isa) {
+  const Op& op = *layer.anchor;
+  const int64_t first = op.attrs().integer("first"), second = op.attrs().integer("second");
+  const bool swapped = second < first;
+  const int64_t top = std::min(first, second);
+  const ArrayRef<int64_t> in = layer.input()->shape(), out = layer.output()->shape();
+  const Geometry geometry{product(in.take_front(top)),
+                          {in[top], out[top], op.operand(swapped ? 3 : 1)->dim(1)},
+                          {in[top + 1], out[top + 1], op.operand(swapped ? 1 : 3)->dim(1)}};
+  const int64_t channels = product(in.drop_front(top + 2));
+  const auto emit = [=, &op](Emitter& e) {
+    Members members;
+    members.alias("Y", geometry.y.type())
+        .alias("X", geometry.x.type())
+        .alias("In", instance("Image", geometry.x.in, channels))
+        .alias("Out", instance("Image", geometry.x.out, channels))
+        .constant("kBatch", geometry.batch)
+        .constant("kChannels", channels)
+        .constant("kInputZero", op.attrs().integer("input_zero"))
+        .constant("kSumShift", kResizeShift)
+        .constant("kMultiplier", op.attrs().integer("multiplier"))
+        .alias("Output", rescaleType(op));
+    e.include("int8/resize.h");
+    e.call(instance("resizeInt8", e.declare("Resize", members)),
+           {e.pointer(layer.input()), e.table(resizeTable(op, swapped)),
+            e.table(resizeTable(op, !swapped)), e.pointer(layer.output()), e.pixels()});
+  };
+  return {.name = "int8 resize",
+          .cost = isa.result * static_cast<double>(layer.output()->elements() * geometry.taps()),
+          .split = {.pixels = geometry.pixels()},
+          .emit = emit};
+}
+
+Kernel softmaxKernel(const Layer& layer) {
+  const Attrs& attrs = layer.anchor->attrs();
+  const AxisSplit axes = *splitAround(layer.input()->shape(), attrs.integer("axis"));
+  const auto emit = [=, unit = attrs.integer("unit")](Emitter& e) {
+    const Rescale r = Rescale::of(*layer.anchor);
+    const Tensor table = Tensor::fromInts({DType::U32, {256}}, layer.input(1)->constant()->ints());
+    e.include("int8/softmax.h");
+    e.call(instance("softmaxInt8", axes.size, axes.inner, str(unit, "u"), r.zero, r.low, r.high),
+           {e.pointer(layer.input()), e.table(table), e.pointer(layer.output()), e.pixels()});
+  };
+  return {.name = "int8 softmax",
+          .cost = 20 * static_cast<double>(layer.output()->elements()),
+          .split = {.pixels = axes.outer * axes.inner},
+          .inPlace = {layer.input()},
+          .emit = emit};
+}
+
+}  // namespace
+}  // namespace int8
+
+void addWeightlessIntegerKernels(const Layer& layer, const CodegenOptions& options,
+                                 Kernels& kernels) {
+  using namespace int8;
+  const Primitives& isa = primitivesOf(options.target);
+  if (layer.is(ops::ScaledSoftmax)) kernels.push_back(softmaxKernel(layer));
+  if (layer.is(ops::ScaledResize)) kernels.push_back(resizeKernel(layer, isa));
+  if (!layer.is(ops::Pool) || layer.input()->dtype() != DType::I8) return;
+  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+    kernels.push_back(poolKernel(layer, geometry, isa));
+  }
+}
+
+}  // namespace ingot

@@ -1,0 +1,130 @@
+// Spells out the quantized ops that have no kernel in the form they have.
+
+#include "compiler/ops/quantized.h"
+
+#include "codegen/kernel.h"
+#include "codegen/legalize/rules.h"
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/fused.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+using Formula = llvm::function_ref<Value*(Builder&, ArrayRef<Value*>)>;
+
+// One elementwise layer. Nothing in it is folded, so weights stay as small as they are.
+Value* fusedFormula(Builder& b, ArrayRef<Value*> operands, Formula formula) {
+  auto region = std::make_unique<Graph>();
+  Builder inside(*region);
+  inside.origins = b.origins;
+  inside.folds = false;
+  Values outer, inner;
+  for (Value* operand : operands) {
+    if (!operand->constant()) outer.push_back(operand);
+    inner.push_back(operand->constant() ? inside.constant(*operand->constant(), operand->name())
+                                        : region->addInput(operand->type()));
+  }
+  region->setOutputs(formula(inside, inner));
+  Regions regions;
+  regions.push_back(std::move(region));
+  return b.createAll(ops::Fused, outer, {}, std::move(regions))[0];
+}
+
+Value* withNumber(Builder& b, const OpDef& def, Value* x, int64_t number) {
+  return b.create(def, {x, b.constant(Tensor::fromInts({x->dtype(), {}}, number))});
+}
+
+Value* clamped(Builder& b, Value* x, int64_t low, int64_t high, DType to) {
+  return cast(
+      b, elementwise(b, ops::Clip, x, {static_cast<double>(low), static_cast<double>(high)}), to);
+}
+
+Value* rescaled(Builder& b, Value* sums, Value* multiplier, const Rescale& r) {
+  Value* y = cast(b, withNumber(b, ops::Mul, sums, int64_t{1} << r.shift), DType::I64);
+  y = withNumber(b, ops::Add, b.create(ops::Mul, {y, multiplier}), (2 * r.zero + 1) << 31);
+  return clamped(b, withNumber(b, ops::ShiftRight, y, 32), r.low, r.high, DType::I8);
+}
+
+Value* lowerQuantize(Builder& b, const Op& op) {
+  const DType to = op.result()->dtype();
+  if (to == DType::U8 && op.operand(1)->elements() == 1 && op.operand(2)->elements() == 1) {
+    Value* zero = recenter(b, op.operand(2), DType::I8);
+    return recenter(b, b.create(ops::Quantize, {op.operand(0), op.operand(1), zero}), to);
+  }
+  return fusedFormula(b, {op.operand(0), op.operand(1), cast(b, op.operand(2), DType::F32)},
+                      [&](Builder& in, ArrayRef<Value*> x) {
+                        Value* steps = in.create(ops::Round, in.create(ops::Div, {x[0], x[1]}));
+                        return clamped(in, in.create(ops::Add, {steps, x[2]}), lowestOf(to),
+                                       highestOf(to), to);
+                      });
+}
+
+Value* lowerDequantize(Builder& b, const Op& op) {
+  const bool centered = op.operand(2)->splat() == 0.0;
+  Values operands{op.operand(0), op.operand(1)};
+  if (!centered) operands.push_back(cast(b, op.operand(2), DType::F32));
+  return fusedFormula(b, operands, [&](Builder& in, ArrayRef<Value*> x) {
+    Value* steps = cast(in, x[0], DType::F32);
+    return in.create(ops::Mul, {centered ? steps : in.create(ops::Sub, {steps, x[2]}), x[1]});
+  });
+}
+
+Value* lowerRequantize(Builder& b, const Op& op) {
+  Shape shape(op.result()->rank(), 1);
+  shape[op.attrs().integer("axis")] = op.operand(1)->elements();
+  Value* multipliers = cast(b, reshape(b, op.operand(1), shape), DType::I64);
+  return fusedFormula(b, {op.operand(0), multipliers}, [&](Builder& in, ArrayRef<Value*> x) {
+    return rescaled(in, x[0], x[1], Rescale::of(op));
+  });
+}
+
+// The kernel then reads a repeated operand through a view, or from a copy.
+Value* lowerPair(Builder& b, const Op& op) {
+  b.folds = false;
+  Value* first = broadcast(b, op.operand(0), op.result()->shape());
+  return b.create(op.def(), {first, broadcast(b, op.operand(1), op.result()->shape())}, op.attrs());
+}
+
+Value* bringResizedAxesTogether(Builder& b, const Op& op) {
+  const int64_t first = op.attrs().integer("first"), second = op.attrs().integer("second");
+  if (std::abs(first - second) == 1) return nullptr;
+  Ints perm = iota(op.result()->rank());
+  std::stable_partition(perm.begin(), perm.end(),
+                        [&](int64_t a) { return a == first || a == second; });
+  Values operands(op.operands());
+  operands[0] = transpose(b, operands[0], perm);
+  Attrs attrs = op.attrs();
+  attrs.set("first", int64_t{first > second});
+  attrs.set("second", int64_t{second > first});
+  return transpose(b, b.create(op.def(), operands, attrs), inversePerm(perm));
+}
+
+Value* lowerUnsignedPool(Builder& b, const Op& op) {
+  return recenter(b, b.create(ops::Pool, recenter(b, op.operand(0), DType::I8), op.attrs()),
+                  DType::U8);
+}
+
+Value* lowerWithoutKernel(Builder& b, const Op& op) {
+  if (op.is(ops::Quantize)) return lowerQuantize(b, op);
+  if (op.is(ops::Dequantize)) return lowerDequantize(b, op);
+  return op.is(ops::Requantize) ? lowerRequantize(b, op) : lowerPair(b, op);
+}
+
+}  // namespace
+
+Values lowerQuantizedOps(Builder& b, Op& op, const CodegenOptions& options) {
+  Value* result = nullptr;
+  if (op.is(ops::ScaledResize)) {
+    result = bringResizedAxesTogether(b, op);
+  } else if (op.is(ops::Pool) && op.result()->dtype() == DType::U8) {
+    result = lowerUnsignedPool(b, op);
+  } else if (llvm::is_contained(quantizedOps(), &op.def()) &&
+             kernelsFor(Layer(op), options).empty()) {
+    result = lowerWithoutKernel(b, op);
+  }
+  return result ? Values{result} : Values{};
+}
+
+}  // namespace ingot

@@ -1,0 +1,48 @@
+// From floats to int8, with one scale and zero point.
+#pragma once
+
+#include "../isa/ints.h"
+#include "../isa/vec.h"
+#include "runs.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+INGOT_INLINE void quantizeVector(const float* in, float scale, int zero, int8_t* out) {
+  // Adding this rounds to even, and leaves the integer in the low bits.
+  constexpr float kRounder = 12582912.0f;
+  constexpr int32_t kRounderBits = 0x4B400000;
+  const Vec steps = div(load(in), splat(scale)), least = splat(-256);
+  float rounded[kLanes];
+  store(rounded,
+        add(atMost(select(less(least, steps), steps, least), splat(256)), splat(kRounder)));
+  INGOT_UNROLL
+  for (int i = 0; i < kLanes; i += IntVec::kLanes) {
+    const IntVec value =
+        IntVec::load(at<int32_t>(rounded + i)) + IntVec::splat(zero - kRounderBits);
+    value.storeClamped<-128, 127>(out + i);
+  }
+}
+
+inline INGOT_KERNEL void quantizeRun(const float* in, float scale, int zero, int8_t* out,
+                                     int count) {
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) quantizeVector(in + i, scale, zero, out + i);
+  if (kLanes > 1 && i < count) {
+    float reals[kLanes] = {};
+    int8_t integers[kLanes];
+    memcpy(reals, in + i, static_cast<size_t>(count - i) * sizeof(float));
+    quantizeVector(reals, scale, zero, integers);
+    memcpy(out + i, integers, static_cast<size_t>(count - i));
+  }
+}
+
+template <class L>
+INGOT_INLINE void quantize(const float* in, float scale, int zero, int8_t* out, Range pixels) {
+  forEachRun<L>(in, out, pixels, [&](const float* from, int8_t* to, int count) INGOT_LAMBDA {
+    quantizeRun(from, scale, zero, to, count);
+  });
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

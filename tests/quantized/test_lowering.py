@@ -1,0 +1,132 @@
+"""The integer ops that `lower-quantized` makes, against what ONNX says the model means."""
+
+import re
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.quantized.layers import FAMILIES
+from tests.quantized.networks import Network, assert_within_one_step, onnx_meaning
+from tests.support import evaluate, ingot, numbered, read_tensor, shared
+
+
+def lowered(net, folder):
+    model = net.save(folder)
+    return evaluate(model, net.inputs.values(), folder, "--passes", "all")
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_layers_become_integer_within_one_step(family, dtype, tmp_path):
+    net = Network(1, dtype)
+    for _ in range(4):
+        family(net)
+    model = net.save(tmp_path)
+    for passes in ("all", "lower-quantized"):
+        done = ingot("opt", model, "--passes", passes)
+        assert "f32" not in done.stdout and done.stderr == ""
+    assert_within_one_step(net.outputs, lowered(net, tmp_path), onnx_meaning(model, net.inputs))
+
+
+def test_residual_add_fuses_and_keeps_its_rounding(tmp_path):
+    net = Network()
+    x = net.input(1, 8, 4, 4)
+    net.output(net.node("Add", net.quantize(net.conv(x, 8, 8, [1, 1])), x))
+    text = ingot("opt", net.save(tmp_path), "--passes", "all").stdout
+    assert re.search(r"region.*\n.*= conv\(.*\n.*= requantize\(.*\n.*= scaled_add\(", text)
+
+
+def test_what_stays_float_is_named_with_its_reason(tmp_path):
+    net = Network()
+    norm = net.node("LogSoftmax", net.input(2, 9))
+    product = net.node("MatMul", net.input(2, 3), net.input(3, 2))
+    coarse = net.node("Add", net.input(5, scale=1e3), net.input(5))
+    for y in (norm, product, coarse):
+        net.output(y)
+    notes = ingot("opt", net.save(tmp_path), "--passes", "all").stderr
+    assert f"there is no integer softmax for these operands: '{norm}'" in notes
+    assert re.search(f"no constant 8-bit weights.*: '{product}'", notes)
+    assert f"its scales are too far apart: '{coarse}'" in notes
+
+
+def test_sums_that_could_overflow_stay_float(tmp_path):
+    net = Network()
+    depth = 70_000
+    weights = net.weights(np.full([depth, 1], 127, np.int8), 1, depth)
+    net.output(net.node("MatMul", net.input(1, depth), weights))
+    assert "could overflow 32 bits" in ingot("opt", net.save(tmp_path), "--passes", "all").stderr
+
+
+def pruned_network(seed, expose):
+    """Half of each layer's channels have no weights, and a quarter of its inputs go unread."""
+    net = Network(seed)
+
+    def layer(x, inputs, outputs, taps, group=1):
+        values = net.integers([outputs, inputs // group, taps, taps], np.int8)
+        if group == 1:
+            values[net.rng.permutation(outputs)[: outputs * 3 // 4]] = 0
+            values[:, net.rng.permutation(inputs)[: inputs // 4]] = 0
+        weights = net.weights(values, 0, values[0].size / 4)
+        y = net.node("Conv", x, weights, net.bias(outputs), group=group, pads=[taps // 2] * 4)
+        y = net.quantize(net.node("Relu", y), zero=-128)
+        return net.output(y) if expose else y
+
+    x = layer(layer(net.input(1, 4, 6, 6), 4, 64, 3), 64, 64, 3, group=64)
+    x = layer(net.quantize(net.node("HardSwish", x)), 64, 64, 1)
+    x = net.quantize(net.node("Add", x, layer(layer(x, 64, 32, 3), 32, 64, 1)))
+    gate = layer(net.quantize(net.node("GlobalAveragePool", x)), 64, 64, 1)
+    x = net.quantize(net.node("Mul", x, gate))
+    net.output(layer(net.quantize(net.node("MaxPool", x, kernel_shape=[2, 2])), 64, 40, 1))
+    return net
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_dropping_dead_channels_changes_no_byte(seed, tmp_path):
+    """A layer that is also an output keeps all its channels."""
+    net, whole = pruned_network(seed, False), pruned_network(seed, True)
+    said = ingot("opt", net.save(tmp_path), "--passes", "all", "-v").stderr
+    assert int(re.search(r"dropped (\d+) constant or unused", said)[1]) >= 32
+    result = lowered(net, tmp_path)[-1]
+    assert len(np.unique(result)) > 8
+    np.testing.assert_array_equal(result, lowered(whole, tmp_path / "whole")[-1])
+
+
+def cut_into_layers(model, inputs, scratch):
+    """Makes each quantized activation an output, and feeds its readers ONNX Runtime's value."""
+    graph = model.graph
+    names = [n.output[0] for n in graph.node if n.op_type.startswith(("QuantizeL", "QLinear"))]
+    del graph.output[:]
+    graph.output.extend(onnx.helper.make_empty_tensor_value_info(name) for name in names)
+    onnx.save(model, scratch / "layers.onnx")
+    values = onnx_meaning(scratch / "layers.onnx", inputs)
+    for name, x in zip(names, values, strict=True):
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+        graph.input.append(onnx.helper.make_tensor_value_info(name + "/fed", dtype, x.shape))
+    for node in graph.node:
+        node.input[:] = [name + "/fed" if name in names else name for name in node.input]
+    onnx.save(model, scratch / "layers.onnx")
+    return names, values
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ad_int8",
+        "kws_int8",
+        "micro_kws_qoperator",
+        "mobilenet_v3_large_int8",
+        "mobilenet_v3_small_int8",
+        "resnet8_int8",
+        "vww_int8",
+        "wakeword_int8",
+    ],
+)
+def test_each_layer_of_a_real_model_is_within_one_step(name, tmp_path):
+    folder = shared(f"models/{name}")
+    assert "stays float" not in ingot("opt", folder / "model.onnx", "--passes", "all").stderr
+    model = onnx.load(folder / "model.onnx")
+    x = read_tensor(numbered(folder / "test_data_set_0", "input")[0])
+    names, values = cut_into_layers(model, {model.graph.input[0].name: x}, tmp_path)
+    results = evaluate(tmp_path / "layers.onnx", [x, *values], tmp_path, "--passes", "all")
+    assert_within_one_step(names, results, values)
