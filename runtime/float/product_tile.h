@@ -56,14 +56,14 @@ struct ProductTile {
   template <class Input>
   INGOT_INLINE void step(const float* row, ptrdiff_t k, const Input& input) {
     constexpr bool kHoldWeights = kVectors <= Pixels;
-    constexpr int kHeld = lesser(kVectors, Pixels);
+    constexpr int kHeld = lesser(kVectors, Pixels), kPassing = greater(kVectors, Pixels);
     Vec held[kHeld];
     INGOT_UNROLL
     for (int i = 0; i < kHeld; ++i) {
       held[i] = kHoldWeights ? loadWeights(row, i) : splat(read(input(i, k)));
     }
     INGOT_UNROLL
-    for (int j = 0; j < greater(kVectors, Pixels); ++j) {
+    for (int j = 0; j < kPassing; ++j) {
       const Vec passing = kHoldWeights ? splat(read(input(j, k))) : loadWeights(row, j);
       INGOT_UNROLL
       for (int i = 0; i < kHeld; ++i) {
