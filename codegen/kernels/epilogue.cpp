@@ -94,7 +94,8 @@ class EpilogueWriter {
       arguments.push_back(use(operand, biasAxisOf(op, index)));
       known.push_back(layer_.outer(operand)->splat());
     }
-    return vectors_ ? vectorExpression(e_, op, arguments, known) : scalarExpression(op, arguments);
+    return vectors_ ? vectorExpression(e_, op, arguments, known)
+                    : scalarExpression(e_, op, arguments);
   }
 
   std::string store(StringRef result) {

@@ -17,6 +17,11 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addIntegerLayerKernels,
       addWeightlessIntegerKernels,
       addIntegerElementwiseKernels,
+      addControlKernels,
+      addOrderingKernels,
+      addDetectionKernels,
+      addTreeKernels,
+      addPlainMatMulKernels,
       // clang-format on
   };
   Kernels kernels;

@@ -19,5 +19,10 @@ KernelFamily addResizeKernels;
 KernelFamily addIntegerLayerKernels;
 KernelFamily addWeightlessIntegerKernels;
 KernelFamily addIntegerElementwiseKernels;
+KernelFamily addControlKernels;
+KernelFamily addOrderingKernels;
+KernelFamily addDetectionKernels;
+KernelFamily addTreeKernels;
+KernelFamily addPlainMatMulKernels;
 
 }  // namespace ingot

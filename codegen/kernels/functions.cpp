@@ -23,18 +23,6 @@ bool goesByLane(const Op& op) {
                       &Acosh, &Atanh});
 }
 
-std::string runtimeName(const Op& op) {
-  return llvm::StringSwitch<std::string>(op.name())
-      .Case("bias_add", "add")
-      .Case("min", "minimum")
-      .Case("max", "maximum")
-      .Case("and", "bitAnd")
-      .Case("or", "bitOr")
-      .Case("xor", "bitXor")
-      .Case("not", "bitNot")
-      .Default(llvm::convertToCamelFromSnakeCase(op.name()));
-}
-
 std::optional<std::string> powerWithoutPow(StringRef x, double exponent) {
   if (exponent == 1) return x.str();
   if (exponent == 2) return str("mul(", x, ", ", x, ")");
@@ -44,6 +32,13 @@ std::optional<std::string> powerWithoutPow(StringRef x, double exponent) {
   if (exponent == -1) return str("reciprocal(", x, ")");
   if (exponent == -0.5) return str("reciprocal(sqrt(", x, "))");
   return std::nullopt;
+}
+
+std::string castExpression(Emitter& e, DType from, DType to, std::string x) {
+  if (!isNative(from) || !isNative(to)) e.include("small_types.h");
+  if (!isNative(from)) x = str(nameOf(from).upper(), "::decode(", x, ")");
+  return str(isNative(to) ? instance("scalar::cast", cTypeOf(to)) : nameOf(to).upper() + "::encode",
+             "(", x, ")");
 }
 
 // Shorter forms for constant arguments. A bound that is no NaN needs no test for one.
@@ -61,8 +56,21 @@ std::optional<std::string> shortcut(const Op& op, ArrayRef<std::string> x,
 
 }  // namespace
 
+std::string runtimeName(const OpDef& def) {
+  return llvm::StringSwitch<std::string>(def.name)
+      .Case("bias_add", "add")
+      .Case("min", "minimum")
+      .Case("max", "maximum")
+      .Case("and", "bitAnd")
+      .Case("or", "bitOr")
+      .Case("xor", "bitXor")
+      .Case("not", "bitNot")
+      .Default(llvm::convertToCamelFromSnakeCase(def.name));
+}
+
 bool hasScalarForm(const Op& op) {
   const auto native = [](const Value* value) { return isNative(value->dtype()); };
+  if (op.is(ops::Cast)) return true;
   return (op.isElementwise() || op.is(ops::BiasAdd)) && llvm::all_of(op.operands(), native) &&
          native(op.result());
 }
@@ -75,14 +83,15 @@ std::string vectorExpression(Emitter& e, const Op& op, ArrayRef<std::string> arg
                              ArrayRef<std::optional<double>> known) {
   e.include("float/math.h");
   if (std::optional<std::string> expression = shortcut(op, arguments, known)) return *expression;
-  if (!goesByLane(op)) return str(runtimeName(op), "(", join(arguments), ")");
+  if (!goesByLane(op)) return str(runtimeName(op.def()), "(", join(arguments), ")");
   e.include("scalar.h");
-  return str("perLane(scalar::", runtimeName(op), "<float>, ", join(arguments), ")");
+  return str("perLane(scalar::", runtimeName(op.def()), "<float>, ", join(arguments), ")");
 }
 
-std::string scalarExpression(const Op& op, ArrayRef<std::string> arguments) {
-  const std::string type = op.is(ops::Cast) ? str("<", cTypeOf(op.result()->dtype()), ">") : "";
-  return str("scalar::", runtimeName(op), type, "(", join(arguments), ")");
+std::string scalarExpression(Emitter& e, const Op& op, ArrayRef<std::string> arguments) {
+  if (op.is(ops::Cast))
+    return castExpression(e, op.operand(0)->dtype(), op.result()->dtype(), arguments[0]);
+  return str("scalar::", runtimeName(op.def()), "(", join(arguments), ")");
 }
 
 double cyclesOf(const Op& op) {

@@ -3,6 +3,7 @@
 #include "codegen/legalize/rules.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/widen.h"
 
 namespace ingot {
 namespace {
@@ -13,9 +14,13 @@ constexpr LoweringRule* kRules[] = {
     lowerEmpty,
     lowerFused,
     lowerChannelsFirst,
+    lowerEmptyInput,
+    lowerDoubles,
     lowerIntegerMean,
     lowerScatteredAxes,
     lowerQuantizedOps,
+    lowerUncommonWindow,
+    lowerUncommonProduct,
     lowerPad,
     lowerRegularGather,
     lowerBlockShuffle,
@@ -58,6 +63,7 @@ void separateOutputs(Graph& graph) {
 
 void legalize(Graph& graph, const CodegenOptions& options) {
   graph.eraseDeadCode();
+  widenSmallTypes(graph);
   Op* op = graph.ops().empty() ? &graph.returnOp() : &graph.ops().front();
   while (op != &graph.returnOp()) op = lower(op, options);
   separateOutputs(graph);

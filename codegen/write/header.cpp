@@ -50,6 +50,7 @@ class HeaderWriter {
     out_ << "\n/* Results of " << unit_.symbol << "_run. */\n";
     define("OK", 0);
     define("INDEX_OUT_OF_RANGE", static_cast<int>(Fault::IndexOutOfRange));
+    define("SIZE_OUT_OF_RANGE", static_cast<int>(Fault::SizeOutOfRange));
     out_ << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
     declareRun();
     out_ << "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";

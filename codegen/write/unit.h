@@ -12,7 +12,7 @@
 namespace ingot {
 
 // Values of NAME_run's result. They are part of the contract.
-enum class Fault : uint8_t { IndexOutOfRange = 1 };
+enum class Fault : uint8_t { IndexOutOfRange = 1, SizeOutOfRange = 2 };
 
 struct Weights {
   std::string name, comment;

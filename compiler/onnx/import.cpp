@@ -7,6 +7,7 @@
 #include "compiler/onnx/read_model.h"
 #include "compiler/onnx/structure.h"
 #include "compiler/ops/control.h"
+#include "compiler/ops/widen.h"
 
 namespace ingot {
 namespace frontend {
@@ -48,6 +49,7 @@ std::unique_ptr<Graph> importGraph(Session& session) {
   bindInputs(scope);
   setOutputs(*graph, scope.run(), session);
   graph->eraseDeadCode();
+  if (session.problems.empty()) widenSmallTypes(*graph);
   return graph;
 }
 

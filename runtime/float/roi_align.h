@@ -1,0 +1,76 @@
+// Pools boxes of a channels-first image to one size.
+#pragma once
+
+#include "../scalar.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// A box along one axis of Extent pixels, cut into Bins.
+template <int Extent, int Bins, int Samples>
+struct RoiAxis {
+  static constexpr float kMaxSamples = 4096;
+  float start, length, samples;
+
+  RoiAxis(const float* box, float least)
+      : start(read(box)),
+        length(scalar::maximum(read(box + 2) - start, least) / Bins),
+        samples(Samples > 0 ? Samples : scalar::ceil(length)) {}
+
+  bool isUsable() const { return samples <= kMaxSamples; }
+  int count() const { return samples > 0 ? static_cast<int>(samples) : 0; }
+
+  struct Taps {
+    int index[2];
+    float weight[2];
+  };
+
+  Taps taps(int bin, int sample) const {
+    const float place = start + static_cast<float>(bin) * length +
+                        (static_cast<float>(sample) + 0.5f) * length / samples;
+    if (!(place >= -1 && place <= Extent)) return {{0, 0}, {0, 0}};
+    const float clamped = scalar::clip<float>(place, 0, Extent - 1);
+    const int low = lesser(static_cast<int>(clamped), Extent - 1);
+    const float share = clamped - static_cast<float>(low);
+    return {{low, lesser(low + 1, Extent - 1)}, {1 - share, share}};
+  }
+};
+
+// False if an image is out of range or a box is too large.
+template <int Batch, int Channels, int Height, int Width, int Boxes, int Rows, int Columns,
+          int Samples, bool Largest>
+INGOT_KERNEL bool roiAlign(const float* in, const float* boxes, const int64_t* images, float least,
+                           float* out) {
+  for (ptrdiff_t box = 0; box < Boxes; ++box, out += Channels * Rows * Columns) {
+    const int64_t image = read(images + box);
+    const RoiAxis<Height, Rows, Samples> y(boxes + 4 * box + 1, least);
+    const RoiAxis<Width, Columns, Samples> x(boxes + 4 * box, least);
+    if (image < 0 || image >= Batch || !y.isUsable() || !x.isUsable()) return false;
+    const int samples = y.count() * x.count();
+    for (int i = 0; i < Channels * Rows * Columns; ++i)
+      write(out + i, Largest && samples ? -INFINITY : 0.0f);
+    for (int bin = 0; bin < Rows * Columns; ++bin) {
+      for (int sample = 0; sample < samples; ++sample) {
+        const auto rows = y.taps(bin / Columns, sample / x.count());
+        const auto columns = x.taps(bin % Columns, sample % x.count());
+        for (ptrdiff_t channel = 0; channel < Channels; ++channel) {
+          const float* plane =
+              in + (static_cast<ptrdiff_t>(image) * Channels + channel) * Height * Width;
+          float* to = out + channel * Rows * Columns + bin;
+          float total = read(to);
+          for (int tap = 0; tap < 4; ++tap) {
+            const float term = rows.weight[tap / 2] * columns.weight[tap % 2] *
+                               read(plane + rows.index[tap / 2] * Width + columns.index[tap % 2]);
+            total =
+                Largest ? scalar::maximum(total, term) : total + term / static_cast<float>(samples);
+          }
+          write(to, total);
+        }
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
