@@ -3,7 +3,7 @@ set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_VERSION="${PROJECT_VERSION}")
 # The parser is large and runs once: optimizing it would only slow the build.
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
-target_link_libraries(ingot_tools PUBLIC ingot_passes PRIVATE CLI11::CLI11)
+target_link_libraries(ingot_tools PUBLIC ingot_onnx ingot_passes ingot_codegen PRIVATE CLI11::CLI11)
 
 file(GLOB board_files CONFIGURE_DEPENDS boards/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${board_files})
@@ -18,12 +18,5 @@ std::vector<std::pair<const char*, const char*>> ingot::boardFiles() { return {@
 ]])
 target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/board_files.cpp)
 
-if(TARGET ingot_onnx)
-  target_link_libraries(ingot_tools PUBLIC ingot_onnx)
-  add_executable(ingot main.cpp)
-  target_link_libraries(ingot PRIVATE ingot_tools)
-  if(TARGET ingot_codegen)
-    target_link_libraries(ingot_tools PUBLIC ingot_codegen)
-    target_compile_definitions(ingot PRIVATE INGOT_HAS_CODEGEN)
-  endif()
-endif()
+add_executable(ingot main.cpp)
+target_link_libraries(ingot PRIVATE ingot_tools)

@@ -9,11 +9,8 @@ namespace {
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kWrongCommandLine = 2 };
 
-const Subcommand* const kSubcommands[] = {
-#ifdef INGOT_HAS_CODEGEN
-    &kCompile, &kVerify, &kBench,
-#endif
-    &kRun,     &kOpt,    &kOps,   &kTargets, &kPasses};
+const Subcommand* const kSubcommands[] = {&kCompile, &kVerify, &kRun,     &kOpt,
+                                          &kBench,   &kOps,    &kTargets, &kPasses};
 
 // Left alone, a stream that could not be written aborts the program when it is destroyed.
 void finishOutput() {

@@ -2,6 +2,7 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
+#include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
 #include "passes/rewrite/match.h"
 #include "passes/rules/rules.h"
@@ -153,37 +154,59 @@ Value* dropZeroBias(Op& op, Builder& /*b*/) {
   return isFloat(op.result()->dtype()) && scalarOf(op.operand(1)) == 0 ? op.operand(0) : nullptr;
 }
 
+// A scale or shift of a layer's input that nothing else uses, perhaps behind a reshape.
+struct InputStep {
+  const Op* op;
+  Numbers values;  // One for each of the layer's input channels.
+
+  static std::optional<InputStep> of(const Op& layer, int64_t axis,
+                                     std::optional<Numbers> (*valuesOf)(const Op*, int64_t)) {
+    Value *x = layer.operand(0), *source = skipReshapes(x);
+    if (!x->soleUser() || !source->soleUser() || source->rank() == 0 || x->elements() == 0)
+      return std::nullopt;
+    const auto values = valuesOf(source->producer(), source == x ? axis : source->rank() - 1);
+    if (!values) return std::nullopt;
+    const bool repeats = axis == x->rank() - 1 && x->dim(axis) % values->size() == 0;
+    if (source != x && !repeats && !llvm::all_equal(*values)) return std::nullopt;
+    InputStep step{source->producer(), Numbers(x->dim(axis))};
+    for (size_t i = 0; i < step.values.size(); ++i) step.values[i] = (*values)[i % values->size()];
+    return step;
+  }
+
+  Value* inputWithout(Builder& b, const Op& layer) const {
+    return reshape(b, op->operand(0), layer.operand(0)->shape());
+  }
+};
+
 Value* scaleBefore(Op& op, Builder& b) {
-  const auto layer = op.operand(0)->soleUser() ? Layer::of(&op) : std::nullopt;
-  const Op* scaling = op.operand(0)->producer();
-  const auto scale = layer ? scaleOf(scaling, layer->channelAxis()) : std::nullopt;
+  const auto layer = Layer::of(&op);
+  const auto scale = layer ? InputStep::of(op, layer->channelAxis(), scaleOf) : std::nullopt;
   if (!scale) return nullptr;
-  return layer->scaled(b, scaling->operand(0),
-                       [&](int64_t in, int64_t /*out*/) { return (*scale)[in]; });
+  return layer->scaled(b, scale->inputWithout(b, op),
+                       [&](int64_t in, int64_t /*out*/) { return scale->values[in]; });
 }
 
 // Padding is not shifted, so the layer must have none. A large shift takes away an offset from the
 // data; moved past the sums, it would cancel there and cost precision.
 Value* shiftBefore(Op& op, Builder& b) {
   constexpr double kLargestShift = 8, kLargestTerms = 256;
-  const auto layer = op.operand(0)->soleUser() ? Layer::of(&op) : std::nullopt;
-  const Op* shifting = op.operand(0)->producer();
-  const auto shift = layer ? shiftOf(shifting, layer->channelAxis()) : std::nullopt;
+  const auto layer = Layer::of(&op);
+  const auto shift = layer ? InputStep::of(op, layer->channelAxis(), shiftOf) : std::nullopt;
   // Another layer's bias costs nothing where it is.
-  if (!shift || outputChannelAxis(shifting->operand(0)->producer())) return nullptr;
+  if (!shift || outputChannelAxis(shift->op->operand(0)->producer())) return nullptr;
   const auto within = [](double limit) {
     return [limit](double x) { return std::abs(x) <= limit; };
   };
   if (op.is(ops::Conv) && !llvm::all_of(Window::of(op).pads, within(0))) return nullptr;
-  if (!llvm::all_of(*shift, within(kLargestShift))) return nullptr;
+  if (!llvm::all_of(shift->values, within(kLargestShift))) return nullptr;
 
   Numbers bias(op.result()->dim(layer->channelAxis())), terms(bias.size());
   layer->forEachWeight([&](double w, int64_t in, int64_t out) {
-    bias[out] += w * (*shift)[in];
-    terms[out] += std::abs(w * (*shift)[in]);
+    bias[out] += w * shift->values[in];
+    terms[out] += std::abs(w * shift->values[in]);
   });
   if (!llvm::all_of(terms, within(kLargestTerms))) return nullptr;
-  return withBias(b, rebuildOn(b, op, shifting->operand(0)), bias, layer->channelAxis(), "");
+  return withBias(b, rebuildOn(b, op, shift->inputWithout(b, op)), bias, layer->channelAxis(), "");
 }
 
 }  // namespace

@@ -30,6 +30,14 @@ const Op* anchorOf(const Value* value, int steps) {
   return nullptr;
 }
 
+// A use by anything else, as a residual stream has, ends the epilogue there.
+bool onlyFeedsEpilogue(const Value* value, const Op& anchor) {
+  constexpr size_t kMaxUsers = 8;
+  return value->users().size() <= kMaxUsers && llvm::all_of(value->users(), [&](const Op* user) {
+           return user->is(ops::Reshape) || canFollow(&anchor, *user);
+         });
+}
+
 // The shape in which an operand, broadcast against `from`, is broadcast alike against `to`.
 std::optional<Shape> broadcastAlike(const Shape& operand, const Shape& from, const Shape& to) {
   Shape shape(to.size(), 1);
@@ -85,7 +93,8 @@ Value* hoistAboveReshape(Op& op, Builder& b) {
   for (Value* operand : op.operands()) {
     if (operand->shape() != result->shape()) continue;
     const Op* anchor = anchorOf(skipReshapes(operand), kMaxSteps);
-    if (!anchor || !canFollow(anchor, op)) continue;
+    if (!anchor || !canFollow(anchor, op) || !onlyFeedsEpilogue(skipReshapes(operand), *anchor))
+      continue;
     // It can join a kernel as it is.
     if (skipReshapes(operand)->shape() == result->shape()) return nullptr;
     source = skipReshapes(operand);

@@ -28,7 +28,7 @@ struct ConvWindows {
       image[m] = digit<X::kOut * Y::kOut, L::kBatch>(first + m) * Y::kIn;
       top[m] = Y::input(y);
       left[m] = X::input(x);
-      inner &= X::inner(x) & Y::inner(y);
+      inner &= (int{X::inner(x)} & int{Y::inner(y)}) != 0;
     }
   }
 
@@ -73,8 +73,8 @@ struct ConvWindows {
         bool inside[Pixels], any = false;
         INGOT_UNROLL
         for (int m = 0; m < Pixels; ++m) {
-          inside[m] =
-              Y::inside(top[m] + ky * Y::kDilation) & X::inside(left[m] + kx * X::kDilation);
+          inside[m] = (int{Y::inside(top[m] + ky * Y::kDilation)} &
+                       int{X::inside(left[m] + kx * X::kDilation)}) != 0;
           sources[m] = inside[m] ? source(in, m, ky, kx) : kZeros<kChannels>;
           any |= inside[m];
         }

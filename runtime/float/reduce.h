@@ -18,7 +18,8 @@ INGOT_KERNEL void reduceRows(const float* in, float* out, Range rows) {
 }
 
 // `pixels` counts the input's, Size to each output. Between calls the output holds the total so
-// far, so that a global pool can take its input a row at a time.
+// far, so that a global pool can take its input a row at a time. Sums run strictly in order, as
+// in other runtimes: a variance by moments magnifies any other rounding.
 template <class Combine, int Size, int Divisor, int Channels, class In>
 INGOT_KERNEL void reduceColumns(const float* in, float* out, Range pixels) {
   // Short runs keep the input in the first-level cache from one block of channels to the next.
@@ -29,19 +30,21 @@ INGOT_KERNEL void reduceColumns(const float* in, float* out, Range pixels) {
     forEachBlock<Channels, kBlock>([&](auto count, int first) INGOT_LAMBDA {
       constexpr int kCount = decltype(count)::kValue;
       Vec totals[divideUp(kCount, kLanes)];
-      for (Vec& total : totals) total = Combine::identity();
+      float* const sofar = out + ptrdiff_t{outer} * Channels + first;
+      forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
+        totals[v] = begin == outer * Size ? Combine::identity() : load(n, sofar + v * kLanes);
+      });
       for (int pixel = begin; pixel < end; ++pixel) {
         forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
           totals[v] = Combine{}(totals[v], load(n, In::pixel(in, pixel) + first + v * kLanes));
         });
       }
       forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
-        float* to = out + ptrdiff_t{outer} * Channels + first + v * kLanes;
-        Vec total = begin == outer * Size ? totals[v] : Combine{}(load(n, to), totals[v]);
+        Vec total = totals[v];
         if (Divisor != 1 && end == (outer + 1) * Size) {
           total = div(total, splat(static_cast<float>(Divisor)));
         }
-        store<decltype(n)::kValue>(to, total);
+        store<decltype(n)::kValue>(sofar + v * kLanes, total);
       });
     });
   }

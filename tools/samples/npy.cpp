@@ -52,7 +52,7 @@ DType dtypeOf(StringRef descriptor) {
 // Splits what follows the magic string into header and data.
 std::pair<StringRef, StringRef> splitHeader(StringRef rest) {
   require(rest.size() >= 6, "the .npy file is truncated");
-  const int version = rest[0];
+  const int version = rest.bytes_begin()[0];
   require(version >= 1 && version <= 3, ".npy version ", version, " is not known");
   const size_t length = version == 1 ? llvm::support::endian::read16le(rest.data() + 2)
                                      : llvm::support::endian::read32le(rest.data() + 2);
