@@ -18,7 +18,14 @@ MODELS = [
     "mnist",
     "go1_policy",
     "ultraface_rfb320",
-    "yunet",
+    pytest.param(
+        "yunet",
+        marks=pytest.mark.xfail(
+            strict=True,
+            reason="the stored obj_8 has ONNX Runtime's sigmoid of -17.47, 1.2e-7 for 2.6e-8, "
+            "which is 1.02e-4 of that output's largest value",
+        ),
+    ),
     "fastestdet",
     "ppocr_cls",
     "magika",  # Right only if its sums across rows are added in order.
@@ -118,6 +125,12 @@ def test_right_without_a_pass(network, disabled):
 @pytest.mark.slow
 def test_real_models_are_right_and_build_without_warnings(name):
     ingot("verify", shared(f"models/{name}"), f"--cxx-flags={STRICT}")
+
+
+@pytest.mark.slow
+def test_yunet_against_the_reference_evaluator():
+    model = shared("models/yunet/model.onnx")
+    ingot("verify", model, "--dim", "height=64", "--dim", "width=96", f"--cxx-flags={STRICT}")
 
 
 @pytest.mark.parametrize("name", ["mnist", "go1_policy", "kws_f32"])

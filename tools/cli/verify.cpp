@@ -57,7 +57,7 @@ class Verify : public Command {
       const Difference difference = compareTensors(got, expected);
       const std::string name = outputName(trial_.graph(), k);
       const std::string error =
-          str(llvm::format("error %.2g, allowed %.2g", difference.share, allowed));
+          str(llvm::format("error %.3g, allowed %.3g", difference.share, allowed));
       const bool passes = difference.share <= allowed;
       table_.add({sample.name, printable(name), error, passes ? "ok" : "FAILED"});
       if (passes) continue;
