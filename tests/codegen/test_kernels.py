@@ -1,0 +1,174 @@
+"""Each float kernel against the reference evaluator, on seeded odd shapes."""
+
+import numpy as np
+import pytest
+
+from tests.codegen.graphs import Graph
+
+CHANNELS = (1, 2, 3, 5, 8, 11, 16, 19, 24, 33)
+
+
+def image(g, channels, most=13):
+    sizes = [g.between(1, most) for _ in range(g.pick(1, 2, 2, 2))]
+    return g.input(g.pick(1, 1, 2), *sizes, channels)
+
+
+def with_epilogue(g, x):
+    choice = g.between(0, 4)
+    if choice == 0:
+        return g.op("relu", g.op("add", x, g.input(*x.shape)))
+    if choice == 1:
+        return g.op("mul", x, g.input(*[g.pick(1, size) for size in x.shape]))
+    return g.op("hard_swish", x) if choice == 2 else x
+
+
+def dense_conv(g):
+    groups = g.pick(1, 1, 1, 2, 3)
+    x = image(g, groups * g.pick(*CHANNELS[:7]))
+    window = g.random_window(x.shape[1:-1], overhang=1)
+    weights = g.pick(None, None, None, g.input)
+    return with_epilogue(g, g.conv(x, groups * g.pick(*CHANNELS), window, groups, weights))
+
+
+def planar_conv(g):
+    x = g.transpose(g.input(1, g.between(1, 4), g.between(3, 20), g.between(3, 20)), [0, 2, 3, 1])
+    return g.conv(x, g.pick(*CHANNELS), g.random_window(x.shape[1:-1]))
+
+
+def large_conv(g):
+    """Large enough for the kernels that transform or block their input."""
+    x = g.input(g.pick(1, 2), g.between(9, 30), g.between(9, 30), g.pick(16, 20, 35))
+    pads = [g.between(0, 2) for _ in range(4)]
+    window = {"taps": [3, 3], "strides": [1, 1], "dilations": [1, 1], "pads": pads}
+    return with_epilogue(g, g.conv(x, g.pick(16, 27, 40), window))
+
+
+def depthwise_conv(g):
+    channels = g.pick(*CHANNELS)
+    x = image(g, channels, most=25)
+    window = g.random_window(x.shape[1:-1], g.pick(3, 5, 9), overhang=1)
+    return with_epilogue(g, g.conv(x, channels * g.pick(1, 1, 1, 2), window, channels))
+
+
+def pool(g):
+    x = image(g, g.pick(*CHANNELS), most=25)
+    window = g.random_window(x.shape[1:-1], g.pick(3, 9))
+    if g.pick(True, False):
+        return with_epilogue(g, g.pool(x, "max", window))
+    return g.pool(x, "average", window, counted_pads=[g.between(0, p) for p in window["pads"]])
+
+
+def operand(g, shape):
+    """An input of this shape, perhaps seen through a transpose."""
+    perm = g.pick(range(len(shape)), g.rng.permutation(len(shape)).tolist())
+    return g.transpose(g.input(*[shape[axis] for axis in np.argsort(perm)]), perm)
+
+
+def matmul(g):
+    m, k, n = g.pick(1, 1, 2, 7, 13, 30), g.pick(*CHANNELS, 70), g.pick(*CHANNELS, 70, 129)
+    batch = [g.between(1, 3) for _ in range(g.between(0, 2))]
+    right_shape = g.pick([k, n], [*(g.pick(1, size) for size in batch), k, n])
+    right = g.weights(*right_shape) if g.pick(True, False) else operand(g, right_shape)
+    y = g.op("matmul", operand(g, [*batch, m, k]), right, shape=[*batch, m, n])
+    return with_epilogue(g, g.op("bias_add", y, g.pick(g.weights, g.input)(n), axis=len(batch) + 1))
+
+
+def tensor_and_axes(g, dtype="f32"):
+    shape = [g.pick(1, 2, 3, 7) for _ in range(g.between(0, 3))]
+    shape.insert(g.between(0, len(shape)), g.pick(5, 8, 37, 70, 150))
+    axes = sorted(g.rng.choice(len(shape), g.between(1, len(shape)), replace=False).tolist())
+    return g.input(*shape, dtype=dtype), axes
+
+
+def reduced(x, axes):
+    return [1 if axis in axes else size for axis, size in enumerate(x.shape)]
+
+
+def reduction(g):
+    x, axes = tensor_and_axes(g, g.pick("f32", "f32", "f32", "i32"))
+    if g.between(0, 4) == 0:
+        attrs = {"kind": g.pick("max", "min"), "axis": axes[0], "last": g.pick(0, 1)}
+        return g.op("arg_reduce", x, shape=reduced(x, axes[:1]), dtype="i64", attrs=attrs)
+    kind = g.pick("sum", "mean", "max", "min")
+    return g.op("reduce", g.op("abs", x), shape=reduced(x, axes), kind=kind, axes=axes)
+
+
+def softmax_or_norm(g):
+    x, axes = tensor_and_axes(g)
+    if g.pick(True, False):
+        return g.op("softmax", x, axis=axes[0], log=g.pick(0, 1))
+    y = g.op("norm", x, kind=g.pick("layer", "rms", "l2"), axes=axes, epsilon=0.01)
+    return with_epilogue(g, y)
+
+
+def moved(g, x):
+    rank = len(x.shape)
+    axis = g.between(0, rank - 1)
+    choice = g.between(0, 6)
+    if choice == 0:
+        return g.transpose(x, g.rng.permutation(rank).tolist())
+    if choice == 1:
+        return g.reshape(x, *g.rng.permutation(x.shape).tolist())
+    if choice == 2:
+        return g.concat([x, g.pick(x, g.op("neg", x), g.input(*x.shape, dtype=x.dtype))], axis)
+    if choice == 3:
+        steps = [g.pick(1, 1, 2, -1) for _ in x.shape]
+        kept = [range(size)[g.between(0, size // 3) :][::s] for size, s in zip(x.shape, steps, strict=True)]
+        sizes = [len(r) for r in kept]
+        return g.op("slice", x, shape=sizes, starts=[r[0] for r in kept], sizes=sizes, steps=steps)
+    if choice == 4:
+        before, after = ([g.pick(0, 0, 1, 4) for _ in x.shape] for _ in "ab")
+        shape = np.add(x.shape, before) + after
+        if g.pick(True, False):
+            return g.op("pad", x, f"{x.dtype} 3", shape=shape, before=before, after=after)
+        mode = g.pick("reflect", "edge", "wrap")
+        return g.op("pad", x, shape=shape, before=before, after=after, mode=mode)
+    if choice == 5:
+        size = x.shape[axis]
+        indices = g.pick(g.rng.integers(-size, size, g.between(1, 20)), np.arange(size).repeat(2))
+        shape = [len(indices) if i == axis else n for i, n in enumerate(x.shape)]
+        return g.op("gather", x, g.constant(indices, "i64"), shape=shape, axis=axis)
+    return g.op("add", x, g.input(*[g.pick(1, size) for size in x.shape], dtype=x.dtype))
+
+
+def movements(g):
+    shape = [g.pick(1, 2, 3, 9, 17) for _ in range(g.between(1, 3))]
+    x = g.input(*shape, dtype=g.pick("f32", "f32", "i8", "i64"))
+    for _ in range(g.between(2, 5)):
+        x = moved(g, x)
+        if g.between(0, 5) == 0:
+            g.outputs.append(x)
+    return x
+
+
+def resize(g):
+    x, (axis, *_) = tensor_and_axes(g)
+    table = (g.between(1, 20), g.between(1, 4))
+    indices = g.constant(g.rng.integers(0, x.shape[axis], table), "i64")
+    shape = [table[0] if i == axis else size for i, size in enumerate(x.shape)]
+    return g.op("resize", x, indices, g.weights(*table), shape=shape, axis=axis)
+
+
+CASES = {
+    dense_conv: 20,
+    planar_conv: 4,
+    large_conv: 4,
+    depthwise_conv: 12,
+    pool: 10,
+    matmul: 24,
+    reduction: 30,
+    softmax_or_norm: 20,
+    movements: 40,
+    resize: 6,
+}
+
+
+@pytest.mark.parametrize("target", ["host", pytest.param("generic", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.__name__)
+def test_kernel_matches_reference(case, target, tmp_path):
+    g = Graph([*case.__name__.encode(), *target.encode()])
+    for _ in range(CASES[case]):
+        g.outputs.append(case(g))
+    # The passes that move and merge ops stay off, so that the kernels meet these very shapes.
+    flags = [f"--disable-pass={name}" for name in ("canonicalize", "layout", "fold")]
+    assert "verified" in g.verify(tmp_path, "--target", target, *flags).stdout
