@@ -18,11 +18,21 @@ struct CodegenOptions {
   bool layerHooks = false;
 };
 
+// Where a layer leaves one of its results.
+struct LayerResult {
+  const Value* value;
+  std::optional<size_t> output;  // The model's output that holds it; otherwise the arena does.
+  int64_t offset;                // In bytes.
+  Ints strides;                  // In elements.
+};
+
 struct LayerSummary {
   Origins origins;
   std::string kernel;
   std::vector<Type> inputs, outputs;
   int64_t macs = 0, weightBytes = 0, liveBytes = 0;
+  // All of its op's results; none for a copy, or where they never exist whole.
+  std::vector<LayerResult> results = {};
 };
 
 struct GeneratedCode {

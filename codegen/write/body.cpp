@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "codegen/plan/views.h"
 #include "codegen/write/emitter.h"
 #include "codegen/write/names.h"
 #include "compiler/ops/fused.h"
@@ -34,6 +35,23 @@ LayerSummary summarize(const Step& step) {
   }
   for (const Value* output : step.writes) summary.outputs.push_back(output->type());
   return summary;
+}
+
+std::vector<LayerResult> resultsOf(const Plan& plan, const Step& step) {
+  if (isMovement(*step.layer.op)) return {};
+  std::vector<LayerResult> results;
+  for (const Value* value : step.layer.op->results()) {
+    const View& view = plan.views.at(value);
+    const Buffer& buffer = plan.buffers[view.buffer];
+    if (buffer.kind == Buffer::Kind::Output) {
+      results.push_back({value, buffer.parameter, view.offset, view.strides});
+    } else if (buffer.kind == Buffer::Kind::Arena && buffer.ringRows == 0) {
+      results.push_back({value, std::nullopt, buffer.offset + view.offset, view.strides});
+    } else {
+      return {};
+    }
+  }
+  return results;
 }
 
 std::string commentOn(const LayerSummary& layer) {
@@ -81,6 +99,7 @@ class BodyWriter {
     LayerSummary& summary = body_.layers.emplace_back(summarize(step));
     summary.weightBytes = unit_.weightBytes - weightsBefore;
     summary.liveBytes = liveBytes_;
+    summary.results = resultsOf(plan_, step);
     return emitter.code();
   }
 

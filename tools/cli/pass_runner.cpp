@@ -68,6 +68,14 @@ void PassRunner::dump(const Graph& graph, int number, StringRef stage) const {
   writeFiles(file);
 }
 
+void PassRunner::runQuietlyThrough(Graph& graph, const Pass& last) {
+  Remarks remarks;
+  PassContext context{target(), remarks};
+  for (const Pass* pass : chosen_) {
+    if (pass <= &last && !llvm::is_contained(disabled_, pass)) runPasses(graph, pass, context);
+  }
+}
+
 void PassRunner::run(Graph& graph, StringRef modelPath, const Console& console) {
   Remarks remarks;
   PassContext context{target(), remarks};

@@ -22,6 +22,8 @@ class PassRunner {
 
   // `modelPath` is for messages.
   void run(Graph& graph, StringRef modelPath, const Console& console);
+  // Those of the passes that come no later than `last`, without remarks or dumps.
+  void runQuietlyThrough(Graph& graph, const Pass& last);
 
  private:
   void dump(const Graph& graph, int number, StringRef stage) const;

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/FileSystem.h>
 
+#include "compiler/ops/quantized.h"
 #include "tools/cli/spellings.h"
 #include "tools/harness/process.h"
 #include "tools/samples/samples.h"
@@ -47,9 +48,17 @@ void Trial::loadFolder(const Console& console) {
   }
 }
 
+std::unique_ptr<Graph> Trial::reference() {
+  std::unique_ptr<Graph> copy = graph().clone();
+  if (llvm::any_of(copy->ops(), [](const Op& op) { return op.is(ops::Quantize); })) {
+    compilation_.passes.runQuietlyThrough(*copy, findPass("lower-quantized"));
+  }
+  return copy;
+}
+
 Execution Trial::execute(const Console& console, Measure measure) {
   compilation_.codegen.name = "net";
-  compilation_.codegen.layerHooks = measure == Measure::Layers;
+  compilation_.codegen.layerHooks = measure != Measure::Nothing;
   build_.log = &console.detail();
   const std::unique_ptr<Machine> machine = machineFor(target(), build_);
   const Signature signature = Signature::of(graph());

@@ -20,6 +20,9 @@ class Trial {
 
   // Reads the model and its test data, or for a bare model makes this many seeded samples.
   void load(const Console& console, int64_t seededSamples);
+  // What to compare generated code with. For a quantized model that is its integer form, since a
+  // deep network makes many steps out of one different rounding.
+  std::unique_ptr<Graph> reference();
   // Compiles the model, which rewrites graph(), and runs the code on the samples.
   Execution execute(const Console& console, Measure measure);
 

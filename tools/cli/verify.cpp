@@ -1,6 +1,7 @@
 #include <llvm/Support/Format.h>
 
 #include "compiler/ir/evaluator.h"
+#include "tools/cli/layer_check.h"
 #include "tools/cli/spellings.h"
 #include "tools/cli/trial.h"
 #include "tools/samples/compare.h"
@@ -22,19 +23,18 @@ class Verify : public Command {
                   "The error allowed, as a share of an output's largest magnitude "
                   "(default: 1e-4 for float32, 0 for integers)",
                   [this](StringRef text) { tolerance_ = parseAmount(text); });
+    options.toggle("--layers", "Compare each layer with the reference evaluator on its own inputs",
+                   layers_);
   }
 
   void run(Console& console) override {
     trial_.load(console, seededSamples_);
-    if (!tolerance_) tolerance_ = trial_.folderTolerance;
-    for (Sample& sample : trial_.samples) {
-      if (!sample.expected.empty()) continue;
-      sample.expected =
-          inFile(trial_.modelPath(), [&] { return evaluate(trial_.graph(), sample.inputs); });
-    }
-    const Execution execution = trial_.execute(console, Measure::Nothing);
+    if (!layers_) evaluateMissingOutputs();
+    const Execution execution =
+        trial_.execute(console, layers_ ? Measure::LayerResults : Measure::Nothing);
 
-    for (const auto& [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {
+    for (auto [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {
+      if (layers_ && outcome.status == 0) checkEachLayer(sample, outcome);
       check(sample, outcome);
     }
     table_.print(console.summary());
@@ -45,6 +45,26 @@ class Verify : public Command {
   }
 
  private:
+  void evaluateMissingOutputs() {
+    if (llvm::none_of(trial_.samples, [](const Sample& s) { return s.expected.empty(); })) return;
+    inFile(trial_.modelPath(), [&] {
+      const std::unique_ptr<Graph> reference = trial_.reference();
+      for (Sample& sample : trial_.samples) {
+        if (sample.expected.empty()) sample.expected = evaluate(*reference, sample.inputs);
+      }
+    });
+  }
+
+  void checkEachLayer(Sample& sample, const Outcome& outcome) {
+    const LayerCheck result = inFile(trial_.modelPath(), [&] {
+      return checkLayers(trial_.graph(), trial_.code(), sample.inputs, outcome, tolerance_);
+    });
+    const std::optional<Problem>& fault = result.firstFault;
+    table_.add({sample.name, counted(result.compared, "layer"), "", fault ? "FAILED" : "ok"});
+    if (fault) problems_.add(str(sample.name, ": ", fault->what), fault->hint);
+    if (sample.expected.empty()) sample.expected = result.outputs;
+  }
+
   void check(const Sample& sample, const Outcome& outcome) {
     if (outcome.status != 0) {
       problems_.add(str(sample.name, ": the generated code returned status ", outcome.status),
@@ -53,7 +73,8 @@ class Verify : public Command {
     }
     for (size_t k = 0; k < sample.expected.size(); ++k) {
       const Tensor &got = outcome.outputs[k], &expected = sample.expected[k];
-      const double allowed = tolerance_.value_or(defaultTolerance(expected.dtype()));
+      const double allowed =
+          tolerance_.value_or(trial_.folderTolerance.value_or(defaultTolerance(expected.dtype())));
       const Difference difference = compareTensors(got, expected);
       const std::string name = outputName(trial_.graph(), k);
       const std::string error =
@@ -69,6 +90,7 @@ class Verify : public Command {
   Trial trial_;
   int64_t seededSamples_ = 2;
   std::optional<double> tolerance_;
+  bool layers_ = false;
   Table table_{"llll"};
   Problems problems_;
 };

@@ -2,11 +2,14 @@
 
 #include <llvm/Support/Endian.h>
 
+#include "compiler/ops/indexing.h"
+
 namespace ingot {
 namespace {
 
-// The driver's fixed part. It writes 64-bit numbers and raw tensors: for each sample the status and
-// the outputs, then for each round the calls and their ticks, and the same per layer.
+// The driver's fixed part. It writes 64-bit numbers and raw tensors: for each sample any layers'
+// results after their numbers, -1, the status and the outputs, then for each round the calls and
+// their ticks, and the same per layer.
 constexpr StringRef kDriver = R"(
 static void put(uint64_t number) { harness_write(&number, sizeof number); }
 static void dirty(volatile unsigned char* data, size_t bytes) {
@@ -20,6 +23,11 @@ void harness_layer_begin() {
 }
 void harness_layer_end(int index) {
   if (timingLayers) layerTicks[index] += harness_clock() - layerStart;
+  for (const Traced* t = traced; t->layer >= 0; ++t) {
+    if (t->layer != index) continue;
+    if (t == traced || t[-1].layer != index) put(static_cast<uint64_t>(index));
+    harness_write(t->data, t->bytes);
+  }
 }
 
 static void timeCalls(uint64_t calls) {
@@ -50,7 +58,9 @@ int harness_main() {
     dirty(arena, sizeof arena);
     for (const Buffer* b = outputs; b->data; ++b) dirty(b->data, b->bytes);
     for (const Buffer* b = inputs; b->data; ++b) harness_read(b->data, b->bytes);
-    put(static_cast<uint64_t>(harness_call(call)));
+    const int status = harness_call(call);
+    put(~uint64_t{0});
+    put(static_cast<uint64_t>(status));
     for (const Buffer* b = outputs; b->data; ++b) harness_write(b->data, b->bytes);
   }
   if (kRounds > 0) measure();
@@ -72,7 +82,33 @@ struct Buffer {
   template <class T>
   operator T*() const { return static_cast<T*>(static_cast<void*>(data)); }
 };
+
+struct Traced {
+  int layer;
+  const unsigned char* data;
+  size_t bytes;
+};
 )";
+
+// The elements from a result's first to its last, with whatever lies between them.
+Type spanOf(const LayerResult& result) {
+  int64_t span = 1;
+  for (const auto [size, stride] : llvm::zip(result.value->shape(), result.strides)) {
+    span += (size - 1) * stride;
+  }
+  return {result.value->dtype(), {result.value->elements() == 0 ? 0 : span}};
+}
+
+void printTraced(llvm::raw_ostream& out, ArrayRef<LayerSummary> layers) {
+  out << "static const Traced traced[] = {";
+  for (const auto& [index, layer] : llvm::enumerate(layers)) {
+    for (const LayerResult& result : layer.results) {
+      out << '{' << index << ", " << (result.output ? str("outputs", *result.output) : "arena")
+          << " + " << result.offset << ", " << spanOf(result).bytes() << "},\n";
+    }
+  }
+  out << "{-1, nullptr, 0}};\n";
+}
 
 // Declares a buffer for each tensor and a list of them, and adds them to the call's arguments.
 void printBuffers(llvm::raw_ostream& out, StringRef list, ArrayRef<Type> types,
@@ -88,7 +124,7 @@ void printBuffers(llvm::raw_ostream& out, StringRef list, ArrayRef<Type> types,
 }
 
 std::string driverSource(const GeneratedCode& code, const Signature& signature, size_t samples,
-                         const Clock& clock) {
+                         const Clock& clock, Measure measure) {
   std::string source, arguments;
   llvm::raw_string_ostream out(source);
   out << "#include \"" << code.files.front().path << "\"\n" << kDeclarations << '\n';
@@ -100,6 +136,7 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
   printBuffers(out, "inputs", signature.inputs, arguments);
   printBuffers(out, "outputs", signature.outputs, arguments);
   out << "static int call() { return " << code.symbol << "_run(arena" << arguments << "); }\n";
+  printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;
   return source;
 }
@@ -113,22 +150,22 @@ std::string hookedSource(const GeneratedCode& code, StringRef path) {
 }
 
 Program programFor(const GeneratedCode& code, const Signature& signature, ArrayRef<Tensors> samples,
-                   const Clock& clock) {
+                   const Clock& clock, Measure measure) {
   Program program{code.files, {}, ""};
   const auto addSource = [&](const std::string& path, const std::string& text) {
     program.files.push_back({path, [text](llvm::raw_ostream& out) { out << text; }});
     program.sources.push_back(path);
   };
-  addSource("driver.cpp", driverSource(code, signature, samples.size(), clock));
+  addSource("driver.cpp", driverSource(code, signature, samples.size(), clock, measure));
   for (const OutputFile& file : code.files) {
     if (!StringRef(file.path).ends_with(".cpp")) continue;
-    if (clock.rounds > 0) {
+    if (measure != Measure::Nothing) {
       addSource("hooked_" + file.path, hookedSource(code, file.path));
     } else {
       program.sources.push_back(file.path);
     }
   }
-  if (clock.rounds == 0) program.entry = code.symbol + "_run";
+  if (measure == Measure::Nothing) program.entry = code.symbol + "_run";
   program.bufferBytes = code.arenaBytes;
   for (const Type& type : llvm::concat<const Type>(signature.inputs, signature.outputs)) {
     program.bufferBytes += type.bytes();
@@ -187,18 +224,26 @@ Signature Signature::of(const Graph& graph) {
 Execution executeCode(Machine& machine, const GeneratedCode& code, const Signature& signature,
                       ArrayRef<Tensors> samples, Measure measure) {
   Clock clock = machine.clock();
-  if (measure == Measure::Nothing) clock.rounds = 0;
+  if (measure != Measure::Layers) clock.rounds = 0;
   if (clock.rounds > 0 && clock.unit == Clock::Unit::None) {
     throw Error(
         "this target runs under an emulator that neither keeps time nor counts instructions",
         "run ingot bench on a machine of that kind");
   }
-  const ProgramResult result = machine.run(programFor(code, signature, samples, clock));
+  const ProgramResult result = machine.run(programFor(code, signature, samples, clock, measure));
 
   Execution execution{{}, result.figures, clock.unit};
   Reader reader(result.output);
   for (size_t i = 0; i < samples.size(); ++i) {
     Outcome& outcome = execution.outcomes.emplace_back();
+    for (int64_t layer = reader.number(); layer >= 0; layer = reader.number()) {
+      require(layer < std::ssize(code.layers), "the generated code overwrote the harness's data");
+      outcome.layers[layer].clear();
+      for (const LayerResult& place : code.layers[layer].results) {
+        outcome.layers[layer].push_back(
+            takeStrided(reader.tensor(spanOf(place)), place.value->shape(), place.strides));
+      }
+    }
     outcome.status = static_cast<int>(reader.number());
     for (const Type& type : signature.outputs) outcome.outputs.push_back(reader.tensor(type));
   }

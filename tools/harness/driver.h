@@ -1,6 +1,8 @@
 // Wraps generated code in a program that feeds it samples, and reads back what that program says.
 #pragma once
 
+#include <map>
+
 #include "codegen/codegen.h"
 #include "tools/harness/machine.h"
 
@@ -12,12 +14,13 @@ struct Signature {
   static Signature of(const Graph& graph);
 };
 
-// Measuring layers needs code that was generated with layer hooks.
-enum class Measure : uint8_t { Nothing, Layers };
+// The layers' costs, and their results, need code that was generated with layer hooks.
+enum class Measure : uint8_t { Nothing, Layers, LayerResults };
 
 struct Outcome {
   int status = 0;
   Tensors outputs;
+  std::map<size_t, Tensors> layers;  // By index, the results of those that have any.
 };
 
 struct Execution {

@@ -1,0 +1,88 @@
+"""Generated int8 code gives the reference evaluator's bytes, however it is built and run."""
+
+import numpy as np
+import pytest
+
+from tests.quantized import layers
+from tests.quantized.networks import Network, onnx_meaning, save_data
+from tests.support import evaluate, ingot, run, tool
+from tests.targets.machines import CLANG_FOR_ARM, TOOLS, WARNINGS, on_target
+
+# The families whose kernels hold assembly.
+TILES = [layers.depthwise, layers.fully_connected, layers.residuals]
+
+
+def case(folder, families, seed):
+    net = Network(seed, np.uint8 if seed % 4 == 3 else np.int8)
+    for family in families:
+        family(net)
+    inputs = net.inputs.values()
+    save_data(folder, inputs, evaluate(net.save(folder), inputs, folder, "--passes", "all"))
+    return folder
+
+
+@pytest.mark.parametrize(("seed", "target"), list(enumerate(TOOLS)))
+def test_every_target_gives_the_same_bytes(seed, target, tmp_path):
+    same_kernels_as_m4 = target in ("cortex-m7", "cortex-m33")
+    folder = case(tmp_path, TILES if same_kernels_as_m4 else layers.FAMILIES, seed)
+    on_target("verify", folder, target, f"--cxx-flags={WARNINGS}")
+
+
+@pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("flags", ["-O0", "-Os -fno-omit-frame-pointer", "-Og", "clang"])
+def test_assembly_builds_in_other_ways(target, flags, tmp_path):
+    if flags == "clang":
+        tool("clang++-19", "clang-19")
+    how = ["--cxx", CLANG_FOR_ARM] if flags == "clang" else [f"--cxx-flags={flags}"]
+    on_target("verify", case(tmp_path, TILES, 20), target, *how, f"--cxx-flags={WARNINGS}")
+
+
+def test_kernels_stay_within_their_buffers(tmp_path):
+    flags = f"--cxx-flags=-O1 -fsanitize=address,undefined -fno-sanitize-recover=all {WARNINGS}"
+    folder = case(tmp_path, layers.FAMILIES, 21)
+    ingot("verify", folder, "--cxx", tool("clang++-19", "clang-19"), flags)
+
+
+@pytest.mark.parametrize("target", ["x86-64-v3", "cortex-m4"])
+def test_portable_twins_run_another_targets_plan(target, tmp_path):
+    folder = case(tmp_path, TILES, 22)
+    if target == "x86-64-v3":
+        ingot("verify", folder, "--target", target, "--cxx-flags=-DINGOT_PORTABLE -mno-avx2")
+    else:
+        on_target("verify", folder, target, "--cxx-flags=-DINGOT_PORTABLE")
+
+
+@pytest.mark.parametrize("skipped", ["fuse", "layout"])
+def test_a_disabled_pass_changes_no_byte(skipped, tmp_path):
+    folder = case(tmp_path, [*TILES, layers.resizes], 24)
+    ingot("verify", folder, "--disable-pass", skipped)
+
+
+def test_extreme_products_do_not_saturate(tmp_path):
+    net = Network()
+    x = net.input(4, 64)
+    net.inputs[x.name][:] = [[-128], [127], [-128], [0]]
+    weights = np.broadcast_to(np.array([-128, 127] * 8, np.int8), [64, 16])
+    net.outputs.append(net.node("MatMulInteger", x.name, net.constant(weights)))
+    sums = net.inputs[x.name].astype(np.int32) @ weights.astype(np.int32)
+    net.save(tmp_path)
+    save_data(tmp_path, net.inputs.values(), [sums])
+    for target in ("host", "aarch64", "cortex-m4", "cortex-m55"):
+        on_target("verify", tmp_path, target)
+
+
+@pytest.mark.parametrize("target", ["host", "aarch64", "cortex-m4", "cortex-m55"])
+def test_quantize_rounds_to_even_and_saturates(target, tmp_path):
+    net = Network()
+    net.inputs["x"] = np.append(np.arange(-700, 700) / 8, [1e9, -1e9, 3e4]).astype(np.float32)
+    net.output("x", scale=0.5, zero=3)
+    net.output("x", scale=0.37, zero=-128)
+    save_data(tmp_path, net.inputs.values(), onnx_meaning(net.save(tmp_path), net.inputs))
+    on_target("verify", tmp_path, target)
+
+
+def test_an_integer_model_links_no_float_arithmetic(tmp_path):
+    on_target("verify", case(tmp_path, layers.FAMILIES, 25), "cortex-m0plus", "--keep", tmp_path)
+    symbols = run("arm-none-eabi-nm", tmp_path / "model.elf").stdout
+    assert "net_run" in symbols
+    assert not [s for s in symbols.split() if s.startswith(("__aeabi_f", "__aeabi_d"))]
