@@ -99,7 +99,8 @@ constexpr int digit(int index) {
 }
 
 // The part of a layer that one call computes: [begin, end) of its pixels or its channel blocks.
-struct Range {
+// Aligned so that GCC for Arm keeps it in registers, and not in a stack slot for every call.
+struct alignas(8) Range {
   int begin, end;
 };
 

@@ -107,6 +107,15 @@ def test_awkward_channel_counts_stay_cheap_on_the_m4(tmp_path):
     assert figures(done)["instructions"] < 1.35 * macs
 
 
+def test_the_stack_does_not_grow_with_the_layers(tmp_path):
+    net = Network()
+    x = net.input(1, 8)
+    for _ in range(100):
+        x = net.quantize(net.dense(x, 8, 8), 0.03, 0)
+    net.output(x)
+    assert figures(on_target("verify", net.save(tmp_path), "cortex-m4"))["stack bytes"] < 400
+
+
 # CMSIS-NN's instructions on the M4 and on the M55, and the most flash allowed on the M4.
 PEER = {
     "kws_int8": (7_212_600, 1_696_937, 56_000),
