@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/state.h"
 #include "compiler/ir/graph.h"
 #include "compiler/support/files.h"
 #include "compiler/target/target.h"
@@ -16,6 +17,9 @@ struct CodegenOptions {
   // The code calls NAME_LAYER_BEGIN(index) and NAME_LAYER_END(index, arena) around each layer,
   // where the build defines those macros.
   bool layerHooks = false;
+  std::vector<StatePair> states = {};
+  // Whether weights that f16 holds exactly are stored so.
+  bool halfWeights = true;
 };
 
 // Where a layer leaves one of its results.
@@ -38,6 +42,7 @@ struct LayerSummary {
 struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
   int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
+  State state;
   std::vector<LayerSummary> layers;
   std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
 };

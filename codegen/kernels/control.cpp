@@ -144,7 +144,7 @@ Kernel passingKernel(const Layer& layer) {
 void addControlKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
   if (layer.is(ops::If)) kernels.push_back(branchKernel(*layer.op, options));
   if (layer.is(ops::Loop)) kernels.push_back(LoopKernel(*layer.op, options).kernel());
-  if (layer.is(ops::Guard) || layer.is(ops::OutputCount) || layer.is(ops::Bitcast)) {
+  if (layer.is(ops::Guard) || layer.is(ops::CountOf) || layer.is(ops::Bitcast)) {
     kernels.push_back(passingKernel(layer));
   }
 }

@@ -1,5 +1,6 @@
 #include "codegen/kernels/product.h"
 
+#include <bit>
 #include <cmath>
 
 #include "compiler/ops/indexing.h"
@@ -37,6 +38,19 @@ double productCycles(int64_t pixels, int64_t vectors, const ProductShape& shape,
          (static_cast<double>(blocks) * strip(vectors) + strip(allVectors % vectors));
 }
 
+bool isHalf(float x) {
+  // An f16 has 11 significant bits, the lowest of which is worth at least 2^-24.
+  const float steps = x * 0x1p24f;
+  return (std::bit_cast<uint32_t>(x) & 0x1FFF) == 0 && std::abs(x) <= 65504 &&
+         steps == std::trunc(steps);
+}
+
+// Small weights would save less than the conversion's code takes.
+bool isWorthHalving(const Tensor& weights, const Tensor& biases) {
+  return weights.elements() >= 256 && llvm::all_of(weights.as<float>(), isHalf) &&
+         llvm::all_of(biases.as<float>(), isHalf);
+}
+
 }  // namespace
 
 Tile chooseTile(const ProductShape& shape, const Target& target) {
@@ -71,7 +85,7 @@ std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile&
   const Type type{DType::F32, {shape.groups, shape.depth + 1, roundUp(shape.channels, lanes)}};
   const Tensor biases =
       bias ? *bias : Tensor::filled({DType::F32, {shape.groups * shape.channels}}, 0);
-  return e.weights(type, [=] {
+  const auto pack = [=] {
     const std::vector<int64_t> rows = stridedOffsets(depthShape, ArrayRef(strides).drop_front(2));
     std::vector<char> bytes(type.bytes());
     auto* to = reinterpret_cast<float*>(bytes.data());
@@ -88,7 +102,11 @@ std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile&
       }
     }
     return Tensor(type, std::move(bytes));
-  });
+  };
+  if (!e.unit().options.halfWeights || !isWorthHalving(weights, biases))
+    return e.weights(type, pack);
+  const Type half{DType::F16, type.shape};
+  return e.weights(half, [=] { return Tensor::fromDoubles(half, pack().doubles()); });
 }
 
 Members productMembers(const Geometry& geometry, const ProductShape& shape, const Tile& tile,

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "codegen/plan/views.h"
+#include "codegen/write/context.h"
 #include "codegen/write/emitter.h"
 #include "codegen/write/names.h"
 #include "compiler/ops/fused.h"
@@ -11,21 +12,6 @@ namespace ingot {
 namespace {
 
 constexpr size_t kMaxNamesInComment = 4;
-
-bool mentions(StringRef code, StringRef word) {
-  const auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  for (const StringRef line : llvm::split(code, '\n')) {
-    if (line.ltrim().starts_with("//")) continue;
-    for (size_t at = line.find(word); at != StringRef::npos; at = line.find(word, at + 1)) {
-      const StringRef after = line.drop_front(at + word.size());
-      if ((at == 0 || !isWordCharacter(line[at - 1])) &&
-          (after.empty() || !isWordCharacter(after[0]))) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
 
 LayerSummary summarize(const Step& step) {
   const Op& op = *step.layer.op;
@@ -77,7 +63,6 @@ class BodyWriter {
       liveBytes_ = plan_.liveBytes[index];
       body_.code += writeWhole(plan_.steps[stage.begin]) + "\n";
     }
-    body_.code += "return 0;\n";
     return std::move(body_);
   }
 
@@ -112,6 +97,21 @@ class BodyWriter {
 
 }  // namespace
 
+bool mentions(StringRef code, StringRef word) {
+  const auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  for (const StringRef line : llvm::split(code, '\n')) {
+    if (line.ltrim().starts_with("//")) continue;
+    for (size_t at = line.find(word); at != StringRef::npos; at = line.find(word, at + 1)) {
+      const StringRef after = line.drop_front(at + word.size());
+      if ((at == 0 || !isWordCharacter(line[at - 1])) &&
+          (after.empty() || !isWordCharacter(after[0]))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 Body writeBody(Unit& unit, const Plan& plan, bool withHooks) {
   return BodyWriter(unit, plan, withHooks).write();
 }
@@ -120,16 +120,19 @@ std::string parameterName(Buffer::Kind kind, size_t index) {
   return str(kind == Buffer::Kind::Input ? "in" : "out", index);
 }
 
-std::string parameterList(const Plan& plan, StringRef body) {
+std::string parameterList(const Plan& plan, StringRef body, const Unit* model) {
   std::vector<std::string> parameters;
   const auto add = [&](StringRef type, StringRef name) {
     parameters.push_back(mentions(body, name) ? str(type, " ", name) : type.str());
   };
   add("void*", "arena");
+  if (model && !contextMembers(*model).empty()) add(model->symbol + "_context*", "context");
   for (const auto [index, input] : llvm::enumerate(plan.graph->inputs())) {
+    if (model && model->state.ofInput(index)) continue;
     add(str("const ", cTypeOf(input->dtype()), "*"), parameterName(Buffer::Kind::Input, index));
   }
   for (const auto [index, output] : llvm::enumerate(plan.graph->outputs())) {
+    if (model && model->state.ofOutput(index)) continue;
     add(str(cTypeOf(output->dtype()), "*"), parameterName(Buffer::Kind::Output, index));
   }
   return join(parameters);

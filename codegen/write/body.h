@@ -16,6 +16,9 @@ Body writeBody(Unit& unit, const Plan& plan, bool withHooks = false);
 // In the source, parameters go by number: a name from the model could hide one of the runtime's.
 std::string parameterName(Buffer::Kind kind, size_t index);
 // "void* arena, const float* in0, float* out0", with no name for one that `body` does not use.
-std::string parameterList(const Plan& plan, StringRef body);
+// `model` is null for a region.
+std::string parameterList(const Plan& plan, StringRef body, const Unit* model = nullptr);
+// Whether the code, comments aside, has this identifier.
+bool mentions(StringRef code, StringRef word);
 
 }  // namespace ingot

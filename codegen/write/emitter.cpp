@@ -118,7 +118,7 @@ void Emitter::check(StringRef condition, Fault fault) {
 }
 
 std::string Emitter::function(const Plan& region) {
-  const std::string body = writeBody(unit_, region).code;
+  const std::string body = writeBody(unit_, region).code + "return 0;\n";
   return unit_.declareFunction("region", "int", parameterList(region, body), body);
 }
 

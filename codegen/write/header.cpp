@@ -1,6 +1,8 @@
 #include "codegen/write/header.h"
 
+#include "codegen/write/context.h"
 #include "codegen/write/names.h"
+#include "compiler/ops/control.h"
 
 namespace ingot {
 namespace {
@@ -11,15 +13,27 @@ struct Port {
   bool isInput;
   std::string numbered;  // "input_0"
   std::string name = "";
+  std::optional<int64_t> countedAxis = {}, stateOffset = {};
+  bool isCount = false;
 };
 
-std::vector<Port> portsOf(const Graph& graph) {
+std::vector<Port> portsOf(const Graph& graph, const State& state) {
   std::vector<Port> ports;
+  int inputs = 0, outputs = 0, states = 0;
   for (const auto [index, input] : llvm::enumerate(graph.inputs())) {
-    ports.push_back({input, input->name(), true, str("input_", index)});
+    const StateSlot* slot = state.ofInput(index);
+    ports.push_back(
+        {input, input->name(), true, slot ? str("state_", states++) : str("input_", inputs++)});
+    if (slot) ports.back().stateOffset = slot->offset;
   }
+  const std::vector<OutputCount> counts = outputCountsOf(graph);
   for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
-    ports.push_back({output, graph.outputNames()[index], false, str("output_", index)});
+    if (state.ofOutput(index)) continue;
+    ports.push_back({output, graph.outputNames()[index], false, str("output_", outputs++)});
+    for (const OutputCount& count : counts) {
+      if (count.output == index) ports.back().countedAxis = count.axis;
+      ports.back().isCount |= count.position == index;
+    }
   }
   NameTable names;
   // Each of these starts macros of its own, or is a parameter.
@@ -36,7 +50,7 @@ std::vector<Port> portsOf(const Graph& graph) {
 class HeaderWriter {
  public:
   HeaderWriter(const Unit& unit, const Plan& plan)
-      : unit_(unit), plan_(plan), ports_(portsOf(*plan.graph)), out_(text_) {}
+      : unit_(unit), plan_(plan), ports_(portsOf(*plan.graph, unit.state)), out_(text_) {}
 
   std::string write() {
     const std::string guard = str("INGOT_MODEL_", unit_.symbol, "_H");
@@ -46,12 +60,20 @@ class HeaderWriter {
          << "/* The working memory that the caller supplies. It may hold anything on entry. */\n";
     define("ARENA_BYTES", plan_.arenaBytes);
     define("ARENA_ALIGN", unit_.options.target.alignment);
-    for (const Port& port : ports_) describe(port);
+    if (!unit_.state.slots.empty()) {
+      out_ << "\n/* What the model carries from one call to the next. */\n";
+      define("STATE_BYTES", unit_.state.bytes);
+      define("STATE_ALIGN", unit_.options.target.alignment);
+    }
+    for (const Port& port : ports_) {
+      if (!port.isCount) describe(port);
+    }
     out_ << "\n/* Results of " << unit_.symbol << "_run. */\n";
     define("OK", 0);
     define("INDEX_OUT_OF_RANGE", static_cast<int>(Fault::IndexOutOfRange));
     define("SIZE_OUT_OF_RANGE", static_cast<int>(Fault::SizeOutOfRange));
     out_ << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
+    declareContext();
     declareRun();
     out_ << "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";
     return text_;
@@ -72,18 +94,40 @@ class HeaderWriter {
 
   void describe(const Port& port) {
     const Type& type = port.value->type();
-    out_ << "\n/* " << (port.isInput ? "Input " : "Output ") << commentText(port.modelName) << ": "
-         << type << " */\n";
+    out_ << "\n/* "
+         << (port.stateOffset ? "State "
+             : port.isInput   ? "Input "
+                              : "Output ")
+         << commentText(port.modelName) << ": " << type << " */\n";
     define(port, "RANK", type.rank());
     if (type.rank() > 0) define(port, "SHAPE", str("{", join(type.shape), "}"));
     define(port, "ELEMENTS", type.elements());
     define(port, "BYTES", type.bytes());
+    if (port.stateOffset) define(port, "OFFSET", *port.stateOffset);
+    if (!port.countedAxis) return;
+    out_ << "/* Its count says how much of axis " << *port.countedAxis
+         << " is valid; the rest is zero. */\n";
+    define(port, "COUNTED_AXIS", *port.countedAxis);
+    define(port, "CAPACITY", type.shape[*port.countedAxis]);
+  }
+
+  void declareContext() {
+    if (contextMembers(unit_).empty()) return;
+    const std::string type = unit_.symbol + "_context";
+    out_ << "typedef struct " << type << " {\n"
+         << indented(contextMembers(unit_)) << "} " << type << ";\n\n";
+    if (unit_.state.slots.empty()) return;
+    out_
+        << "/* Zeroes the state. Call it before the first run, and to start a new stream. */\nvoid "
+        << unit_.symbol << "_reset(" << type << "* context);\n\n";
   }
 
   void declareRun() {
     out_ << "/* Runs the model once. No two of the buffers may overlap. */\nint " << unit_.symbol
          << "_run(void* arena";
+    if (!contextMembers(unit_).empty()) out_ << ", " << unit_.symbol << "_context* context";
     for (const Port& port : ports_) {
+      if (port.stateOffset) continue;
       out_ << ", " << (port.isInput ? "const " : "") << cTypeOf(port.value->dtype()) << "* "
            << port.name;
     }

@@ -26,6 +26,7 @@ struct Unit {
 
   CodegenOptions options;
   std::string symbol;
+  State state;
   std::set<std::string> includes;  // Paths under runtime/.
   std::string declarations;
   std::vector<Weights> weights;

@@ -36,8 +36,8 @@ void setOutputs(Graph& graph, const Items& items, Session& session) {
   Builder b(graph);
   for (const auto& [index, item] : counted) {
     values[index] = maskedPastCount(b, *item, 0);
-    values.push_back(b.create(ops::OutputCount, {item->count},
-                              {{"output", index}, {"axis", item->countedAxis}}));
+    values.push_back(
+        b.create(ops::CountOf, {item->count}, {{"output", index}, {"axis", item->countedAxis}}));
     names.push_back(names[index] + " count");
   }
   graph.setOutputs(values, std::move(names));
@@ -74,6 +74,23 @@ std::vector<Problem> withoutRepeats(std::vector<Problem> problems) {
 
 }  // namespace
 }  // namespace frontend
+
+OnnxPorts readPorts(StringRef modelPath) {
+  frontend::OnnxGraph graph;
+  try {
+    graph = frontend::readModel(modelPath, /*followLinks=*/false).graph;
+  } catch (const Error&) {
+    return {};
+  }
+  llvm::StringSet<> initialized;
+  for (const auto& initializer : graph.initializers) initialized.insert(initializer.name);
+  OnnxPorts ports;
+  for (const auto& x : graph.inputs) {
+    if (!initialized.contains(x.name)) ports.inputs.push_back({x.name, x.sequence, x.optional});
+  }
+  for (const auto& y : graph.outputs) ports.outputs.push_back({y.name, y.sequence, y.optional});
+  return ports;
+}
 
 ImportedModel importOnnx(StringRef path, const ImportOptions& options, Remarks& remarks) {
   frontend::OnnxModel model = frontend::readModel(path, options.followLinks);

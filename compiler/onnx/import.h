@@ -46,6 +46,19 @@ struct NamedTensor {
 // A serialized TensorProto, as in ONNX's test data.
 NamedTensor readTensorProto(StringRef path);
 
+// An input or an output of a model, as far as its test data's format depends on it.
+struct OnnxPort {
+  std::string name;
+  bool sequence = false, optional = false;
+};
+struct OnnxPorts {
+  std::vector<OnnxPort> inputs, outputs;
+};
+// Empty if the model cannot be read.
+OnnxPorts readPorts(StringRef modelPath);
+// The tensors in a serialized SequenceProto or OptionalProto, named after the port.
+std::vector<NamedTensor> readContainerProto(StringRef path, const OnnxPort& port);
+
 struct OnnxOperator {
   std::string domain, name;
 };

@@ -4,9 +4,6 @@
 
 #include <cstring>
 
-#include "compiler/onnx/import.h"
-#include "compiler/support/files.h"
-
 namespace ingot::frontend {
 namespace {
 
@@ -129,26 +126,3 @@ std::variant<Unsupported, Tensor> takeTensor(onnx::SparseTensorProto& proto,
 }
 
 }  // namespace ingot::frontend
-
-namespace ingot {
-
-NamedTensor readTensorProto(StringRef path) {
-  const auto file = readFile(path);
-  try {
-    onnx::TensorProto proto;
-    require(file->getBufferSize() <= INT32_MAX &&
-                proto.ParseFromArray(file->getBufferStart(), file->getBufferSize()) &&
-                proto.has_data_type(),
-            "this is not a serialized ONNX tensor");
-    frontend::ExternalData external(path, /*followLinks=*/false);
-    const auto stored = frontend::takeTensor(proto, external);
-    if (const auto* other = std::get_if<frontend::Unsupported>(&stored)) {
-      fail("it holds ", other->what, ", which ingot does not support");
-    }
-    return {proto.name(), std::get<Tensor>(stored)};
-  } catch (const Error& error) {
-    throw Error(str(path, ": ", error.what()), error.problems().front().hint);
-  }
-}
-
-}  // namespace ingot

@@ -122,7 +122,7 @@ Tensors evaluateGuard(const Op&, ArrayRef<Tensor> operands) {
   return {operands[0]};
 }
 
-Types inferOutputCount(const Op& op) {
+Types inferCountOf(const Op& op) {
   requireScalar(op.operand(0), DType::I64, "the count");
   return {op.operand(0)->type()};
 }
@@ -166,12 +166,34 @@ const OpDef ops::Guard{.name = "guard",
                        .infer = inferGuard,
                        .evaluate = evaluateGuard};
 
-const OpDef ops::OutputCount{
-    .name = "output_count",
+const OpDef ops::CountOf{
+    .name = "count_of",
     .attrs = {{"output", AttrKind::Int}, {"axis", AttrKind::Int}},
-    .infer = inferOutputCount,
+    .infer = inferCountOf,
     .evaluate = [](const Op&, ArrayRef<Tensor> operands) { return operands.vec(); },
     .folds = false};
+
+std::vector<OutputCount> outputCountsOf(const Graph& graph) {
+  std::vector<OutputCount> counts;
+  for (const auto [position, output] : llvm::enumerate(graph.outputs())) {
+    const Op* op = output->producer();
+    while (op && op->is(ops::Reshape)) op = op->operand(0)->producer();
+    if (!op || !op->is(ops::CountOf)) continue;
+    const OutputCount count{position, static_cast<size_t>(op->attrs().integer("output")),
+                            op->attrs().integer("axis")};
+    require(count.output < position && count.axis >= 0 &&
+                count.axis < graph.outputs()[count.output]->rank(),
+            op->describe(), " names no axis of an earlier output");
+    counts.push_back(count);
+  }
+  require(counts.empty() || (counts[0].position + counts.size() == graph.outputs().size() &&
+                             llvm::all_of(counts,
+                                          [&](const OutputCount& count) {
+                                            return count.output < counts[0].position;
+                                          })),
+          "counts must come after all other outputs");
+  return counts;
+}
 
 LoopValues operandsOf(const Op& loop) {
   LoopValues values = byRole(loop, loop.operands().drop_front(kLoopControls));

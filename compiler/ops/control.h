@@ -22,8 +22,15 @@ extern const OpDef Loop;
 extern const OpDef Guard;
 // (count) {output, axis}: marks an output of the graph as the size, along that axis, of the valid
 // part of an earlier output.
-extern const OpDef OutputCount;
+extern const OpDef CountOf;
 }  // namespace ops
+
+// Output `position` of a graph counts the valid part of output `output` along `axis`.
+struct OutputCount {
+  size_t position, output;
+  int64_t axis;
+};
+std::vector<OutputCount> outputCountsOf(const Graph& graph);
 
 // A loop's operands by role; or, without the first two, its region's inputs.
 struct LoopValues {

@@ -25,7 +25,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
     add(quantizedOps());
-    add({&If, &Loop, &Guard, &OutputCount});
+    add({&If, &Loop, &Guard, &CountOf});
     add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});
     add(elementwiseOps());
     return defs;

@@ -90,12 +90,12 @@ struct ConvWindows {
   }
 };
 
-template <class L, int Pixels, int Channels, class Output>
-INGOT_INLINE void convTile(const float* in, const float* weights, const Output& output, int pixel,
+template <class L, int Pixels, int Channels, class Weight, class Output>
+INGOT_INLINE void convTile(const float* in, const Weight* weights, const Output& output, int pixel,
                            int channel) {
   using X = typename L::X;
   using Y = typename L::Y;
-  ProductTile<Pixels, Channels, L::kWeightStride> tile(weights);
+  ProductTile<Pixels, Channels, L::kWeightStride, Weight> tile(weights);
   if constexpr (X::kIdentity && Y::kIdentity) {
     const float* sources[Pixels];
     INGOT_UNROLL
@@ -115,8 +115,8 @@ INGOT_INLINE void convTile(const float* in, const float* weights, const Output& 
 
 // L's channel counts are those of one group, and blocks are numbered through the groups. Each block
 // of weights passes over kChunkPixels pixels, whose input stays in the cache meanwhile.
-template <class L, class Output>
-INGOT_KERNEL void conv(const float* in, const float* weights, Output output, Range pixels,
+template <class L, class Weight, class Output>
+INGOT_KERNEL void conv(const float* in, const Weight* weights, Output output, Range pixels,
                        Range blocks) {
   constexpr int kBlocks = divideUp(L::kOutChannels, L::kTileChannels);
   constexpr ptrdiff_t kRows = L::Y::kTaps * L::X::kTaps * L::kInChannels + 1;
@@ -130,7 +130,7 @@ INGOT_KERNEL void conv(const float* in, const float* weights, Output output, Ran
       const Range own{greater(blocks.begin - group * kBlocks, 0), blocks.end - group * kBlocks};
       forEachBlock<L::kOutChannels, L::kTileChannels>(own, [&](auto channels, int c) INGOT_LAMBDA {
         const int channel = group * L::kOutChannels + c;
-        const float* block =
+        const Weight* block =
             weights + (L::kWeightStride == 0 ? (group * kPadded + c) * kRows : channel);
         forEachTile<L::kTilePixels, L::kTailPixels>(chunk, [&](auto count, int pixel) INGOT_LAMBDA {
           convTile<L, decltype(count)::kValue, decltype(channels)::kValue>(groupIn, block, output,

@@ -1,6 +1,7 @@
 // The register tile of convolutions and matrix products: some pixels by some output channels.
 #pragma once
 
+#include "../isa/half.h"
 #include "vectors.h"
 
 namespace ingot {
@@ -8,15 +9,15 @@ inline namespace INGOT_VARIANT {
 
 // With a WeightStride of 0 the weights are packed: a row of biases, then a row for each input,
 // each of whole vectors. Otherwise they are rows of a plain matrix that far apart, without biases.
-template <int Pixels, int Channels, int WeightStride>
+template <int Pixels, int Channels, int WeightStride, class Weight = float>
 struct ProductTile {
   static constexpr int kVectors = divideUp(Channels, kLanes);
   static constexpr int kWeightStep = WeightStride == 0 ? kVectors * kLanes : WeightStride;
 
   Vec sums[Pixels][kVectors];
-  const float* weights;
+  const Weight* weights;
 
-  INGOT_INLINE explicit ProductTile(const float* first) : weights(first) {
+  INGOT_INLINE explicit ProductTile(const Weight* first) : weights(first) {
     INGOT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const Vec bias = WeightStride == 0 ? load(weights + v * kLanes) : splat(0);
@@ -47,14 +48,14 @@ struct ProductTile {
   }
 
  private:
-  INGOT_INLINE Vec loadWeights(const float* row, int v) const {
+  INGOT_INLINE Vec loadWeights(const Weight* row, int v) const {
     constexpr int kLast = WeightStride == 0 ? kLanes : Channels - (kVectors - 1) * kLanes;
     return v + 1 < kVectors ? load(row + v * kLanes) : load<kLast>(row + v * kLanes);
   }
 
   // The shorter side of the tile stays in registers while the longer one streams past.
   template <class Input>
-  INGOT_INLINE void step(const float* row, ptrdiff_t k, const Input& input) {
+  INGOT_INLINE void step(const Weight* row, ptrdiff_t k, const Input& input) {
     constexpr bool kHoldWeights = kVectors <= Pixels;
     constexpr int kHeld = lesser(kVectors, Pixels), kPassing = greater(kVectors, Pixels);
     Vec held[kHeld];

@@ -35,6 +35,11 @@ void ModelSource::declare(Options& options, std::string argument, std::string he
       "--const", "INPUT=VALUE", "Freeze an input at a number, a list, or a .npy or .pb file",
       binding(options_.constants, "rate=16000", [](StringRef text) { return text.str(); }),
       Count::Any);
+  options.value(
+      "--capacity", "N", "The most that any size which depends on data may be",
+      [this](StringRef text) { options_.capacity = std::min(parseCount(text), kMaxElements); });
+  options.toggle("--follow-links", "Read external data through links that leave the model's folder",
+                 options_.followLinks);
 }
 
 bool ModelSource::isFrozen(StringRef input) const { return binds(options_.constants, input); }
@@ -43,10 +48,9 @@ ImportedModel ModelSource::load(const Console& console, ArrayRef<NamedTensor> sa
   if (StringRef(path).ends_with_insensitive(".ir")) return loadIr();
   ImportOptions shaped = options_;
   for (const auto& [name, tensor] : samples) {
-    if (name.empty() || binds(shaped.shapes, name) || isFrozen(name)) continue;
-    shaped.shapes.emplace_back(name, tensor.shape());
+    if (!name.empty() && !isFrozen(name)) shaped.samples.emplace_back(name, tensor);
   }
-  if (shaped.shapes.size() == options_.shapes.size()) return loadOnnx(options_, console);
+  if (shaped.samples.empty()) return loadOnnx(options_, console);
   try {
     return loadOnnx(shaped, console);
   } catch (const FileError& withSamples) {
@@ -70,6 +74,11 @@ ImportedModel ModelSource::loadOnnx(ImportOptions options, const Console& consol
   }
   Remarks remarks;
   ImportedModel model = inFile(path, [&] { return importOnnx(path, options, remarks); });
+  if (!model.frozen.empty()) {
+    remarks.notes.push_back(
+        "frozen at the sample's values, which the model needs at compile time: " +
+        join(llvm::map_range(model.frozen, quote)));
+  }
   console.flush(remarks);
   llvm::append_range(model.files, constantFiles);
   return model;

@@ -60,9 +60,12 @@ class Run : public Command {
     const ImportedModel model = source_.load(console, samples);
     Graph& graph = *model.graph;
     checkTypedNames(graph, arguments_, samples);
+    llvm::erase_if(samples,
+                   [&](const NamedTensor& x) { return llvm::is_contained(model.frozen, x.name); });
     const Tensors inputs = fitInputs(graph, samples);
     passes_.run(graph, source_.path, console);
-    const Tensors outputs = inFile(source_.path, [&] { return evaluate(graph, inputs); });
+    const Tensors outputs =
+        inFile(source_.path, [&] { return validParts(graph, evaluate(graph, inputs)); });
 
     if (!folder_.empty()) save(outputs);
     llvm::raw_ostream& out = folder_.empty() ? llvm::outs() : console.summary();

@@ -39,9 +39,19 @@ void Trial::loadFolder(const Console& console) {
   const std::string folder = std::exchange(source_.path, data.modelPath);
   folderTolerance = data.tolerance;
   model_ = source_.load(console, data.sets.front().inputs);
+  const std::vector<NamedTensor> first = data.sets.front().inputs;
   for (DataSet& set : data.sets) {
-    llvm::erase_if(set.inputs, [&](const NamedTensor& x) { return source_.isFrozen(x.name); });
     inFile(joinPath(folder, set.name), [&] {
+      llvm::erase_if(set.inputs, [&](const NamedTensor& x) {
+        if (!llvm::is_contained(model_.frozen, x.name)) return source_.isFrozen(x.name);
+        require(llvm::any_of(first,
+                             [&](const NamedTensor& y) {
+                               return y.name == x.name && y.tensor.identical(x.tensor);
+                             }),
+                "input ", quote(x.name),
+                " is needed at compile time, but differs from the first data set's");
+        return true;
+      });
       samples.push_back(
           {set.name, fitInputs(graph(), set.inputs), fitOutputs(graph(), set.outputs)});
     });

@@ -112,9 +112,13 @@ void printTraced(llvm::raw_ostream& out, ArrayRef<LayerSummary> layers) {
 
 // Declares a buffer for each tensor and a list of them, and adds them to the call's arguments.
 void printBuffers(llvm::raw_ostream& out, StringRef list, ArrayRef<Type> types,
-                  std::string& arguments) {
+                  llvm::function_ref<const StateSlot*(size_t)> slotOf, std::string& arguments) {
   std::string entries;
   for (const auto& [k, type] : llvm::enumerate(types)) {
+    if (const StateSlot* slot = slotOf(k)) {
+      entries += str("{state + ", slot->offset, ", ", type.bytes(), "}, ");
+      continue;
+    }
     out << "alignas(64) static unsigned char " << list << k << '['
         << std::max<int64_t>(type.bytes(), 1) << "];\n";
     entries += str('{', list, k, ", ", type.bytes(), "}, ");
@@ -133,8 +137,16 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
       << "constexpr uint64_t kTicksPerRound = " << clock.ticksPerRound << ";\n";
   out << "alignas(" << StringRef(code.symbol).upper() << "_ARENA_ALIGN) static unsigned char arena["
       << std::max<int64_t>(code.arenaBytes, 1) << "];\n";
-  printBuffers(out, "inputs", signature.inputs, arguments);
-  printBuffers(out, "outputs", signature.outputs, arguments);
+  if (!code.state.slots.empty()) {
+    out << "alignas(64) static unsigned char state[" << code.state.bytes + 1 << "];\nstatic "
+        << code.symbol << "_context context = {state};\n";
+    arguments = ", &context";
+  }
+  printBuffers(
+      out, "inputs", signature.inputs, [&](size_t k) { return code.state.ofInput(k); }, arguments);
+  printBuffers(
+      out, "outputs", signature.outputs, [&](size_t k) { return code.state.ofOutput(k); },
+      arguments);
   out << "static int call() { return " << code.symbol << "_run(arena" << arguments << "); }\n";
   printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;

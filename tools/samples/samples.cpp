@@ -2,6 +2,10 @@
 
 #include <random>
 
+#include "compiler/ir/evaluator.h"
+#include "compiler/ops/control.h"
+#include "compiler/ops/indexing.h"
+#include "compiler/ops/movement.h"
 #include "compiler/support/files.h"
 #include "tools/samples/npy.h"
 
@@ -12,6 +16,7 @@ struct Slot {
   std::string name;
   Type type;
   const Tensor* sample = nullptr;
+  int64_t countedAxis = -1;
 };
 
 Tensor converted(const Tensor& sample, const Type& type) {
@@ -24,6 +29,19 @@ Tensor converted(const Tensor& sample, const Type& type) {
   require(isFloat(type.dtype) || result.doubles() == values, "it is ", type.dtype,
           ", which cannot hold the sample's ", sample.dtype(), " values");
   return result;
+}
+
+// With zeros up to the capacity, as generated code gives it.
+Tensor filledUp(const Tensor& sample, const Slot& slot) {
+  const int64_t axis = slot.countedAxis;
+  if (axis < 0 || sample.type().rank() != slot.type.rank() ||
+      sample.shape()[axis] > slot.type.shape[axis])
+    return sample;
+  Graph graph;
+  Builder b(graph);
+  Ints none(slot.type.rank(), 0), after = none;
+  after[axis] = slot.type.shape[axis] - sample.shape()[axis];
+  return *evaluateConstant(pad(b, b.constant(sample), none, after, b.scalar(sample.dtype(), 0)));
 }
 
 void assign(std::vector<Slot>& slots, ArrayRef<NamedTensor> samples, StringRef noun) {
@@ -52,13 +70,13 @@ void assign(std::vector<Slot>& slots, ArrayRef<NamedTensor> samples, StringRef n
   }
 }
 
-Tensors fit(std::vector<Slot> slots, ArrayRef<NamedTensor> samples, StringRef noun) {
+Tensors fit(std::vector<Slot>& slots, ArrayRef<NamedTensor> samples, StringRef noun) {
   assign(slots, samples, noun);
   Problems problems;
   Tensors tensors;
   for (const Slot& slot : slots) {
     try {
-      tensors.push_back(converted(*slot.sample, slot.type));
+      tensors.push_back(converted(filledUp(*slot.sample, slot), slot.type));
     } catch (const Error& error) {
       problems.add(str(noun, " ", quote(slot.name)), error);
     }
@@ -98,7 +116,7 @@ NamedTensor readSample(StringRef path) {
 Tensors fitInputs(const Graph& graph, ArrayRef<NamedTensor> samples) {
   std::vector<Slot> slots;
   for (const Value* input : graph.inputs()) slots.push_back({input->name(), input->type()});
-  return fit(std::move(slots), samples, "input");
+  return fit(slots, samples, "input");
 }
 
 Tensors fitOutputs(const Graph& graph, ArrayRef<NamedTensor> samples) {
@@ -106,7 +124,27 @@ Tensors fitOutputs(const Graph& graph, ArrayRef<NamedTensor> samples) {
   for (const Value* output : graph.outputs()) {
     slots.push_back({outputName(graph, slots.size()), output->type()});
   }
-  return fit(std::move(slots), samples, "output");
+  const std::vector<OutputCount> counts = outputCountsOf(graph);
+  for (const OutputCount& count : counts) slots[count.output].countedAxis = count.axis;
+  slots.resize(slots.size() - counts.size());
+  Tensors outputs = fit(slots, samples, "output");
+  for (const OutputCount& count : counts) {
+    outputs.push_back(
+        Tensor::fromInts({DType::I64, {}}, slots[count.output].sample->shape()[count.axis]));
+  }
+  return outputs;
+}
+
+Tensors validParts(const Graph& graph, Tensors outputs) {
+  const std::vector<OutputCount> counts = outputCountsOf(graph);
+  for (const OutputCount& count : counts) {
+    Tensor& output = outputs[count.output];
+    Shape shape = output.shape();
+    shape[count.axis] = std::clamp<int64_t>(outputs[count.position].intAt(0), 0, shape[count.axis]);
+    output = takeStrided(output, shape, stridesOf(output.shape()));
+  }
+  outputs.resize(outputs.size() - counts.size());
+  return outputs;
 }
 
 Tensors seededInputs(const Graph& graph, uint64_t seed) {

@@ -22,4 +22,7 @@ Tensors seededInputs(const Graph& graph, uint64_t seed);
 std::string outputName(const Graph& graph, size_t index);
 std::string elementText(const Tensor& tensor, int64_t index);
 
+// The outputs as the model means them: cut to their counts, and without those.
+Tensors validParts(const Graph& graph, Tensors outputs);
+
 }  // namespace ingot

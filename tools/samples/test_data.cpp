@@ -29,9 +29,18 @@ std::map<int64_t, std::string> numbered(StringRef folder, StringRef prefix) {
   return paths;
 }
 
-std::vector<NamedTensor> readTensors(StringRef folder, StringRef prefix) {
+std::vector<NamedTensor> readTensors(StringRef folder, StringRef prefix, ArrayRef<OnnxPort> ports) {
   std::vector<NamedTensor> tensors;
-  for (const auto& [number, path] : numbered(folder, prefix)) tensors.push_back(readSample(path));
+  const auto paths = numbered(folder, prefix);
+  for (const auto& [position, path] : llvm::enumerate(llvm::make_second_range(paths))) {
+    const OnnxPort port = paths.size() == ports.size() ? ports[position] : OnnxPort();
+    if (port.sequence || port.optional) {
+      llvm::append_range(tensors, readContainerProto(path, port));
+      continue;
+    }
+    NamedTensor& sample = tensors.emplace_back(readSample(path));
+    if (sample.name.empty()) sample.name = port.name;
+  }
   return tensors;
 }
 
@@ -50,9 +59,11 @@ std::optional<double> readTolerance(StringRef path) {
 
 TestData readTestData(StringRef folder) {
   TestData data{joinPath(folder, "model.onnx"), {}, readTolerance(joinPath(folder, "about.json"))};
+  const OnnxPorts ports = readPorts(data.modelPath);
   for (const auto& [number, path] : numbered(folder, "test_data_set_")) {
-    data.sets.push_back({llvm::sys::path::filename(path).str(), readTensors(path, "input_"),
-                         readTensors(path, "output_")});
+    data.sets.push_back({llvm::sys::path::filename(path).str(),
+                         readTensors(path, "input_", ports.inputs),
+                         readTensors(path, "output_", ports.outputs)});
   }
   if (data.sets.empty()) {
     throw Error(str(quote(folder), " is a folder with no test_data_set_0 in it"),
