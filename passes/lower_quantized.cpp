@@ -1,5 +1,7 @@
 #include "passes/lower_quantized.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <cmath>
 #include <map>
 
@@ -114,10 +116,11 @@ void lowerGroups(Graph& graph, Reasons& reasons) {
   graph.eraseDeadCode();
   for (Op& op : graph.ops()) {
     Builder b(op);
-    if (Value* real = lowerToSums(b, op, reasons)) {
-      if (const char* reason = reasons.lookup(&op)) reasons[real->producer()] = reason;
-      op.result()->replaceAllUsesWith(real);
-    }
+    Value* real = lowerToSums(b, op, reasons);
+    if (!real) real = takeScalesOut(b, op);
+    if (!real) continue;
+    if (const char* reason = reasons.lookup(&op)) reasons[real->producer()] = reason;
+    op.result()->replaceAllUsesWith(real);
   }
   graph.eraseDeadCode();
 }
@@ -126,12 +129,12 @@ bool isSums(const Value* value) {
   return value->dtype() == DType::I32 && value->producer(ops::BiasAdd);
 }
 
-std::string reasonFor(const Op& op, const Reasons& reasons) {
+using ValueSet = llvm::DenseSet<const Value*>;
+
+std::string reasonFor(const Op& op, const Reasons& reasons, const ValueSet& variable) {
   if (const char* reason = reasons.lookup(&op)) return reason;
-  const bool floatInput = llvm::any_of(op.operands(), [](const Value* x) {
-    const Op* from = x->producer();
-    const bool fromWeights = from && from->is(ops::Dequantize) && from->operand(0)->constant();
-    return isFloat(x->dtype()) && !x->constant() && !fromWeights && !sourceOf(x);
+  const bool floatInput = llvm::any_of(op.operands(), [&](const Value* x) {
+    return isFloat(x->dtype()) && variable.contains(x) && !sourceOf(x);
   });
   if (floatInput && !op.is(ops::Dequantize)) {
     return "its input is not quantized to 8 bits with one fixed scale";
@@ -155,10 +158,14 @@ void noteFloatOps(const Graph& graph, const Reasons& reasons, Remarks& remarks) 
   constexpr size_t kNamesShown = 12;
   std::map<std::string, std::vector<std::string>> byReason;
   std::map<std::string, bool> named;
+  ValueSet variable(graph.inputs().begin(), graph.inputs().end());
   for (const Op& op : graph.ops()) {
+    if (llvm::none_of(op.operands(), [&](const Value* x) { return variable.contains(x); }))
+      continue;
+    for (const Value* result : op.results()) variable.insert(result);
     if (!computesFloats(op)) continue;
     const std::string name = op.origins.empty() ? op.name().str() : quote(op.origins.front());
-    if (named.try_emplace(name).second) byReason[reasonFor(op, reasons)].push_back(name);
+    if (named.try_emplace(name).second) byReason[reasonFor(op, reasons, variable)].push_back(name);
   }
   for (const auto& [reason, names] : byReason) {
     const std::string start = str("stays float, as ", reason, ": ");

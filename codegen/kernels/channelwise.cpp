@@ -2,6 +2,7 @@
 #include "codegen/kernels/epilogue.h"
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/geometry.h"
+#include "codegen/kernels/product.h"
 #include "codegen/strides.h"
 #include "codegen/write/emitter.h"
 #include "compiler/ops/window.h"
@@ -28,7 +29,7 @@ std::string emitDepthwise(Emitter& e, const Layer& layer, StringRef parameters) 
       layer.input(2) ? *layer.input(2)->constant() : Tensor::filled({DType::F32, {channels}}, 0);
   const int64_t lanes = e.target().lanes;
   const Type type{DType::F32, {divideUp(channels, lanes), taps + 1, lanes}};
-  const std::string pointer = e.weights(type, [=] {
+  const auto pack = [=] {
     std::vector<float> packed(type.elements());
     for (int64_t c = 0; c < channels; ++c) {
       float* column = &packed[c / lanes * (taps + 1) * lanes + c % lanes];
@@ -37,8 +38,12 @@ std::string emitDepthwise(Emitter& e, const Layer& layer, StringRef parameters) 
         column[(t + 1) * lanes] = weights.as<float>()[c * taps + t];
     }
     return Tensor::fromFloats(type.shape, packed);
-  });
-  return str(instance("Depthwise", parameters), "{", pointer, "}");
+  };
+  if (areBytes(weights) && areBytes(bias)) {
+    return str(instance("Depthwise", parameters, "int8_t"), "{", emitAsBytes(e, type.shape, pack),
+               "}");
+  }
+  return str(instance("Depthwise", parameters), "{", e.weights(type, pack), "}");
 }
 
 std::string poolOp(const Op& pool, const Geometry& geometry) {

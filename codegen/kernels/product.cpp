@@ -53,6 +53,16 @@ bool isWorthHalving(const Tensor& weights, const Tensor& biases) {
 
 }  // namespace
 
+bool areBytes(const Tensor& floats) {
+  return llvm::all_of(floats.as<float>(),
+                      [](float x) { return x >= -128 && x <= 127 && x == std::trunc(x); });
+}
+
+std::string emitAsBytes(Emitter& e, const Shape& shape, const std::function<Tensor()>& pack) {
+  const Type type{DType::I8, shape};
+  return e.weights(type, [=] { return Tensor::fromDoubles(type, pack().doubles()); });
+}
+
 Tile chooseTile(const ProductShape& shape, const Target& target) {
   const int64_t maxPixels =
       std::min(shape.pixels, shape.evenPixels ? kMaxTilePixels : kMaxPointers);
@@ -60,7 +70,11 @@ Tile chooseTile(const ProductShape& shape, const Target& target) {
   Tile best{.cycles = INFINITY};
   for (int64_t pixels = 1; pixels <= maxPixels; ++pixels) {
     for (int64_t vectors = 1; vectors <= maxVectors; ++vectors) {
-      if (pixels * vectors + std::min(pixels, vectors) + 1 > target.vectorRegisters) break;
+      // Helium holds its inputs in general registers, which leave room for few pixels' pointers.
+      const int64_t held = target.isa != "helium" ? std::min(pixels, vectors)
+                           : pixels > 3           ? pixels
+                                                  : 0;
+      if (pixels * vectors + held + 1 > target.vectorRegisters) break;
       const double cycles = productCycles(pixels, vectors, shape, target);
       if (cycles < best.cycles) best = {pixels, vectors * target.lanes, cycles};
     }
@@ -103,6 +117,7 @@ std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile&
     }
     return Tensor(type, std::move(bytes));
   };
+  if (areBytes(weights) && areBytes(biases)) return emitAsBytes(e, type.shape, pack);
   if (!e.unit().options.halfWeights || !isWorthHalving(weights, biases))
     return e.weights(type, pack);
   const Type half{DType::F16, type.shape};

@@ -23,6 +23,10 @@ Tile chooseTile(const ProductShape& shape, const Target& target);
 int64_t chunkPixelsOf(const ProductShape& shape, const Tile& tile, int64_t floatsPerPixel,
                       const Target& target);
 
+// Quantized weights of a float layer come as floats that are all int8 values, and are stored so.
+bool areBytes(const Tensor& floats);
+std::string emitAsBytes(Emitter& e, const Shape& shape, const std::function<Tensor()>& pack);
+
 // Packs weights that are [groups, channels, depth...] under `strides`; `bias` may be null. The
 // depth axes are flattened in their order.
 std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile& tile,

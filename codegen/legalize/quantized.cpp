@@ -6,6 +6,7 @@
 #include "codegen/legalize/rules.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
+#include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
 
@@ -61,7 +62,23 @@ Value* lowerQuantize(Builder& b, const Op& op) {
                       });
 }
 
+// Whether `user` takes `value` as weights that its kernel packs, and as nothing else.
+bool packs(const Op& user, const Value* value) {
+  const Layer layer(user);
+  return (layer.is(ops::Conv) || (layer.is(ops::MatMul) && value->rank() == 2)) &&
+         layer.input(1) == value && llvm::count(user.operands(), value) == 1;
+}
+
 Value* lowerDequantize(Builder& b, const Op& op) {
+  // Packing turns these back into bytes.
+  const Tensor* integers = op.operand(0)->constant();
+  if (integers && integers->dtype() == DType::I8 && op.operand(1)->splat() == 1.0 &&
+      op.operand(2)->splat() == 0.0 && llvm::all_of(op.result()->users(), [&](const Op* user) {
+        return packs(*user, op.result());
+      })) {
+    return b.constant(Tensor::fromDoubles(op.result()->type(), integers->doubles()),
+                      op.operand(0)->name());
+  }
   const bool centered = op.operand(2)->splat() == 0.0;
   Values operands{op.operand(0), op.operand(1)};
   if (!centered) operands.push_back(cast(b, op.operand(2), DType::F32));

@@ -71,8 +71,7 @@ std::optional<Layer> matchLayer(const Op& op, Reasons& reasons) {
     reasons[&op] = "it has no constant 8-bit weights with one scale for each output channel";
     return std::nullopt;
   }
-  return Layer{&op, *input, *weights, axis,
-               isConv ? Window::of(op).channelAxis() : op.result()->rank() - 1};
+  return Layer{&op, *input, *weights, axis, *outputChannelAxis(&op)};
 }
 
 // The layer's sums over x - zero, plus `bias`.
@@ -109,8 +108,20 @@ struct Step {
   size_t side;
 };
 
+// A depthwise convolution that changes nothing, to carry a batch norm that follows no layer.
+const Op* identityLayer(Builder& b, Value* real) {
+  // More than 1, so that a bias has steps finer than the input's.
+  constexpr double kWeight = 64;
+  Shape shape(real->rank(), 1);
+  shape[0] = real->dim(1);
+  Value* weights = b.create(ops::Dequantize,
+                            {b.constant(Tensor::filled({DType::I8, shape}, kWeight), "identity"),
+                             b.scalar(DType::F32, 1 / kWeight), b.scalar(DType::I8, 0)});
+  return b.create(ops::Conv, {real, weights}, {{"groups", shape[0]}})->producer();
+}
+
 // The layer that `last` follows through transposes, reshapes, adds and products; null if none.
-const Op* traceLayer(const Op& last, std::vector<Step>& steps) {
+const Op* traceLayer(Builder& b, const Op& last, std::vector<Step>& steps) {
   constexpr size_t kMaxSteps = 12;
   for (const Op* op = &last; op && steps.size() < kMaxSteps;) {
     if (op->is(ops::Conv) || op->is(ops::MatMul)) return op;
@@ -120,7 +131,13 @@ const Op* traceLayer(const Op& last, std::vector<Step>& steps) {
     }
     const size_t side = op->operands().size() == 2 && isWeight(op->operand(0));
     steps.insert(steps.begin(), {op, side});
-    op = op->operand(side)->soleUser() ? op->operand(side)->producer() : nullptr;
+    Value* x = op->operand(side);
+    if (sourceOf(x) && (x->rank() == 3 || x->rank() == 4) && x->elements() > 0 &&
+        op->operands().size() == 2 && op->operand(1 - side)->elements() <= x->dim(1) &&
+        evaluateConstant(op->operand(1 - side))) {
+      return identityLayer(b, x);
+    }
+    op = x->soleUser() ? x->producer() : nullptr;
   }
   return nullptr;
 }
@@ -203,11 +220,17 @@ Value* requantized(Builder& b, Layer layer, std::vector<double> bias, const Dest
                   rescale.with({{"axis", layer.resultAxis}}));
 }
 
+Value* alongChannels(Builder& b, const Op& layer, ArrayRef<double> scales) {
+  Shape shape(layer.result()->rank(), 1);
+  shape[*outputChannelAxis(&layer)] = std::ssize(scales);
+  return b.constant(Tensor::fromDoubles({DType::F32, shape}, scales), "scales");
+}
+
 }  // namespace
 
 Value* lowerLayer(Builder& b, const Op& op, const Destination& to, Reasons& reasons) {
   std::vector<Step> steps;
-  const Op* product = traceLayer(op, steps);
+  const Op* product = traceLayer(b, op, steps);
   std::optional<Layer> layer = product ? matchLayer(*product, reasons) : std::nullopt;
   if (!layer) return nullptr;
   std::vector<double> scales = layer->weights.scales, bias(scales.size());
@@ -238,11 +261,23 @@ Value* lowerToSums(Builder& b, const Op& op, Reasons& reasons) {
     }
     scales.push_back(channel.scale);
   }
-  Shape shape(op.result()->rank(), 1);
-  shape[layer->resultAxis] = std::ssize(scales);
   Value* sums = sumsOf(b, *layer, std::vector<int64_t>(scales.size()));
-  Value* scale = b.constant(Tensor::fromDoubles({DType::F32, shape}, scales), "scales");
-  return b.create(ops::Dequantize, {sums, scale, b.scalar(DType::I32, 0)});
+  return b.create(ops::Dequantize, {sums, alongChannels(b, op, scales), b.scalar(DType::I32, 0)});
+}
+
+Value* takeScalesOut(Builder& b, const Op& op) {
+  const bool isConv = op.is(ops::Conv);
+  if (!(isConv || (op.is(ops::MatMul) && op.operand(1)->rank() == 2)) ||
+      op.operands().size() != 2 || op.operand(1)->elements() == 0 ||
+      op.result()->dtype() != DType::F32) {
+    return nullptr;
+  }
+  const std::optional<Weights> weights = weightsOf(op.operand(1), isConv ? 0 : 1);
+  if (!weights || weights->integers.dtype() != DType::I8) return nullptr;
+  Value* whole = b.create(ops::Dequantize, {b.constant(weights->integers, weights->name),
+                                            b.scalar(DType::F32, 1), b.scalar(DType::I8, 0)});
+  Value* sums = b.create(op.def(), {op.operand(0), whole}, op.attrs());
+  return b.create(ops::Mul, {sums, alongChannels(b, op, weights->scales)});
 }
 
 }  // namespace ingot::quantized

@@ -65,6 +65,10 @@ Value* lowerArithmetic(Builder& b, const Op& op, const Destination& to, Reasons&
 // For a layer whose result is wanted in float: integer sums, dequantized. Null if it cannot be.
 Value* lowerToSums(Builder& b, const Op& layer, Reasons& reasons);
 
+// For a layer on floats: multiplies its result by its weights' scales, so that the kernel can take
+// the weights as the integers they are. Null if they are not i8.
+Value* takeScalesOut(Builder& b, const Op& layer);
+
 // Drops the channels between integer layers that are constant or that nothing reads, as far as
 // leaves a multiple of `granule`. Gives how many.
 int64_t dropDeadChannels(Graph& graph, int64_t granule);

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "../image.h"
+#include "../isa/bytes.h"
 #include "math.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // For each vector of channels the weights hold the bias, then the taps.
-template <class L>
+template <class L, class Weight = float>
 struct Depthwise {
-  const float* weights;
+  const Weight* weights;
 
   INGOT_INLINE Vec parameter(int channel, int index) const {
     return load(weights + ptrdiff_t{channel} * (L::Y::kTaps * L::X::kTaps + 1) + index * kLanes);

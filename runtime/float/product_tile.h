@@ -1,6 +1,7 @@
 // The register tile of convolutions and matrix products: some pixels by some output channels.
 #pragma once
 
+#include "../isa/bytes.h"
 #include "../isa/half.h"
 #include "vectors.h"
 
@@ -56,20 +57,25 @@ struct ProductTile {
   // The shorter side of the tile stays in registers while the longer one streams past.
   template <class Input>
   INGOT_INLINE void step(const Weight* row, ptrdiff_t k, const Input& input) {
-    constexpr bool kHoldWeights = kVectors <= Pixels;
-    constexpr int kHeld = lesser(kVectors, Pixels), kPassing = greater(kVectors, Pixels);
-    Vec held[kHeld];
-    INGOT_UNROLL
-    for (int i = 0; i < kHeld; ++i) {
-      held[i] = kHoldWeights ? loadWeights(row, i) : splat(read(input(i, k)));
-    }
-    INGOT_UNROLL
-    for (int j = 0; j < kPassing; ++j) {
-      const Vec passing = kHoldWeights ? splat(read(input(j, k))) : loadWeights(row, j);
+    if constexpr (kVectors <= Pixels && sizeof(Factor) == sizeof(Vec)) {
+      Vec held[kVectors];
       INGOT_UNROLL
-      for (int i = 0; i < kHeld; ++i) {
-        Vec& sum = kHoldWeights ? sums[j][i] : sums[i][j];
-        sum = mulAdd(held[i], passing, sum);
+      for (int v = 0; v < kVectors; ++v) held[v] = loadWeights(row, v);
+      INGOT_UNROLL
+      for (int m = 0; m < Pixels; ++m) {
+        const Factor passing = factor(read(input(m, k)));
+        INGOT_UNROLL
+        for (int v = 0; v < kVectors; ++v) sums[m][v] = mulAdd(held[v], passing, sums[m][v]);
+      }
+    } else {
+      Factor held[Pixels];
+      INGOT_UNROLL
+      for (int m = 0; m < Pixels; ++m) held[m] = factor(read(input(m, k)));
+      INGOT_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const Vec passing = loadWeights(row, v);
+        INGOT_UNROLL
+        for (int m = 0; m < Pixels; ++m) sums[m][v] = mulAdd(passing, held[m], sums[m][v]);
       }
     }
   }

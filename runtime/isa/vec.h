@@ -13,3 +13,15 @@
 #else
 #include "portable/vec.h"
 #endif
+
+#if !defined(INGOT_ISA_HELIUM)
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// One number, in the form in which mulAdd best takes it as its second operand.
+using Factor = Vec;
+INGOT_INLINE Factor factor(float x) { return splat(x); }
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
+#endif

@@ -51,6 +51,8 @@ def rearranged_layers(net):
     net.output(net.node("Add", y, net.bias(6)))
     scales = net.constant(net.rng.uniform(-2, 2, [6, 1, 1]), np.float32)
     net.output(net.node("Mul", net.conv(net.input(1, 4, 3, 3), 4, 6, [1, 1]), scales))
+    statistics = [net.constant(net.rng.uniform(0.5, 2, 5), np.float32) for _ in range(4)]
+    net.output(net.node("Relu", net.node("BatchNormalization", net.input(1, 5, 3, 4), *statistics)))
     weights = net.weights(net.integers([5, 3, 3, 3], np.int8), 1, 12)
     x = net.input(1, 5, 4, 3)
     net.output(net.node("ConvTranspose", x, weights, net.bias(3), strides=[2, 2], pads=[1] * 4))

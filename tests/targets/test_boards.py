@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from onnx import helper
 
-from tests.quantized.networks import Network
+from tests.quantized.networks import Network, onnx_meaning, save_data
 from tests.support import DIGITS, INGOT, ingot, run, save_model, shared, tool
 from tests.targets.machines import ARM, CLANG_FOR_ARM, TOOLS, WARNINGS, figures, on_target
 
@@ -42,6 +42,21 @@ def test_float_kernels(target, tmp_path):
 def test_helium_floats_under_clang(tmp_path):
     tool("clang++-19", "clang-19")
     on_target("verify", float_model(tmp_path / "m.onnx"), "cortex-m55", "--cxx", CLANG_FOR_ARM)
+
+
+@pytest.mark.parametrize("target", ["host", "aarch64", "cortex-m4", "cortex-m55"])
+def test_quantized_weights_of_float_layers_stay_bytes(target, tmp_path):
+    net = Network()
+    net.inputs["x"] = net.rng.normal(size=[1, 45, 3, 3]).astype(np.float32)
+    y = net.node("Relu", net.conv("x", 45, 96, [3, 3], pads=[1] * 4))
+    y = net.node("Flatten", net.conv(y, 96, 96, [3, 3], group=96))
+    net.outputs += [net.dense(y, 96, 200), net.dense(y, 96, 3, zeros=True)]
+    model = net.save(tmp_path)
+    save_data(tmp_path, net.inputs.values(), onnx_meaning(model, net.inputs))
+    cost = figures(on_target("verify", tmp_path, target, f"--cxx-flags={WARNINGS}"))
+    if target.startswith("cortex"):
+        weights = 45 * 96 * 9 + 96 * 9 + 96 * 203
+        assert cost["flash bytes"] < 1.3 * weights and cost["RAM bytes"] < 10_000
 
 
 def test_firmware_example(tmp_path):

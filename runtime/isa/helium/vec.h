@@ -76,6 +76,16 @@ INGOT_INLINE Vec mulAdd(Vec a, Vec b, Vec c) {
   return c;
 }
 
+// VFMA takes a factor straight from a general register.
+struct Factor {
+  uint32_t bits;
+};
+INGOT_INLINE Factor factor(float x) { return {bitCast<uint32_t>(x)}; }
+INGOT_INLINE Vec mulAdd(Vec a, Factor b, Vec c) {
+  __asm__("vfma.f32 %q0, %q1, %2" : "+w"(c.lanes) : "w"(a.lanes), "r"(b.bits));
+  return c;
+}
+
 INGOT_HELIUM_UNARY(neg, "vneg.f32 %q0, %q1")
 INGOT_HELIUM_UNARY(abs, "vabs.f32 %q0, %q1")
 INGOT_HELIUM_UNARY(floor, "vrintm.f32 %q0, %q1")
