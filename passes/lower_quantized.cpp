@@ -119,7 +119,10 @@ void lowerGroups(Graph& graph, Reasons& reasons) {
     Value* real = lowerToSums(b, op, reasons);
     if (!real) real = takeScalesOut(b, op);
     if (!real) continue;
-    if (const char* reason = reasons.lookup(&op)) reasons[real->producer()] = reason;
+    if (const char* reason = reasons.lookup(&op)) {
+      reasons[real->producer()] = reason;
+      reasons[real->producer()->operand(0)->producer()] = reason;
+    }
     op.result()->replaceAllUsesWith(real);
   }
   graph.eraseDeadCode();

@@ -101,7 +101,14 @@ Types inferPair(const Op& op) {
   const bool adds = op.is(ops::ScaledAdd);
   require(op.attrs().ints(adds ? "multipliers" : "input_zeros").size() == 2,
           "needs a parameter for each of its two operands");
-  if (!adds) checkMultiplier(op.attrs().integer("multiplier"));
+  if (adds) {
+    require(llvm::all_of(op.attrs().ints("multipliers"), llvm::isInt<32>) &&
+                llvm::isInt<32>(op.attrs().integer("offset")),
+            "the multipliers and the offset must be i32");
+  } else {
+    require(llvm::all_of(op.attrs().ints("input_zeros"), llvm::isInt<8>), "zero points must be i8");
+    checkMultiplier(op.attrs().integer("multiplier"));
+  }
   return {Type{DType::I8, elementwiseShape(op)}};
 }
 

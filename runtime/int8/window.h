@@ -84,17 +84,33 @@ INGOT_INLINE bool mayRead(const int8_t* in, const int8_t* from) {
   return from - in <= (kRows * In::kWidth - 1) * In::kPixelStride + Channels - Bytes;
 }
 
-// Writes int8[X::kTaps][Channels].
+// Writes int8[X::kTaps][Channels]; `taps` are those that fall inside the input.
 template <class L, int Channels>
-INGOT_INLINE void gatherRow(const int8_t* in, const Cursor<L>& cursor, int tapY, int8_t* to) {
+INGOT_INLINE void gatherRow(const int8_t* in, const Cursor<L>& cursor, int tapY, Range taps,
+                            int8_t* to) {
   using X = typename L::X;
-  const bool present = cursor.hasRow(tapY);
-  INGOT_NO_UNROLL
-  for (int tapX = 0; tapX < X::kTaps; ++tapX, to += Channels) {
-    if (present && X::inside(X::input(cursor.x, tapX))) {
-      copyBytes<Channels>(cursor.input(in, tapY, tapX), to);
-    } else {
-      fillBytes<Channels>(L::kInputZero, to);
+  constexpr int kBytes = X::kTaps * Channels;
+  // A short row is quicker to fill or copy whole than tap by tap.
+  if constexpr (kRowsInOnePiece<L, Channels> && kBytes <= 8 * ByteVec::kLanes && X::kTaps <= 16) {
+    const bool present = cursor.hasRow(tapY);
+    if (present && X::inner(cursor.x)) return copyBytes<kBytes>(cursor.input(in, tapY), to);
+    fillBytes<kBytes>(L::kInputZero, to);
+    if (!present || taps.begin >= taps.end) return;
+    const int8_t* from = cursor.input(in, tapY, taps.begin);
+    INGOT_UNROLL
+    for (int i = 0; i + 1 < X::kTaps; ++i) {
+      if (i > 0 && i == taps.end - taps.begin) return;
+      copyBytes<Channels>(from + i * Channels, to + (taps.begin + i) * Channels);
+    }
+  } else {
+    if (!cursor.hasRow(tapY)) taps.end = 0;
+    INGOT_NO_UNROLL
+    for (int tapX = 0; tapX < X::kTaps; ++tapX, to += Channels) {
+      if (tapX >= taps.begin && tapX < taps.end) {
+        copyBytes<Channels>(cursor.input(in, tapY, tapX), to);
+      } else {
+        fillBytes<Channels>(L::kInputZero, to);
+      }
     }
   }
 }
@@ -104,9 +120,10 @@ template <class L, int Channels>
 INGOT_KERNEL void gatherAnyWindow(const int8_t* in, int x, int y, int firstRow, int8_t* to) {
   Cursor<L> cursor(0);
   cursor.x = x, cursor.y = y, cursor.firstRow = L::kBatch == 1 ? 0 : firstRow;
+  const Range taps = L::X::taps(x);
   INGOT_NO_UNROLL
   for (int tapY = 0; tapY < L::Y::kTaps; ++tapY, to += L::X::kTaps * Channels) {
-    gatherRow<L, Channels>(in, cursor, tapY, to);
+    gatherRow<L, Channels>(in, cursor, tapY, taps, to);
   }
 }
 

@@ -130,3 +130,12 @@ def test_each_layer_of_a_real_model_is_within_one_step(name, tmp_path):
     names, values = cut_into_layers(model, {model.graph.input[0].name: x}, tmp_path)
     results = evaluate(tmp_path / "layers.onnx", [x, *values], tmp_path, "--passes", "all")
     assert_within_one_step(names, results, values)
+
+
+def test_a_channels_last_bias_survives_layout(tmp_path):
+    model = shared("cases/nhwc_conv_bias_int8/model.onnx")
+    ingot("compile", model, "-o", tmp_path, "--dump-ir", tmp_path)
+    *_, last = sorted(tmp_path.glob("*.ir"))
+    after_layout = next(tmp_path.glob("*-layout.ir")).read_text()
+    (bias,) = re.findall(r"= bias_add\(%\d+, (@[\w.]+)\)", after_layout)
+    assert f"{bias} : i32[16]" in after_layout and "transpose" not in last.read_text()

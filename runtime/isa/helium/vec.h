@@ -20,6 +20,7 @@ struct Mask {
 };
 
 // Defines a function of Vec by instructions that find the result in %q0 and x in %q1.
+// NOLINTBEGIN(bugprone-macro-parentheses): assembly takes a bare string.
 #define INGOT_HELIUM_UNARY(name, instructions)                 \
   INGOT_INLINE Vec name(Vec x) {                               \
     Vec result;                                                \
@@ -35,6 +36,7 @@ struct Mask {
                      : INGOT_HELIUM_PREDICATE);                       \
     return mask;                                                      \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #if defined(__clang__)
 #define INGOT_HELIUM_PREDICATE "cc"
 #else
