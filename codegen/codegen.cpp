@@ -6,6 +6,7 @@
 #include "codegen/plan/plan.h"
 #include "codegen/write/body.h"
 #include "codegen/write/context.h"
+#include "codegen/write/functions.h"
 #include "codegen/write/header.h"
 #include "codegen/write/source.h"
 #include "compiler/ir/verifier.h"
@@ -25,33 +26,32 @@ std::string fileStemOf(const Unit& unit) {
 
 }  // namespace
 
-GeneratedCode generateCode(Graph& graph, const CodegenOptions& options, Remarks&) {
-  const int64_t macs = macsOf(graph);
-  const State state = layOutState(graph, options.states, options.target.alignment);
+GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) {
+  CodegenOptions options = given;
+  options.plan.state = layOutState(graph, options.states, options.target.alignment);
+  GeneratedCode code{.macs = macsOf(graph), .state = options.plan.state};
   legalize(graph, options);
   verify(graph);
-  Plan plan = makePlan(graph, options);
-  const int64_t staging = std::exchange(plan.arenaBytes, plan.arenaBytes + state.bytes);
+  const Plan plan = makeModelPlan(graph, options);
 
   const auto unit = std::make_shared<Unit>(options);
-  unit->state = state;
-  Body body = writeBody(*unit, plan, options.layerHooks);
-  const std::string code = str(statePrologue(*unit, plan, staging, body.code), body.code,
-                               stateEpilogue(*unit, plan), "return 0;\n");
-  const std::string functions =
-      str("int ", unit->symbol, "_run(", parameterList(plan, code, unit.get()),
-          ") {\n  using namespace ingot;\n\n", indented(code), "}\n", resetFunction(*unit));
-  const std::string stem = fileStemOf(*unit), header = writeHeader(*unit, plan);
-  return {.symbol = unit->symbol,
-          .arenaBytes = plan.arenaBytes,
-          .weightBytes = unit->weightBytes,
-          .macs = macs,
-          .state = state,
-          .layers = std::move(body.layers),
-          .files = {{stem + ".h", [=](llvm::raw_ostream& out) { out << header; }},
-                    {stem + ".cpp", [=](llvm::raw_ostream& out) {
-                       writeSource(out, *unit, stem + ".h", functions);
-                     }}}};
+  Body body = writeBody(*unit, plan, /*isModel=*/true);
+  const std::string functions = writeFunctions(*unit, plan, body);
+  const std::string stem = fileStemOf(*unit), header = writeHeader(*unit, plan, body.slices);
+  code.symbol = unit->symbol;
+  code.arenaBytes = plan.arenaBytes;
+  code.liveBytes = plan.peakBytes();
+  code.weightBytes = unit->weightBytes;
+  code.runTakesContext = runTakesContext(*unit);
+  if (options.plan.ioInArena) {
+    for (const Value* x : graph.inputs()) code.inputOffsets.push_back(plan.arenaOffsetOf(x));
+    for (const Value* y : graph.outputs()) code.outputOffsets.push_back(plan.arenaOffsetOf(y));
+  }
+  code.layers = std::move(body.layers);
+  code.files = {{stem + ".h", [=](llvm::raw_ostream& out) { out << header; }},
+                {stem + ".cpp",
+                 [=](llvm::raw_ostream& out) { writeSource(out, *unit, stem + ".h", functions); }}};
+  return code;
 }
 
 }  // namespace ingot

@@ -11,6 +11,18 @@
 
 namespace ingot {
 
+// What the planner aims for, and how the caller runs the model.
+struct PlanOptions {
+  bool leastRam = false;                 // Rather than least time.
+  std::optional<int64_t> ramLimit = {};  // On the arena's bytes.
+  bool ioInArena = false;
+  int64_t threads = 1;
+  // With a value there is NAME_step, whose slices each take about this many cycles at most.
+  std::optional<int64_t> sliceCycles = {};
+  // Its inputs stay outside the arena, and its outputs are made inside. Set by generateCode.
+  State state = {};
+};
+
 struct CodegenOptions {
   std::string name;  // Names the files, and made into an identifier, the symbols.
   Target target;
@@ -20,6 +32,9 @@ struct CodegenOptions {
   std::vector<StatePair> states = {};
   // Whether weights that f16 holds exactly are stored so.
   bool halfWeights = true;
+  PlanOptions plan;
+  bool winograd = true;
+  std::string weightsSection;  // Empty for the compiler's own choice.
 };
 
 // Where a layer leaves one of its results.
@@ -43,6 +58,10 @@ struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
   int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
   State state;
+  int64_t liveBytes = 0;  // The most that is alive at once: no offsets could need less.
+  bool runTakesContext = false;
+  // With inputs and outputs in the arena, where each one is.
+  Ints inputOffsets = {}, outputOffsets = {};
   std::vector<LayerSummary> layers;
   std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
 };

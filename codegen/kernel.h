@@ -28,6 +28,7 @@ struct Split {
 struct RowAccess {
   int64_t span = 1, stride = 1, pad = 0;
   // Instead it adds rows of its input into a whole output, and Split::pixels counts the input's.
+  // Its scratch is then kept from call to call.
   bool accumulates = false;
 };
 

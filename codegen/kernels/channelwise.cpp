@@ -96,11 +96,7 @@ void addChannelwiseKernels(const Layer& layer, const CodegenOptions& options, Ke
     kernel.emit = [=](Emitter& e) {
       e.include("float/channelwise.h");
       const std::string parameters =
-          e.declare("Window", Members()
-                                  .alias("Y", geometry.y.type())
-                                  .alias("X", geometry.x.type())
-                                  .alias("In", e.image(layer.input(), geometry.x.in))
-                                  .constant("kBatch", geometry.batch)
+          e.declare("Window", geometry.members(e.image(layer.input(), geometry.x.in))
                                   .constant("kChannels", channels)
                                   .constant("kTilePixels", tiling.pixels)
                                   .constant("kTileChannels", tiling.channels)

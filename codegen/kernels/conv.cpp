@@ -78,7 +78,8 @@ void addConvKernels(const Layer& layer, const CodegenOptions& options, Kernels& 
     const Tile tile = chooseTile(shape, options.target);
     const FloatConv conv{layer, geometry, shape, tile, packs, epilogue};
     Kernel kernel{.name = str("conv ", tile.pixels, "x", tile.channels),
-                  .cost = tile.cycles + epilogue.cost(options.target),
+                  .cost = tile.cycles + epilogue.cost(options.target) +
+                          streamingCycles(weights->type().bytes(), 1, options.target),
                   .scratchBytes = packs ? 0 : weights->type().bytes(),
                   .split = conv.split(),
                   .rows = packs ? geometry.rowAccess() : std::nullopt,

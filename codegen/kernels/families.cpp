@@ -6,6 +6,8 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
   static constexpr KernelFamily* kFamilies[] = {
       // clang-format off
       addConvKernels,
+      addNarrowConvKernels,
+      addWinogradKernels,
       addMatMulKernels,
       addChannelwiseKernels,
       addElementwiseKernels,

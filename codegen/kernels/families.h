@@ -8,6 +8,8 @@ namespace ingot {
 using KernelFamily = void(const Layer& layer, const CodegenOptions& options, Kernels& kernels);
 
 KernelFamily addConvKernels;
+KernelFamily addNarrowConvKernels;
+KernelFamily addWinogradKernels;
 KernelFamily addMatMulKernels;
 KernelFamily addChannelwiseKernels;
 KernelFamily addElementwiseKernels;

@@ -1,6 +1,5 @@
 #include "codegen/kernels/geometry.h"
 
-#include "codegen/write/emitter.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
@@ -13,6 +12,14 @@ std::string AxisGeometry::type() const {
 std::optional<RowAccess> Geometry::rowAccess() const {
   if (!keepsRows || batch != 1) return std::nullopt;
   return RowAccess{y.span(), y.stride, y.pad};
+}
+
+Members Geometry::members(StringRef inputImage) const {
+  return Members()
+      .alias("Y", y.type())
+      .alias("X", x.type())
+      .alias("In", inputImage)
+      .constant("kBatch", batch);
 }
 
 SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool) {

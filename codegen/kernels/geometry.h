@@ -1,7 +1,7 @@
 // A channels-last convolution or pool as the runtime's two axes.
 #pragma once
 
-#include "codegen/kernel.h"
+#include "codegen/write/emitter.h"
 
 namespace ingot {
 
@@ -24,6 +24,8 @@ struct Geometry {
   int64_t taps() const { return y.taps * x.taps; }
   bool isPointwise() const { return y.isIdentity() && x.isIdentity(); }
   std::optional<RowAccess> rowAccess() const;
+  // Y, X, In and kBatch, with which the parameters of a float window start.
+  Members members(StringRef inputImage) const;
 };
 
 // The ways to see the op; none above two spatial axes. An image that is one pixel wide can also be

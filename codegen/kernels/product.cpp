@@ -45,12 +45,6 @@ bool isHalf(float x) {
          steps == std::trunc(steps);
 }
 
-// Small weights would save less than the conversion's code takes.
-bool isWorthHalving(const Tensor& weights, const Tensor& biases) {
-  return weights.elements() >= 256 && llvm::all_of(weights.as<float>(), isHalf) &&
-         llvm::all_of(biases.as<float>(), isHalf);
-}
-
 }  // namespace
 
 bool areBytes(const Tensor& floats) {
@@ -61,6 +55,17 @@ bool areBytes(const Tensor& floats) {
 std::string emitAsBytes(Emitter& e, const Shape& shape, const std::function<Tensor()>& pack) {
   const Type type{DType::I8, shape};
   return e.weights(type, [=] { return Tensor::fromDoubles(type, pack().doubles()); });
+}
+
+DType storedTypeOf(const Tensor& weights, const Tensor* bias, const CodegenOptions& options) {
+  if (areBytes(weights) && (!bias || areBytes(*bias))) return DType::I8;
+  const auto areHalves = [](const Tensor& floats) {
+    return llvm::all_of(floats.as<float>(), isHalf);
+  };
+  // Small weights would save less than the conversion's code takes.
+  const bool halves = options.halfWeights && weights.elements() >= 256 && areHalves(weights) &&
+                      (!bias || areHalves(*bias));
+  return halves ? DType::F16 : DType::F32;
 }
 
 Tile chooseTile(const ProductShape& shape, const Target& target) {
@@ -92,47 +97,58 @@ int64_t chunkPixelsOf(const ProductShape& shape, const Tile& tile, int64_t float
   return roundUp(divideUp(shape.pixels, chunks), tile.pixels);
 }
 
+double streamingCycles(int64_t weightBytes, int64_t passes, const Target& target) {
+  if (target.level1Cache == 0) return 0;
+  const double again = weightBytes > target.level2Cache / 2 ? 0.02 : 0;
+  return static_cast<double>(weightBytes) * (0.08 + again * static_cast<double>(passes - 1));
+}
+
+Type packedTypeOf(const ProductShape& shape, const Target& target) {
+  return {DType::F32, {shape.groups, shape.depth + 1, roundUp(shape.channels, target.lanes)}};
+}
+
+Tensor packWeights(const ProductShape& shape, const Tile& tile, const WeightSource& source,
+                   const Target& target) {
+  const Ints& strides = source.strides;
+  const std::vector<int64_t> rows =
+      stridedOffsets(source.depthShape, ArrayRef(strides).drop_front(2));
+  const Type type = packedTypeOf(shape, target);
+  std::vector<char> bytes(type.bytes());
+  auto* to = reinterpret_cast<float*>(bytes.data());
+  for (int64_t group = 0; group < shape.groups; ++group) {
+    for (int64_t first = 0; first < shape.channels; first += tile.channels) {
+      const int64_t count = std::min(tile.channels, shape.channels - first);
+      const float* from =
+          source.weights.as<float>().data() + group * strides[0] + first * strides[1];
+      if (source.bias)
+        std::copy_n(&source.bias->as<float>()[group * shape.channels + first], count, to);
+      to += roundUp(count, target.lanes);
+      for (const int64_t row : rows) {
+        for (int64_t c = 0; c < count; ++c) to[c] = from[row + c * strides[1]];
+        to += roundUp(count, target.lanes);
+      }
+    }
+  }
+  return {type, std::move(bytes)};
+}
+
 std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile& tile,
                               const Tensor& weights, const Ints& depthShape, const Ints& strides,
                               const Tensor* bias) {
-  const int64_t lanes = e.target().lanes;
-  const Type type{DType::F32, {shape.groups, shape.depth + 1, roundUp(shape.channels, lanes)}};
-  const Tensor biases =
-      bias ? *bias : Tensor::filled({DType::F32, {shape.groups * shape.channels}}, 0);
-  const auto pack = [=] {
-    const std::vector<int64_t> rows = stridedOffsets(depthShape, ArrayRef(strides).drop_front(2));
-    std::vector<char> bytes(type.bytes());
-    auto* to = reinterpret_cast<float*>(bytes.data());
-    for (int64_t group = 0; group < shape.groups; ++group) {
-      for (int64_t first = 0; first < shape.channels; first += tile.channels) {
-        const int64_t count = std::min(tile.channels, shape.channels - first);
-        const float* from = weights.as<float>().data() + group * strides[0] + first * strides[1];
-        std::copy_n(&biases.as<float>()[group * shape.channels + first], count, to);
-        to += roundUp(count, lanes);
-        for (const int64_t row : rows) {
-          for (int64_t c = 0; c < count; ++c) to[c] = from[row + c * strides[1]];
-          to += roundUp(count, lanes);
-        }
-      }
-    }
-    return Tensor(type, std::move(bytes));
-  };
-  if (areBytes(weights) && areBytes(biases)) return emitAsBytes(e, type.shape, pack);
-  if (!e.unit().options.halfWeights || !isWorthHalving(weights, biases))
-    return e.weights(type, pack);
-  const Type half{DType::F16, type.shape};
-  return e.weights(half, [=] { return Tensor::fromDoubles(half, pack().doubles()); });
+  const WeightSource source{weights, depthShape, strides,
+                            bias ? std::optional(*bias) : std::nullopt};
+  const auto pack = [=, target = e.target()] { return packWeights(shape, tile, source, target); };
+  const Type type = packedTypeOf(shape, e.target());
+  const Type stored{storedTypeOf(weights, bias, e.unit().options), type.shape};
+  if (stored == type) return e.weights(type, pack);
+  return e.weights(stored, [=] { return Tensor::fromDoubles(stored, pack().doubles()); });
 }
 
 Members productMembers(const Geometry& geometry, const ProductShape& shape, const Tile& tile,
                        const ProductOperands& operands, int64_t tail, const Target& target) {
   const int64_t inChannels = shape.depth / geometry.taps();
   const int64_t floatsPerPixel = inChannels * shape.groups * geometry.x.stride * geometry.y.stride;
-  Members members;
-  members.alias("Y", geometry.y.type())
-      .alias("X", geometry.x.type())
-      .alias("In", operands.image)
-      .constant("kBatch", geometry.batch)
+  return geometry.members(operands.image)
       .constant("kGroups", shape.groups)
       .constant("kInChannels", inChannels)
       .constant("kOutChannels", shape.channels)
@@ -142,7 +158,6 @@ Members productMembers(const Geometry& geometry, const ProductShape& shape, cons
       .constant("kTailPixels", tail)
       .constant("kTileChannels", tile.channels)
       .constant("kChunkPixels", chunkPixelsOf(shape, tile, floatsPerPixel, target));
-  return members;
 }
 
 }  // namespace ingot

@@ -26,6 +26,21 @@ int64_t chunkPixelsOf(const ProductShape& shape, const Tile& tile, int64_t float
 // Quantized weights of a float layer come as floats that are all int8 values, and are stored so.
 bool areBytes(const Tensor& floats);
 std::string emitAsBytes(Emitter& e, const Shape& shape, const std::function<Tensor()>& pack);
+// The smallest type that holds them exactly; `bias` may be null.
+DType storedTypeOf(const Tensor& weights, const Tensor* bias, const CodegenOptions& options);
+
+// The time that a layer waits for its weights, when it goes through them so many times.
+double streamingCycles(int64_t weightBytes, int64_t passes, const Target& target);
+
+struct WeightSource {
+  Tensor weights;
+  Ints depthShape, strides;
+  std::optional<Tensor> bias = {};
+};
+
+Type packedTypeOf(const ProductShape& shape, const Target& target);
+Tensor packWeights(const ProductShape& shape, const Tile& tile, const WeightSource& source,
+                   const Target& target);
 
 // Packs weights that are [groups, channels, depth...] under `strides`; `bias` may be null. The
 // depth axes are flattened in their order.

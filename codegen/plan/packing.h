@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "compiler/ir/type.h"
+#include "codegen/plan/plan.h"
 
 namespace ingot {
 
@@ -13,19 +13,13 @@ struct Block {
   int first, last;  // Inclusive.
 };
 
-// `output` may overlap `input`, if it starts at least `lead` bytes before it.
-struct Overlap {
-  int input, output;
-  int64_t lead;
-};
-
 struct Packing {
   std::vector<int64_t> offsets;
   int64_t bytes = 0;
 };
 
-// Sizes and leads are multiples of the alignment, and so are the offsets. It stops searching once
-// it is down to `bound`.
+// The overlaps name blocks. Sizes and leads are multiples of the alignment, and so are the offsets.
+// It stops searching once it is down to `bound`.
 Packing packBlocks(ArrayRef<Block> blocks, ArrayRef<Overlap> overlaps, int64_t bound);
 
 }  // namespace ingot

@@ -17,7 +17,9 @@ struct Buffer {
   // The rest is for the arena.
   int64_t offset = 0;
   int first = -1, last = -1;  // The stages in which it is alive; -1 if it is never used.
-  int64_t ringRows = 0;       // Not 0 if it holds only this many rows of its one tensor.
+  int64_t ringRows = 0;       // Not 0 if it holds only this many rows of its tensors.
+  // An input is there before the first stage, and an output stays after the last.
+  bool isInput = false, isOutput = false;
 };
 
 struct View {
@@ -26,10 +28,14 @@ struct View {
   Ints strides;        // In elements.
 };
 
-// A step of a row-by-row stage takes its turn k at tick `delay + k * period`, and then computes the
-// rows [k * rows, (k + 1) * rows) of its `totalRows`.
-struct Pace {
-  int64_t rows = 1, period = 1, delay = 0, totalRows = 1;
+// How a layer is cut for threads, slices or rows: part i has the pixel range i / blockParts and the
+// block range i % blockParts, of these sizes.
+struct Division {
+  int64_t pixels = 1, blocks = 1;
+  int64_t pixelParts = 1, blockParts = 1;
+  int64_t tasks = 1;  // How many parts run at once.
+
+  int64_t parts() const { return pixelParts * blockParts; }
 };
 
 struct Step {
@@ -38,15 +44,27 @@ struct Step {
   size_t choice = 0;
   SmallVector<const Value*> reads, writes;
   int scratch = -1;  // A buffer.
-  Pace pace = {};
+  Division division = {};
 
   const Kernel& kernel() const { return candidates[choice]; }
 };
 
-// Steps [begin, end): one that runs whole, or with `ticks` some that take turns.
+// One part of a step, which is counted from the start of its stage.
+struct Turn {
+  uint16_t step, part;
+};
+
+// The output buffer may overlap the input buffer, if it starts at least `lead` bytes before it.
+struct Overlap {
+  int input, output;
+  int64_t lead;
+};
+
+// Steps [begin, end): one that runs whole, or some that take turns row by row.
 struct Stage {
   size_t begin = 0, end = 0;
-  int64_t ticks = 0;
+  std::vector<Turn> turns = {};
+  std::optional<Overlap> overlap = {};
 };
 
 struct Plan {
@@ -56,17 +74,23 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<Stage> stages;
   int64_t arenaBytes = 0;
+  double cost = 0;
   std::vector<int64_t> liveBytes;  // For each stage: what no choice of offsets could go below.
 
   int addBuffer(Buffer buffer) {
     buffers.push_back(buffer);
     return static_cast<int>(buffers.size()) - 1;
   }
+  int64_t peakBytes() const { return liveBytes.empty() ? 0 : *llvm::max_element(liveBytes); }
+  // Of an input or an output that is in the arena.
+  int64_t arenaOffsetOf(const Value* port) const { return buffers[bufferOf(port)].offset; }
   int bufferOf(const Value* value) const { return views.at(value).buffer; }
 };
 
-// The graph has been legalized, and outlives the plan. A region is planned the same way, with its
-// inputs and outputs as parameters. Throws one Error that names every op without a kernel.
+// The graph has been legalized, and outlives the plan. Throws one Error that names every op without
+// a kernel, or that says why the RAM limit cannot be met.
+Plan makeModelPlan(const Graph& graph, const CodegenOptions& options);
+// For a region, whose inputs and outputs are parameters and which runs whole on one thread.
 Plan makePlan(const Graph& graph, const CodegenOptions& options);
 
 }  // namespace ingot

@@ -59,21 +59,27 @@ SmallVector<View, 2> operandViews(const Op& op, View view) {
 
 class ViewAssigner {
  public:
-  ViewAssigner(Plan& plan, const Target& target)
-      : plan_(plan), target_(target), computed_(std::exchange(plan.steps, {})) {
+  ViewAssigner(Plan& plan, const CodegenOptions& options)
+      : plan_(plan), options_(options), computed_(std::exchange(plan.steps, {})) {
     for (Step& step : computed_) stepOf_[step.layer.op] = &step;
   }
 
-  void run() {
+  void run(ArrayRef<const Op*> order, bool joinsInPlace) {
     const Graph& graph = *plan_.graph;
+    using enum Buffer::Kind;
+    const PlanOptions& asked = options_.plan;
     for (const auto [index, input] : llvm::enumerate(graph.inputs())) {
-      giveBuffer(input, {.kind = Buffer::Kind::Input, .parameter = index});
+      const bool inArena = asked.ioInArena && !asked.state.ofInput(index);
+      giveBuffer(input, {.kind = inArena ? Arena : Input, .parameter = index, .isInput = true});
     }
     for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
-      giveBuffer(output, {.kind = Buffer::Kind::Output, .parameter = index});
+      const bool inArena = asked.ioInArena || asked.state.ofOutput(index);
+      giveBuffer(output, {.kind = inArena ? Arena : Output, .parameter = index, .isOutput = true});
     }
-    for (const Op& op : llvm::reverse(graph.ops())) placeOperands(op);
-    for (const Op& op : graph.ops()) {
+    for (const Op* op : llvm::reverse(order)) {
+      if (joinsInPlace || !op->is(ops::Concat)) placeOperands(*op);
+    }
+    for (const Op& op : llvm::make_pointee_range(order)) {
       if (isMovement(op)) {
         addMovement(op);
       } else {
@@ -149,12 +155,12 @@ class ViewAssigner {
       copy(op.operand(0), *direct, viewOf(result), result->type());
     }
     if (copies.empty()) return;
-    step.candidates = {copyKernel(std::move(copies), target_)};
+    step.candidates = {copyKernel(std::move(copies), options_.target)};
     plan_.steps.push_back(std::move(step));
   }
 
   Plan& plan_;
-  const Target& target_;
+  const CodegenOptions& options_;
   std::vector<Step> computed_;
   llvm::DenseMap<const Op*, Step*> stepOf_;
 };
@@ -170,6 +176,9 @@ bool acceptsStrides(const Kernel& kernel, const Value* value, ArrayRef<int64_t> 
   return isDense(value->shape(), strides) || (kernel.accepts && kernel.accepts(value, strides));
 }
 
-void assignViews(Plan& plan, const Target& target) { ViewAssigner(plan, target).run(); }
+void assignViews(Plan& plan, ArrayRef<const Op*> order, const CodegenOptions& options,
+                 bool joinsInPlace) {
+  ViewAssigner(plan, options).run(order, joinsInPlace);
+}
 
 }  // namespace ingot

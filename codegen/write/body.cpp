@@ -1,9 +1,7 @@
 #include "codegen/write/body.h"
 
-#include <llvm/ADT/StringExtras.h>
-
+#include "codegen/plan/division.h"
 #include "codegen/plan/views.h"
-#include "codegen/write/context.h"
 #include "codegen/write/emitter.h"
 #include "codegen/write/names.h"
 #include "compiler/ops/fused.h"
@@ -51,36 +49,108 @@ std::string commentOn(const LayerSummary& layer) {
              "\n");
 }
 
-std::string rangeOf(int64_t count) { return str("{0, ", count, "}"); }
+// The ranges of the part whose number is the expression `part`.
+Portion portionOf(const Step& step, StringRef part) {
+  const Split& split = step.kernel().split;
+  const Division& division = step.division;
+  const auto range = [](int64_t total, int64_t size, StringRef index) {
+    return size >= total ? str("{0, ", total, "}")
+                         : str(instance("partOf", total, size), "(", index, ")");
+  };
+  const bool both = division.pixelParts > 1 && division.blockParts > 1;
+  Portion portion{range(split.pixels, division.pixels,
+                        both ? str(part, " / ", division.blockParts) : part.str()),
+                  range(split.blocks, division.blocks,
+                        both ? str(part, " % ", division.blockParts) : part.str()),
+                  {division.pixels}};
+  if (split.pixels % division.pixels != 0)
+    portion.pixelCounts.push_back(split.pixels % division.pixels);
+  return portion;
+}
+
+std::string block(StringRef opening, StringRef statements, StringRef closing = "}") {
+  return str(opening, " {\n", indented(statements), closing, "\n");
+}
 
 class BodyWriter {
  public:
-  BodyWriter(Unit& unit, const Plan& plan, bool withHooks)
-      : unit_(unit), plan_(plan), withHooks_(withHooks) {}
+  BodyWriter(Unit& unit, const Plan& plan, bool isModel)
+      : unit_(unit),
+        plan_(plan),
+        withHooks_(isModel && unit.options.layerHooks),
+        inSlices_(isModel && unit.options.plan.sliceCycles) {}
 
   Body write() {
     for (const auto [index, stage] : llvm::enumerate(plan_.stages)) {
       liveBytes_ = plan_.liveBytes[index];
-      body_.code += writeWhole(plan_.steps[stage.begin]) + "\n";
+      body_.code += stage.turns.empty() ? writeWhole(plan_.steps[stage.begin]) : writeTurns(stage);
+      body_.code += "\n";
     }
     return std::move(body_);
   }
 
  private:
-  std::string writeWhole(const Step& step) {
-    const Split& split = step.kernel().split;
-    const std::string code =
-        writeStep(step, {rangeOf(split.pixels), rangeOf(split.blocks), {split.pixels}});
-    return commentOn(body_.layers.back()) + code;
+  // The number of the slice within the stage that is being written.
+  std::string slice() const {
+    return body_.slices == 0 ? "position" : str("(position - ", body_.slices, ")");
   }
 
-  std::string writeStep(const Step& step, Portion portion) {
+  std::string asSlices(int64_t count, StringRef statements) {
+    const int64_t first = std::exchange(body_.slices, body_.slices + count);
+    return block(count == 1 ? str("if (position == ", first, ")")
+                            : str("if (position >= ", first, " && position < ", first + count, ")"),
+                 statements);
+  }
+
+  std::string writeWhole(const Step& step) {
+    const int64_t parts = step.division.parts();
+    const int64_t tasks = step.division.tasks, slices = inSlices_ ? divideUp(parts, tasks) : 1;
+    const std::string code = tasks == 1 ? writeCall(step, portionOf(step, slice()))
+                                        : writeTasks(step, divideUp(parts, slices), slices);
+    const std::string text = commented(hooked(code));
+    return inSlices_ ? asSlices(slices, text) : text;
+  }
+
+  // Each task takes every so-manyth of the parts that one call covers.
+  std::string writeTasks(const Step& step, int64_t partsPerCall, int64_t calls) {
+    const Division& division = step.division;
+    Portion portion = portionOf(step, "part");
+    portion.scratchOffset =
+        str("static_cast<size_t>(task) * ", scratchPerTask(step.kernel(), unit_.options.target));
+    const std::string first = calls == 1 ? "" : str(slice(), " * ", partsPerCall, " + ");
+    const std::string end = calls == 1
+                                ? str(partsPerCall)
+                                : str("lesser(", first, partsPerCall, ", ", division.parts(), ")");
+    const std::string loop = block(
+        str("for (int part = ", first, "task; part < ", end, "; part += ", division.tasks, ")"),
+        writeCall(step, portion));
+    return block(str("inParallel(context, ", division.tasks, ", [&](int task)"), loop, "});");
+  }
+
+  std::string writeTurns(const Stage& stage) {
+    std::string cases;
+    for (size_t i = stage.begin; i < stage.end; ++i) {
+      const Step& step = plan_.steps[i];
+      const std::string call = commented(hooked(writeCall(step, portionOf(step, "turn.part"))));
+      cases += str("case ", i - stage.begin, ":\n", indented(call + "break;"));
+    }
+    std::vector<std::string> turns;
+    for (const Turn turn : stage.turns) turns.push_back(str("{", turn.step, ", ", turn.part, "}"));
+    unit_.includes.insert("parts.h");
+    const std::string table = unit_.declareArray("kTurns", "Turn", turns);
+    const std::string dispatch = block("switch (turn.layer)", cases);
+    return "// Row by row\n" +
+           (inSlices_ ? asSlices(std::ssize(turns),
+                                 str("const Turn turn = ", table, "[", slice(), "];\n", dispatch))
+                      : block(str("for (const Turn turn : ", table, ")"), dispatch));
+  }
+
+  // Also adds the layer's summary, which hooked() and commented() then refer to.
+  std::string writeCall(const Step& step, Portion portion) {
     const int64_t weightsBefore = unit_.weightBytes;
-    const size_t index = body_.layers.size();
+    if (step.division.parts() > 1) unit_.includes.insert("parts.h");
     Emitter emitter(unit_, plan_, step, std::move(portion));
-    if (withHooks_) emitter.call(unit_.macro("LAYER_BEGIN"), {str(index)});
     step.kernel().emit(emitter);
-    if (withHooks_) emitter.call(unit_.macro("LAYER_END"), {str(index), "arena"});
     LayerSummary& summary = body_.layers.emplace_back(summarize(step));
     summary.weightBytes = unit_.weightBytes - weightsBefore;
     summary.liveBytes = liveBytes_;
@@ -88,54 +158,28 @@ class BodyWriter {
     return emitter.code();
   }
 
+  std::string hooked(const std::string& code) const {
+    if (!withHooks_) return code;
+    const size_t index = body_.layers.size() - 1;
+    return str(unit_.macro("LAYER_BEGIN"), "(", index, ");\n", code, unit_.macro("LAYER_END"), "(",
+               index, ", arena);\n");
+  }
+
+  std::string commented(const std::string& code) const {
+    return commentOn(body_.layers.back()) + code;
+  }
+
   Unit& unit_;
   const Plan& plan_;
-  bool withHooks_;
+  bool withHooks_, inSlices_;
   Body body_;
   int64_t liveBytes_ = 0;
 };
 
 }  // namespace
 
-bool mentions(StringRef code, StringRef word) {
-  const auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  for (const StringRef line : llvm::split(code, '\n')) {
-    if (line.ltrim().starts_with("//")) continue;
-    for (size_t at = line.find(word); at != StringRef::npos; at = line.find(word, at + 1)) {
-      const StringRef after = line.drop_front(at + word.size());
-      if ((at == 0 || !isWordCharacter(line[at - 1])) &&
-          (after.empty() || !isWordCharacter(after[0]))) {
-        return true;
-      }
-    }
-  }
-  return false;
-}
-
-Body writeBody(Unit& unit, const Plan& plan, bool withHooks) {
-  return BodyWriter(unit, plan, withHooks).write();
-}
-
-std::string parameterName(Buffer::Kind kind, size_t index) {
-  return str(kind == Buffer::Kind::Input ? "in" : "out", index);
-}
-
-std::string parameterList(const Plan& plan, StringRef body, const Unit* model) {
-  std::vector<std::string> parameters;
-  const auto add = [&](StringRef type, StringRef name) {
-    parameters.push_back(mentions(body, name) ? str(type, " ", name) : type.str());
-  };
-  add("void*", "arena");
-  if (model && !contextMembers(*model).empty()) add(model->symbol + "_context*", "context");
-  for (const auto [index, input] : llvm::enumerate(plan.graph->inputs())) {
-    if (model && model->state.ofInput(index)) continue;
-    add(str("const ", cTypeOf(input->dtype()), "*"), parameterName(Buffer::Kind::Input, index));
-  }
-  for (const auto [index, output] : llvm::enumerate(plan.graph->outputs())) {
-    if (model && model->state.ofOutput(index)) continue;
-    add(str(cTypeOf(output->dtype()), "*"), parameterName(Buffer::Kind::Output, index));
-  }
-  return join(parameters);
+Body writeBody(Unit& unit, const Plan& plan, bool isModel) {
+  return BodyWriter(unit, plan, isModel).write();
 }
 
 }  // namespace ingot

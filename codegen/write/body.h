@@ -9,16 +9,10 @@ namespace ingot {
 struct Body {
   std::string code;
   std::vector<LayerSummary> layers;
+  int64_t slices = 0;  // With any, the code runs the one that the variable `position` names.
 };
 
-Body writeBody(Unit& unit, const Plan& plan, bool withHooks = false);
-
-// In the source, parameters go by number: a name from the model could hide one of the runtime's.
-std::string parameterName(Buffer::Kind kind, size_t index);
-// "void* arena, const float* in0, float* out0", with no name for one that `body` does not use.
-// `model` is null for a region.
-std::string parameterList(const Plan& plan, StringRef body, const Unit* model = nullptr);
-// Whether the code, comments aside, has this identifier.
-bool mentions(StringRef code, StringRef word);
+// Only the model's own body has hooks and slices; a region's does not.
+Body writeBody(Unit& unit, const Plan& plan, bool isModel);
 
 }  // namespace ingot

@@ -1,48 +1,35 @@
 #include "codegen/write/context.h"
 
-#include "codegen/write/body.h"
-
 namespace ingot {
+namespace {
 
-std::string contextMembers(const Unit& unit) {
+std::string membersForRun(const Unit& unit) {
   std::string members;
-  if (!unit.state.slots.empty()) {
+  if (!unit.state().slots.empty()) {
     members += str("void* state; /* ", unit.macro("STATE_BYTES"), " bytes, aligned to ",
                    unit.macro("STATE_ALIGN"), " */\n");
+  }
+  if (unit.options.plan.threads > 1) {
+    members +=
+        "/* Calls task(argument, i) for each i in [0, count), on any threads, and returns when "
+        "all\n"
+        "   are done. Without one, the tasks run in turn. */\n"
+        "void (*parallel_for)(void* pool, int count, void (*task)(void*, int), void* argument);\n"
+        "void* pool;\n";
   }
   return members;
 }
 
-std::string statePrologue(const Unit& unit, const Plan& plan, int64_t staging, StringRef body) {
-  std::string code;
-  for (const StateSlot& slot : unit.state.slots) {
-    const std::string type = cTypeOf(plan.graph->inputs()[slot.input]->dtype());
-    const std::string last = parameterName(Buffer::Kind::Input, slot.input);
-    const std::string next = parameterName(Buffer::Kind::Output, slot.output);
-    if (mentions(body, last)) {
-      code += str("const ", type, "* const ", last, " = at<", type, ">(context->state, ",
-                  slot.offset, ");\n");
-    }
-    code += str(type, "* const ", next, " = at<", type, ">(arena, ", staging + slot.offset, ");\n");
+}  // namespace
+
+std::string contextMembers(const Unit& unit) {
+  std::string members = membersForRun(unit);
+  if (unit.options.plan.sliceCycles) {
+    members += "int position; /* The next slice. Set it to 0 to begin, or to give up a run. */\n";
   }
-  return code.empty() ? code : code + "\n";
+  return members;
 }
 
-std::string stateEpilogue(const Unit& unit, const Plan& plan) {
-  std::string code;
-  for (const StateSlot& slot : unit.state.slots) {
-    code += str("memcpy(at<char>(context->state, ", slot.offset, "), ",
-                parameterName(Buffer::Kind::Output, slot.output), ", ",
-                plan.graph->inputs()[slot.input]->type().bytes(), ");\n");
-  }
-  return code;
-}
-
-std::string resetFunction(const Unit& unit) {
-  if (unit.state.slots.empty()) return "";
-  return str("\nvoid ", unit.symbol, "_reset(", unit.symbol,
-             "_context* context) {\n  memset(context->state, 0, ", unit.macro("STATE_BYTES"),
-             ");\n}\n");
-}
+bool runTakesContext(const Unit& unit) { return !membersForRun(unit).empty(); }
 
 }  // namespace ingot

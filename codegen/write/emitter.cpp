@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "codegen/strides.h"
-#include "codegen/write/body.h"
+#include "codegen/write/functions.h"
 #include "codegen/write/names.h"
 
 namespace ingot {
@@ -114,13 +114,11 @@ void Emitter::call(StringRef function, ArrayRef<std::string> arguments) {
 }
 
 void Emitter::check(StringRef condition, Fault fault) {
+  require(step_.division.tasks == 1, "internal error: a task cannot report a fault");
   statement(str("if (!(", condition, ")) return ", static_cast<int>(fault), ";"));
 }
 
-std::string Emitter::function(const Plan& region) {
-  const std::string body = writeBody(unit_, region).code + "return 0;\n";
-  return unit_.declareFunction("region", "int", parameterList(region, body), body);
-}
+std::string Emitter::function(const Plan& region) { return writeRegion(unit_, region); }
 
 std::string Emitter::comment() const {
   const Origins& origins = step_.layer.op->origins;

@@ -6,6 +6,6 @@
 namespace ingot {
 
 // The text of NAME.h, valid as C99 and as C++.
-std::string writeHeader(const Unit& unit, const Plan& plan);
+std::string writeHeader(const Unit& unit, const Plan& plan, int64_t slices);
 
 }  // namespace ingot

@@ -47,7 +47,7 @@ void writeSource(llvm::raw_ostream& out, const Unit& unit, StringRef headerName,
   declareWeights(out, unit);
   out << "namespace ingot {\ninline namespace INGOT_VARIANT {\n\n"
       << unit.declarations << "}  // namespace INGOT_VARIANT\n}  // namespace ingot\n\n"
-      << functions << "\n";
+      << functions;
   defineWeights(out, unit);
 }
 

@@ -34,6 +34,17 @@ std::string Unit::declareFunction(StringRef stem, StringRef result, StringRef pa
   return name;
 }
 
+std::string Unit::declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items) {
+  constexpr size_t kItemsPerLine = 10;
+  std::string name = freshName(stem);
+  declarations += str("constexpr ", type, " ", name, "[] = {\n");
+  for (; !items.empty(); items = items.drop_front(std::min(kItemsPerLine, items.size()))) {
+    declarations += str("    ", join(items.take_front(kItemsPerLine)), ",\n");
+  }
+  declarations += "};\n\n";
+  return name;
+}
+
 std::string Unit::addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack) {
   weights.push_back({freshName("weights"), comment.str(), bytes, std::move(pack)});
   weightBytes += bytes;

@@ -26,12 +26,12 @@ struct Unit {
 
   CodegenOptions options;
   std::string symbol;
-  State state;
   std::set<std::string> includes;  // Paths under runtime/.
   std::string declarations;
   std::vector<Weights> weights;
   int64_t weightBytes = 0;
 
+  const State& state() const { return options.plan.state; }
   // "NET_ARENA_BYTES" for "ARENA_BYTES".
   std::string macro(StringRef suffix) const;
 
@@ -41,6 +41,9 @@ struct Unit {
   // Adds `result NAME(parameters) { body }`, and gives its name.
   std::string declareFunction(StringRef stem, StringRef result, StringRef parameters,
                               StringRef body);
+
+  // Adds `constexpr type NAME[] = {items};`, and gives its name.
+  std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items);
 
   // These give the name of the array of bytes. Equal tensors share one.
   std::string addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack);

@@ -39,13 +39,18 @@ std::string declaratorOf(const Weights& weights, const Target& target, StringRef
              weights.bytes + 1, "]");
 }
 
+std::string sectionOf(const Unit& unit) {
+  const std::string& section = unit.options.weightsSection;
+  return section.empty() ? "" : str(" __attribute__((section(\"", section, "\")))");
+}
+
 }  // namespace
 
 void declareWeights(llvm::raw_ostream& out, const Unit& unit) {
   if (unit.weights.empty()) return;
   out << "namespace {\n";
   for (const Weights& weights : unit.weights) {
-    out << declaratorOf(weights, unit.options.target, "extern ") << ";"
+    out << declaratorOf(weights, unit.options.target, "extern ") << sectionOf(unit) << ";"
         << (weights.comment.empty() ? "" : "  // ") << weights.comment << "\n";
   }
   out << "}  // namespace\n\n";
@@ -60,7 +65,7 @@ void defineWeights(llvm::raw_ostream& out, const Unit& unit) {
     const Tensor packed = weights.pack();
     require(packed.type().bytes() == weights.bytes, "internal error: ", weights.name, " has ",
             packed.type().bytes(), " bytes, not ", weights.bytes);
-    out << declaratorOf(weights, unit.options.target, "") << " =";
+    out << declaratorOf(weights, unit.options.target, "") << sectionOf(unit) << " =";
     writeLiteral(out, packed.bytes());
     out << ";\n";
   }

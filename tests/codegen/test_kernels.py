@@ -113,7 +113,10 @@ def moved(g, x):
         return g.concat([x, g.pick(x, g.op("neg", x), g.input(*x.shape, dtype=x.dtype))], axis)
     if choice == 3:
         steps = [g.pick(1, 1, 2, -1) for _ in x.shape]
-        kept = [range(size)[g.between(0, size // 3) :][::s] for size, s in zip(x.shape, steps, strict=True)]
+        kept = [
+            range(size)[g.between(0, size // 3) :][::s]
+            for size, s in zip(x.shape, steps, strict=True)
+        ]
         sizes = [len(r) for r in kept]
         return g.op("slice", x, shape=sizes, starts=[r[0] for r in kept], sizes=sizes, steps=steps)
     if choice == 4:

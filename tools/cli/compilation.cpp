@@ -1,8 +1,47 @@
 #include "tools/cli/compilation.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "tools/cli/spellings.h"
 
 namespace ingot {
+namespace {
+
+constexpr int64_t kMaxThreads = 256, kDefaultSliceCycles = 100'000;
+
+std::string parseSection(StringRef text) {
+  const auto isSafe = [](char c) { return llvm::isAlnum(c) || StringRef("._,$-").contains(c); };
+  require(!text.empty() && llvm::all_of(text, isSafe), quote(text), " is not a section's name");
+  return text.str();
+}
+
+void declarePlanOptions(Options& options, PlanOptions& plan) {
+  options.value(
+      "--io", "args|arena", "Where inputs and outputs live (default: args)",
+      [&](StringRef text) { plan.ioInArena = parseChoice(text, {"args", "arena"}) == 1; });
+  options.value("--optimize", "speed|ram", "What the plan aims for (default: speed)",
+                [&](StringRef text) { plan.leastRam = parseChoice(text, {"speed", "ram"}) == 1; });
+  options.value("--ram-limit", "SIZE", "Take the fastest plan whose arena fits, such as 48K",
+                [&](StringRef text) { plan.ramLimit = parseSize(text); });
+  options.value("--threads", "N", "Split layers through the caller's parallel-for (default: 1)",
+                [&](StringRef text) {
+                  plan.threads = parseCount(text);
+                  require(plan.threads >= 1 && plan.threads <= kMaxThreads, "give 1 to ",
+                          kMaxThreads, " threads");
+                });
+  options.toggle(
+      "--steps", "Add NAME_step, which runs one bounded slice of the model", [&](bool on) {
+        plan.sliceCycles =
+            on ? std::optional(plan.sliceCycles.value_or(kDefaultSliceCycles)) : std::nullopt;
+      });
+  options.value("--step-cycles", "N", "As --steps, with slices of about N cycles (default: 100000)",
+                [&](StringRef text) {
+                  plan.sliceCycles = parseCount(text);
+                  require(plan.sliceCycles > 0, "a slice needs at least one cycle");
+                });
+}
+
+}  // namespace
 
 void Compilation::declare(Options& options) {
   passes.declare(options, PassRunner::Choice::WholePipeline);
@@ -15,6 +54,11 @@ void Compilation::declare(Options& options) {
       Count::Any);
   options.toggle("--half-weights", "Store weights as float16 where that is exact (default: on)",
                  codegen.halfWeights);
+  options.toggle("--winograd", "Allow Winograd's algorithm for 3x3 convolutions (default: on)",
+                 codegen.winograd);
+  options.value("--weights-section", "NAME", "Put the weights in this section, for a linker script",
+                [this](StringRef text) { codegen.weightsSection = parseSection(text); });
+  declarePlanOptions(options, codegen.plan);
 }
 
 GeneratedCode Compilation::run(Graph& graph, StringRef modelPath, const Console& console) {

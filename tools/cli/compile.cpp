@@ -55,12 +55,17 @@ class Compile : public Command {
     return paths;
   }
 
+  static std::string missedBound(const GeneratedCode& code) {
+    const int64_t excess = code.arenaBytes - code.liveBytes;
+    return excess <= 0 ? "" : str(" (", withCommas(excess), " more than are ever alive at once)");
+  }
+
   static void summarize(const Console& console, const Target& target, const GeneratedCode& code,
                         ArrayRef<std::string> paths) {
     Table table("ll");
     const std::string flags = join(target.compilerFlags, " ");
     table.add({"target", target.name + (flags.empty() ? "" : " (build with " + flags + ")")});
-    table.add({"arena", withCommas(code.arenaBytes) + " bytes"});
+    table.add({"arena", withCommas(code.arenaBytes) + " bytes" + missedBound(code)});
     table.add({"weights", withCommas(code.weightBytes) + " bytes"});
     table.add({"MACs", withCommas(code.macs)});
     table.add({"wrote", printable(join(paths))});

@@ -17,6 +17,13 @@ bool parseToggle(StringRef text) {
   return *on;
 }
 
+size_t parseChoice(StringRef text, ArrayRef<StringRef> choices) {
+  for (const auto [index, choice] : llvm::enumerate(choices)) {
+    if (text.trim().equals_insensitive(choice)) return index;
+  }
+  fail(quote(text), " is not one of ", join(choices));
+}
+
 int64_t parseCount(StringRef text) {
   int64_t count = 0;
   require(!text.trim().getAsInteger(10, count) && count >= 0, quote(text),

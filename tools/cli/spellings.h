@@ -10,6 +10,8 @@ namespace ingot {
 
 // on, off, yes, no, true, false, 1 or 0, in any letter case.
 bool parseToggle(StringRef text);
+// The position of the text among the choices, in any letter case.
+size_t parseChoice(StringRef text, ArrayRef<StringRef> choices);
 // A whole number that is not negative.
 int64_t parseCount(StringRef text);
 // A real number that is not negative.

@@ -112,11 +112,16 @@ void printTraced(llvm::raw_ostream& out, ArrayRef<LayerSummary> layers) {
 
 // Declares a buffer for each tensor and a list of them, and adds them to the call's arguments.
 void printBuffers(llvm::raw_ostream& out, StringRef list, ArrayRef<Type> types,
-                  llvm::function_ref<const StateSlot*(size_t)> slotOf, std::string& arguments) {
+                  llvm::function_ref<const StateSlot*(size_t)> slotOf,
+                  ArrayRef<int64_t> arenaOffsets, std::string& arguments) {
   std::string entries;
   for (const auto& [k, type] : llvm::enumerate(types)) {
     if (const StateSlot* slot = slotOf(k)) {
       entries += str("{state + ", slot->offset, ", ", type.bytes(), "}, ");
+      continue;
+    }
+    if (!arenaOffsets.empty()) {
+      entries += str("{arena + ", arenaOffsets[k], ", ", type.bytes(), "}, ");
       continue;
     }
     out << "alignas(64) static unsigned char " << list << k << '['
@@ -140,13 +145,16 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
   if (!code.state.slots.empty()) {
     out << "alignas(64) static unsigned char state[" << code.state.bytes + 1 << "];\nstatic "
         << code.symbol << "_context context = {state};\n";
-    arguments = ", &context";
+  } else if (code.runTakesContext) {
+    out << "static " << code.symbol << "_context context;\n";
   }
+  if (code.runTakesContext) arguments = ", &context";
   printBuffers(
-      out, "inputs", signature.inputs, [&](size_t k) { return code.state.ofInput(k); }, arguments);
+      out, "inputs", signature.inputs, [&](size_t k) { return code.state.ofInput(k); },
+      code.inputOffsets, arguments);
   printBuffers(
       out, "outputs", signature.outputs, [&](size_t k) { return code.state.ofOutput(k); },
-      arguments);
+      code.outputOffsets, arguments);
   out << "static int call() { return " << code.symbol << "_run(arena" << arguments << "); }\n";
   printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;

@@ -47,6 +47,36 @@ Kernel poolKernel(const Layer& layer, const Geometry& geometry, const Primitives
       .emit = emit};
 }
 
+bool isGlobalAverage(const Layer& layer, const Geometry& geometry) {
+  const auto isWhole = [](const AxisGeometry& axis) {
+    return axis.out == 1 && axis.taps == axis.in && !axis.isPadded();
+  };
+  return layer.anchor->attrs().word("kind") == "average" && geometry.rowAccess() &&
+         isWhole(geometry.y) && isWhole(geometry.x);
+}
+
+Kernel meanKernel(const Layer& layer, int64_t pixels, const Primitives& isa) {
+  constexpr int64_t kWidestVector = 16;
+  const int64_t channels = layer.output()->elements();
+  const auto emit = [=](Emitter& e) {
+    const Op& pool = *layer.anchor;
+    const double scale = pool.attrs().real("scale") / static_cast<double>(pixels);
+    e.include("int8/mean.h");
+    e.call(
+        instance("meanInt8", e.image(layer.input(), 1), pixels, channels,
+                 pool.attrs().integer("input_zero", 0), Rescale::of(pool).multiplierOf(scale),
+                 rescaleType(pool)),
+        {e.pointer(layer.input()), e.scratch(DType::I32), e.pointer(layer.output()), e.pixels()});
+  };
+  return {.name = "int8 mean",
+          .cost = 4.1 * isa.product * static_cast<double>(channels * pixels),
+          .scratchBytes = 4 * roundUp(channels, kWidestVector),
+          .split = {.pixels = pixels, .pixelGrain = pixels},
+          .rows = RowAccess{.accumulates = true},
+          .accepts = hasEvenPixels,
+          .emit = emit};
+}
+
 // The positions and the weights of one axis, in pairs.
 Tensor resizeTable(const Op& resize, bool second) {
   const Tensor& indices = *resize.operand(1 + 2 * second)->constant();
@@ -121,6 +151,10 @@ void addWeightlessIntegerKernels(const Layer& layer, const CodegenOptions& optio
   if (!layer.is(ops::Pool) || layer.input()->dtype() != DType::I8) return;
   for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
     kernels.push_back(poolKernel(layer, geometry, isa));
+    if (!isGlobalAverage(layer, geometry)) continue;
+    // Its one row would need all of the input at once.
+    kernels.back().rows.reset();
+    kernels.push_back(meanKernel(layer, geometry.taps(), isa));
   }
 }
 

@@ -1,0 +1,162 @@
+// 3x3 float convolutions with fewer multiplications, for larger weights and some scratch.
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "codegen/kernels/epilogue.h"
+#include "codegen/kernels/families.h"
+#include "codegen/kernels/product.h"
+#include "codegen/strides.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+constexpr int64_t kTaps = 3;
+// Keeps the slots of a patch out of each other's cache sets.
+constexpr int64_t kSlotSkew = 16;
+
+// The finite points of runtime/float/winograd.h, in its order.
+std::vector<double> pointsOf(int64_t outputs) {
+  if (outputs == 2) return {0, 1, -1};
+  return {0, 0.625, -0.625, 1.5, -1.5};
+}
+
+// Row i evaluates three taps at point i, scaled by its Lagrange denominator. The last is infinity.
+std::vector<std::array<double, kTaps>> tapTransform(int64_t outputs) {
+  std::vector<std::array<double, kTaps>> rows;
+  for (const double point : pointsOf(outputs)) {
+    double scale = 1;
+    for (const double other : pointsOf(outputs)) scale /= other == point ? 1 : point - other;
+    rows.push_back({scale, scale * point, scale * point * point});
+  }
+  rows.push_back({0, 0, 1});
+  return rows;
+}
+
+// From [out, in, 3, 3] to [positions, out, in].
+Tensor transformWeights(const Tensor& weights, int64_t outputs) {
+  const auto g = tapTransform(outputs);
+  const int64_t side = outputs + 2, filters = weights.elements() / (kTaps * kTaps);
+  const Type type{DType::F32, {side * side, filters}};
+  std::vector<char> bytes(type.bytes());
+  const float* from = weights.as<float>().data();
+  auto* to = reinterpret_cast<float*>(bytes.data());
+  for (int64_t position = 0; position < side * side; ++position) {
+    std::array<double, kTaps * kTaps> factors;
+    for (size_t t = 0; t < factors.size(); ++t) {
+      factors[t] = g[position / side][t / kTaps] * g[position % side][t % kTaps];
+    }
+    for (int64_t f = 0; f < filters; ++f) {
+      *to++ = static_cast<float>(
+          std::inner_product(factors.begin(), factors.end(), from + f * kTaps * kTaps, 0.0));
+    }
+  }
+  return {type, std::move(bytes)};
+}
+
+struct Winograd {
+  Layer layer;
+  Geometry geometry;
+  Epilogue epilogue;
+  int64_t outputs, patches, chunk;
+  ProductShape shape;  // Of one position in one chunk.
+  Tile tile;
+  int64_t slot;
+
+  int64_t positions() const { return (outputs + 2) * (outputs + 2); }
+
+  void emit(Emitter& e) const {
+    const int64_t lanes = e.target().lanes;
+    const ProductOperands operands{instance("Image", 1, roundUp(shape.depth, lanes))};
+    const Members product = productMembers(Geometry{.x = {chunk, chunk}}, shape, tile, operands,
+                                           e.tailOf(tile.pixels), e.target());
+    const Members members = geometry.members(e.image(layer.input(), geometry.x.in))
+                                .alias("Product", e.declare("MatMul", product))
+                                .constant("kOutputs", outputs)
+                                .constant("kChunk", chunk)
+                                .constant("kSlot", slot);
+    ProductShape all = shape;
+    all.groups = positions();
+    const auto pack = [all, tile = tile, m = outputs, weights = *layer.input(1)->constant(),
+                       target = e.target()] {
+      const Ints strides{all.channels * all.depth, all.depth, 1};
+      return packWeights(all, tile, {transformWeights(weights, m), {all.depth}, strides}, target);
+    };
+    e.include("float/winograd.h");
+    e.call(instance("winograd", e.declare("Winograd", members)),
+           {e.pointer(layer.input()), e.weights(packedTypeOf(all, e.target()), pack),
+            e.scratch(DType::F32), epilogue.emit(e, 3), e.pixels(), e.blocks()});
+  }
+};
+
+Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilogue& epilogue,
+                      int64_t outputs, const Target& target) {
+  const int64_t in = layer.input()->dim(-1), out = layer.output()->dim(-1);
+  const int64_t positions = (outputs + 2) * (outputs + 2),
+                widest = roundUp(std::max(in, out), target.lanes);
+  const int64_t patches =
+      geometry.batch * divideUp(geometry.y.out, outputs) * divideUp(geometry.x.out, outputs);
+  const Tile tile = chooseTile({patches, in, out}, target);
+  // Small weights stay cached from chunk to chunk; large ones must serve many patches at a time.
+  const int64_t weightBytes = 4 * positions * in * out;
+  const int64_t fitting =
+      std::max(target.level1Cache, std::min(weightBytes, target.level2Cache) / 2) /
+      (4 * positions * widest);
+  const int64_t wanted = std::max(fitting, weightBytes > target.level2Cache * 2 ? 64 : tile.pixels);
+  const int64_t chunks = divideUp(patches, wanted);
+  const int64_t chunk = roundUp(divideUp(patches, chunks), tile.pixels);
+  const Winograd winograd{layer,
+                          geometry,
+                          epilogue,
+                          outputs,
+                          patches,
+                          chunk,
+                          {chunk, in, out},
+                          tile,
+                          chunk * widest + kSlotSkew};
+
+  const int64_t vectors = divideUp(in, target.lanes) + divideUp(out, target.lanes);
+  const double transforms =
+      static_cast<double>(patches * positions) * (1 + 2.5 * static_cast<double>(vectors));
+  Kernel kernel{.name = str("winograd ", outputs, "x", outputs),
+                .cost = tile.cycles * static_cast<double>(positions) + transforms +
+                        streamingCycles(weightBytes, chunks, target) + epilogue.cost(target),
+                .scratchBytes = 4 * (positions + 1) * winograd.slot,
+                .split = {.pixels = patches,
+                          .tilePixels = tile.pixels,
+                          .blocks = divideUp(out, tile.channels)},
+                .inPlace = epilogue.inPlace()};
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return (value != layer.input() || pixelStride(value->shape(), strides)) &&
+           epilogue.accepts(value, strides, 3);
+  };
+  kernel.emit = [winograd](Emitter& e) { winograd.emit(e); };
+  return kernel;
+}
+
+bool suits(const AxisGeometry& axis) {
+  return axis.taps == kTaps && axis.stride == 1 && axis.dilation == 1;
+}
+
+}  // namespace
+
+void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  // On a microcontroller the larger weights would cost more than the time is worth.
+  if (!options.winograd || options.target.level1Cache == 0 || !layer.is(ops::Conv)) return;
+  const Tensor* weights = layer.input(1)->constant();
+  if (!weights || weights->dtype() != DType::F32 || layer.anchor->attrs().integer("groups", 1) != 1)
+    return;
+  // Transformed weights would not fit the smaller type.
+  if (storedTypeOf(*weights, nullptr, options) != DType::F32) return;
+  const Epilogue epilogue(layer, layer.input(2));
+  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+    if (!suits(geometry.y) || !suits(geometry.x) || !epilogue.fits(3)) continue;
+    if (!llvm::all_of(weights->as<float>(), [](float w) { return std::isfinite(w); })) return;
+    for (const int64_t outputs : {2, 4}) {
+      kernels.push_back(winogradKernel(layer, geometry, epilogue, outputs, options.target));
+    }
+  }
+}
+
+}  // namespace ingot

@@ -1,0 +1,167 @@
+#include "codegen/plan/check.h"
+
+#include <map>
+
+#include "codegen/plan/rows.h"
+#include "codegen/strides.h"
+
+namespace ingot {
+namespace {
+
+// Which byte of which buffer the arena holds: its offset in the buffer is its address less
+// `origin`.
+struct Content {
+  int buffer = -1;
+  int64_t origin = 0;
+  bool operator==(const Content&) const = default;
+};
+
+struct Extent {
+  int64_t begin, end;
+  Content content;
+};
+
+class ArenaMap {
+ public:
+  void fill(const Extent& extent) {
+    const Content after = std::prev(runs_.upper_bound(extent.end))->second;
+    runs_.erase(runs_.lower_bound(extent.begin), runs_.upper_bound(extent.end));
+    runs_[extent.end] = after;
+    runs_[extent.begin] = extent.content;
+  }
+
+  bool holds(const Extent& extent) const {
+    auto run = std::prev(runs_.upper_bound(extent.begin));
+    for (; run != runs_.end() && run->first < extent.end; ++run) {
+      if (run->second != extent.content) return false;
+    }
+    return true;
+  }
+
+ private:
+  std::map<int64_t, Content> runs_{{0, {}}};
+};
+
+using Extents = SmallVector<Extent>;
+
+class Replay {
+ public:
+  explicit Replay(const Plan& plan) : plan_(plan), written_(plan.buffers.size()) {}
+
+  void run() {
+    for (const Value* input : plan_.graph->inputs()) write(extentsOf(input));
+    for (const Stage& stage : plan_.stages) {
+      if (stage.turns.empty()) runWhole(plan_.steps[stage.begin]);
+      for (const Turn turn : stage.turns) runTurn(plan_.steps[stage.begin + turn.step], turn.part);
+    }
+    step_ = nullptr;
+    for (const Value* output : plan_.graph->outputs()) read(extentsOf(output));
+  }
+
+ private:
+  void expect(bool holds, const char* otherwise) const {
+    if (holds) return;
+    throw Error(str("internal error: in the memory plan, ",
+                    step_ ? step_->layer.op->describe() : "the caller", " ", otherwise),
+                "this is a fault in ingot; --optimize speed may avoid it");
+  }
+
+  Extents extentsOf(int id) const {
+    const Buffer& buffer = plan_.buffers[id];
+    if (buffer.kind != Buffer::Kind::Arena || buffer.bytes == 0) return {};
+    expect(buffer.ringRows == 0, "takes a ring as a whole tensor");
+    return {{buffer.offset, buffer.offset + buffer.bytes, {id, buffer.offset}}};
+  }
+
+  Extents extentsOf(const Value* value, std::optional<RowRange> rows = std::nullopt) const {
+    if (value->elements() == 0) return {};
+    const int id = plan_.bufferOf(value);
+    const Buffer& buffer = plan_.buffers[id];
+    if (!rows || buffer.kind != Buffer::Kind::Arena) return extentsOf(id);
+    const int64_t held = buffer.ringRows ? buffer.ringRows : value->dim(1);
+    const int64_t rowBytes = buffer.bytes / held;
+    if (!liesByRows(plan_, value, buffer.ringRows ? rowBytes * value->dim(1) : buffer.bytes)) {
+      return extentsOf(id);
+    }
+    Extents extents;
+    for (int64_t row = rows->begin; row < rows->end; ++row) {
+      const int64_t address = buffer.offset + row % held * rowBytes;
+      extents.push_back({address, address + rowBytes, {id, address - row * rowBytes}});
+    }
+    return extents;
+  }
+
+  void read(ArrayRef<Extent> extents) const {
+    for (const Extent& extent : extents) expect(arena_.holds(extent), "reads bytes that are lost");
+  }
+
+  // Several steps may each write a part of one extent, as into a concat. What the first of them
+  // wrote must still be there for the others.
+  void write(ArrayRef<Extent> extents) {
+    for (const auto& [begin, end, content] : extents) {
+      expect(begin >= 0 && end <= plan_.arenaBytes, "writes outside the arena");
+      int64_t& written = written_[content.buffer];
+      const int64_t fresh = std::clamp(written + content.origin, begin, end);
+      if (begin < fresh) read(Extent{begin, fresh, content});
+      if (fresh < end) arena_.fill({fresh, end, content});
+      written = std::max(written, end - content.origin);
+    }
+  }
+
+  void useScratch(const Step& step) {
+    if (step.scratch < 0) return;
+    if (!step.kernel().rows || !step.kernel().rows->accumulates) written_[step.scratch] = 0;
+    write(extentsOf(step.scratch));
+  }
+
+  bool isTakenOver(const Step& step, const Value* input) const {
+    const Value* output = step.writes.front();
+    const View &from = plan_.views.at(input), &to = plan_.views.at(output);
+    const Buffer &a = plan_.buffers[from.buffer], &b = plan_.buffers[to.buffer];
+    return llvm::is_contained(step.kernel().inPlace, input) &&
+           a.offset + from.offset == b.offset + to.offset &&
+           input->type().bytes() == output->type().bytes() &&
+           isDense(input->shape(), from.strides) && isDense(output->shape(), to.strides);
+  }
+
+  // Reading comes after writing as well as before, since a kernel does both throughout.
+  void runWhole(const Step& step) {
+    step_ = &step;
+    for (const Value* value : step.reads) read(extentsOf(value));
+    for (const Value* value : step.writes) write(extentsOf(value));
+    useScratch(step);
+    for (const Value* value : step.reads) {
+      if (!isTakenOver(step, value)) read(extentsOf(value));
+    }
+    for (const Value* value : step.writes) read(extentsOf(value));
+  }
+
+  void runTurn(const Step& step, int64_t part) {
+    step_ = &step;
+    const Kernel& kernel = step.kernel();
+    const int64_t total = iteratedBy(step, kernel)->dim(1);
+    const int64_t count = step.division.pixels / (kernel.split.pixels / total);
+    const RowRange rows{part * count, std::min(total, (part + 1) * count)};
+    Extents reads;
+    for (const Value* value : step.reads)
+      reads.append(extentsOf(value, rowsRead(step, kernel, value, rows)));
+    const Extents writes = extentsOf(step.writes.front(),
+                                     kernel.rows->accumulates ? std::nullopt : std::optional(rows));
+    read(reads);
+    write(writes);
+    useScratch(step);
+    read(reads);
+    read(writes);
+  }
+
+  const Plan& plan_;
+  ArenaMap arena_;
+  std::vector<int64_t> written_;  // For each buffer, how far into it anything has been written.
+  const Step* step_ = nullptr;
+};
+
+}  // namespace
+
+void checkPlan(const Plan& plan) { Replay(plan).run(); }
+
+}  // namespace ingot

@@ -1,0 +1,74 @@
+#include "codegen/plan/costs.h"
+
+namespace ingot {
+namespace {
+
+constexpr double kTurnCycles = 60;
+// Of a kernel's own time: for finding rows in a ring, and for pixels that fill no whole tile.
+constexpr double kRingShare = 0.02, kTailShare = 0.7;
+
+// What each byte costs beyond the arithmetic that hides it, when so many are in use at once.
+double cyclesPerByte(int64_t workingSet, const Target& target) {
+  if (target.level1Cache == 0 || workingSet <= target.level1Cache) return 0;
+  return workingSet <= target.level2Cache * 3 / 4 ? 0.004 : 0.04;
+}
+
+int64_t bytesOf(ArrayRef<const Value*> values, bool constants) {
+  int64_t bytes = 0;
+  for (const Value* value : values) {
+    if ((value->constant() != nullptr) == constants) bytes += value->type().bytes();
+  }
+  return bytes;
+}
+
+int64_t weightBytesOf(const Step& step) {
+  int64_t bytes = bytesOf(step.reads, true);
+  if (step.layer.anchor == nullptr || step.layer.anchor == step.layer.op) return bytes;
+  for (const Value* operand : step.layer.anchor->operands()) {
+    if (operand->constant()) bytes += operand->type().bytes();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+double costOfWhole(const Step& step, const Kernel& kernel, const Target& target) {
+  const int64_t bytes = bytesOf(step.reads, false) + bytesOf(step.writes, false);
+  return kernel.cost + static_cast<double>(bytes) * cyclesPerByte(bytes, target);
+}
+
+double costByRows(const Plan& plan, size_t begin, ArrayRef<RowMember> members,
+                  const RowSchedule& schedule, const Target& target) {
+  const ArrayRef<Step> steps = ArrayRef(plan.steps).slice(begin, members.size());
+  int64_t resident = 0;
+  for (const Ring& ring : schedule.rings) resident += ring.bytes;
+  for (const Step& step : steps) resident += weightBytesOf(step);
+  const double residentRate = cyclesPerByte(resident, target);
+
+  double cost = kTurnCycles * static_cast<double>(schedule.turns.size());
+  for (const auto [step, member] : llvm::zip(steps, members)) {
+    const Kernel& kernel = step.candidates[member.choice];
+    const int64_t rows = iteratedBy(step, kernel)->dim(1);
+    const int64_t pixels = kernel.split.pixels / rows * member.rowsPerTurn;
+    const double tail =
+        static_cast<double>(pixels % kernel.split.tilePixels) / static_cast<double>(pixels);
+    cost += kernel.cost * (1 + kRingShare + kTailShare * tail);
+    const int64_t refetched = weightBytesOf(step) * (divideUp(rows, member.rowsPerTurn) - 1);
+    cost += static_cast<double>(refetched) * residentRate;
+    const int64_t whole = bytesOf(step.reads, false) + bytesOf(step.writes, false);
+    for (const Value* value : llvm::concat<const Value* const>(step.reads, step.writes)) {
+      if (value->constant()) continue;
+      const bool inRing = llvm::any_of(
+          schedule.rings, [&](const Ring& ring) { return ring.buffer == plan.bufferOf(value); });
+      cost += static_cast<double>(value->type().bytes()) *
+              (inRing ? residentRate : cyclesPerByte(whole, target));
+    }
+  }
+  return cost;
+}
+
+bool spillsCache(const Step& step, const Target& target) {
+  return target.level2Cache > 0 && bytesOf(step.writes, false) > target.level2Cache / 4;
+}
+
+}  // namespace ingot

@@ -1,0 +1,16 @@
+// What running a step adds to its kernel's own cycles: moving data through the caches, and turns.
+#pragma once
+
+#include "codegen/plan/rows.h"
+
+namespace ingot {
+
+double costOfWhole(const Step& step, const Kernel& kernel, const Target& target);
+
+double costByRows(const Plan& plan, size_t begin, ArrayRef<RowMember> members,
+                  const RowSchedule& schedule, const Target& target);
+
+// Whether the step's output is large enough that keeping it out of memory might save time.
+bool spillsCache(const Step& step, const Target& target);
+
+}  // namespace ingot

@@ -1,0 +1,230 @@
+#include "codegen/plan/rows.h"
+
+#include <llvm/ADT/MapVector.h>
+
+#include "codegen/strides.h"
+#include "compiler/ops/window.h"
+
+namespace ingot {
+namespace {
+
+bool hasRows(const Value* value) { return value->rank() >= 3 && value->dim(0) == 1; }
+
+// A step as the simulation follows it.
+struct Runner {
+  const Step* step;
+  const Kernel* kernel;
+  int64_t rowsPerTurn, totalRows;
+  int64_t done = 0;  // Rows.
+
+  bool isFinished() const { return done == totalRows; }
+  RowRange nextRows() const { return {done, std::min(done + rowsPerTurn, totalRows)}; }
+};
+
+// A buffer of the stage.
+struct Channel {
+  int64_t rows = 0;  // 0 unless every step goes through it row by row.
+  bool isTouched = false, isRing = false;
+  SmallVector<size_t, 2> writers;
+  SmallVector<std::pair<size_t, const Value*>, 2> readers;
+  int64_t mostRows = 0;  // That had to exist at once.
+};
+
+class RowScheduler {
+ public:
+  RowScheduler(const Plan& plan, ArrayRef<Lifetime> lifetimes, size_t begin, int64_t alignment)
+      : plan_(plan),
+        lifetimes_(lifetimes),
+        begin_(static_cast<int>(begin)),
+        alignment_(alignment) {}
+
+  std::optional<RowSchedule> run(ArrayRef<RowMember> members) {
+    for (const RowMember& member : members) enlist(member);
+    if (!classifyBuffers()) return std::nullopt;
+    while (const std::optional<size_t> sink = mostBehindSink()) takeTurn(*sink);
+    collectRings();
+    chooseOverlap();
+    return std::move(schedule_);
+  }
+
+ private:
+  int end() const { return begin_ + static_cast<int>(runners_.size()); }
+  int64_t bytesOf(int buffer) const { return plan_.buffers[buffer].bytes; }
+  Channel& channelOf(const Value* value) { return channels_[plan_.bufferOf(value)]; }
+
+  void touch(const Value* value, bool byRows) {
+    Channel& channel = channelOf(value);
+    const int64_t rows =
+        byRows && liesByRows(plan_, value, bytesOf(plan_.bufferOf(value))) ? value->dim(1) : 0;
+    channel.rows = !channel.isTouched || channel.rows == rows ? rows : 0;
+    channel.isTouched = true;
+  }
+
+  void enlist(const RowMember& member) {
+    const size_t index = runners_.size();
+    const Step& step = plan_.steps[begin_ + index];
+    const Kernel& kernel = step.candidates[member.choice];
+    runners_.push_back({&step, &kernel, member.rowsPerTurn, iteratedBy(step, kernel)->dim(1)});
+    for (const Value* value : step.reads) {
+      if (value->constant()) continue;
+      touch(value, rowsRead(step, kernel, value, {0, 1}).has_value());
+      channelOf(value).readers.emplace_back(index, value);
+    }
+    touch(step.writes.front(), !kernel.rows->accumulates);
+    channelOf(step.writes.front()).writers.push_back(index);
+  }
+
+  bool classifyBuffers() {
+    for (auto& [buffer, channel] : channels_) {
+      const bool isPassedOn = !channel.writers.empty() && !channel.readers.empty();
+      if (isPassedOn && channel.rows == 0) return false;
+      if (channel.rows == 0 || plan_.buffers[buffer].kind != Buffer::Kind::Arena) continue;
+      const bool isBorn = lifetimes_[buffer].first >= begin_,
+                 dies = lifetimes_[buffer].last < end();
+      channel.isRing = isBorn && dies && isPassedOn;
+      if (isBorn && !dies) born_.push_back(buffer);
+      if (dies && !isBorn && channel.writers.empty()) dying_.push_back(buffer);
+    }
+    for (const int input : dying_) {
+      for (const int output : born_) overlaps_.push_back({input, output, 0});
+    }
+    return true;
+  }
+
+  // A sink writes what outlasts the stage. Keeping the sinks level keeps what they share short.
+  std::optional<size_t> mostBehindSink() {
+    std::optional<size_t> chosen;
+    for (size_t i = runners_.size(); i-- > 0;) {
+      const Runner& runner = runners_[i];
+      if (runner.isFinished() || channelOf(runner.step->writes.front()).isRing) continue;
+      if (!chosen ||
+          runner.done * runners_[*chosen].totalRows < runners_[*chosen].done * runner.totalRows) {
+        chosen = i;
+      }
+    }
+    return chosen;
+  }
+
+  RowRange nextRead(size_t reader, const Value* value) const {
+    const Runner& runner = runners_[reader];
+    return *rowsRead(*runner.step, *runner.kernel, value, runner.nextRows());
+  }
+
+  // The first row that a step has yet to read or to write.
+  int64_t oldestNeeded(const Channel& channel) const {
+    int64_t oldest = channel.rows;
+    for (const size_t writer : channel.writers) oldest = std::min(oldest, runners_[writer].done);
+    for (const auto& [reader, value] : channel.readers) {
+      if (!runners_[reader].isFinished()) oldest = std::min(oldest, nextRead(reader, value).begin);
+    }
+    return oldest;
+  }
+
+  // Recursion goes no deeper than the stage has steps.
+  void takeTurn(size_t index) {
+    Runner& runner = runners_[index];
+    for (const Value* value : runner.step->reads) {
+      if (value->constant()) continue;
+      for (const size_t writer : channelOf(value).writers) {
+        while (writer < index && runners_[writer].done < nextRead(index, value).end)
+          takeTurn(writer);
+      }
+    }
+    const int buffer = plan_.bufferOf(runner.step->writes.front());
+    const int64_t end = runner.nextRows().end;
+    Channel& written = channels_[buffer];
+    if (written.isRing) written.mostRows = std::max(written.mostRows, end - oldestNeeded(written));
+    for (Overlap& overlap : overlaps_) {
+      if (overlap.output != buffer) continue;
+      const Channel& input = channels_[overlap.input];
+      const int64_t oldest = oldestNeeded(input);
+      if (oldest == input.rows) continue;
+      overlap.lead = std::max(overlap.lead, end * (bytesOf(buffer) / written.rows) -
+                                                oldest * (bytesOf(overlap.input) / input.rows));
+    }
+    schedule_.turns.push_back(
+        {static_cast<uint16_t>(index), static_cast<uint16_t>(runner.done / runner.rowsPerTurn)});
+    runner.done = end;
+  }
+
+  int64_t aligned(int64_t bytes) const { return roundUp(bytes, alignment_); }
+
+  void collectRings() {
+    for (const auto& [buffer, channel] : channels_) {
+      if (!channel.isRing || channel.mostRows >= channel.rows) continue;
+      const int64_t rows = std::max<int64_t>(channel.mostRows, 1);
+      const int64_t bytes = bytesOf(buffer) / channel.rows * rows;
+      schedule_.rings.push_back({buffer, rows, bytes});
+      schedule_.savedBytes += aligned(bytesOf(buffer)) - aligned(bytes);
+    }
+  }
+
+  void chooseOverlap() {
+    int64_t best = 0;
+    for (Overlap& overlap : overlaps_) {
+      overlap.lead = aligned(overlap.lead);
+      const int64_t saved = std::min(aligned(bytesOf(overlap.input)),
+                                     aligned(bytesOf(overlap.output)) - overlap.lead);
+      if (saved <= best) continue;
+      best = saved;
+      schedule_.overlap = overlap;
+    }
+    schedule_.savedBytes += best;
+  }
+
+  const Plan& plan_;
+  ArrayRef<Lifetime> lifetimes_;
+  int begin_;
+  int64_t alignment_;
+  std::vector<Runner> runners_;
+  llvm::MapVector<int, Channel> channels_;
+  SmallVector<int> born_, dying_;
+  SmallVector<Overlap> overlaps_;
+  RowSchedule schedule_;
+};
+
+}  // namespace
+
+const Value* iteratedBy(const Step& step, const Kernel& kernel) {
+  if (!kernel.rows || !kernel.split.divisible || step.writes.size() != 1) return nullptr;
+  const Value* value = kernel.rows->accumulates ? step.layer.input() : step.layer.output();
+  const bool usable =
+      hasRows(value) && value->dim(1) <= UINT16_MAX && kernel.split.pixels % value->dim(1) == 0;
+  return usable ? value : nullptr;
+}
+
+std::optional<RowRange> rowsRead(const Step& step, const Kernel& kernel, const Value* operand,
+                                 RowRange rows) {
+  const Shape& own = iteratedBy(step, kernel)->shape();
+  const bool hasOwnPixels =
+      operand->rank() > 0 && ArrayRef(operand->shape()).drop_back() == ArrayRef(own).drop_back();
+  const bool isWindowed =
+      (step.layer.is(ops::Conv) || step.layer.is(ops::Pool)) && !kernel.rows->accumulates;
+  if (!isWindowed || operand != step.layer.input()) {
+    return hasOwnPixels ? std::optional(rows) : std::nullopt;
+  }
+  const RowAccess& access = *kernel.rows;
+  const auto inside = [&](int64_t row) { return std::clamp<int64_t>(row, 0, operand->dim(1)); };
+  const RowRange window{inside(rows.begin * access.stride - access.pad),
+                        inside((rows.end - 1) * access.stride - access.pad + access.span)};
+  // The epilogue may read it too.
+  if (!hasOwnPixels) return window;
+  return RowRange{std::min(window.begin, rows.begin), std::max(window.end, rows.end)};
+}
+
+bool liesByRows(const Plan& plan, const Value* value, int64_t bufferBytes) {
+  const View& view = plan.views.at(value);
+  const std::optional<int64_t> stride = pixelStride(value->shape(), view.strides);
+  if (!hasRows(value) || !stride || value->elements() == 0) return false;
+  const int64_t size = bytesOf(value->dtype()), pixels = value->elements() / value->dim(-1);
+  return pixels * *stride * size == bufferBytes &&
+         view.offset + value->dim(-1) * size <= *stride * size;
+}
+
+std::optional<RowSchedule> scheduleRows(const Plan& plan, ArrayRef<Lifetime> lifetimes,
+                                        size_t begin, ArrayRef<RowMember> members,
+                                        int64_t alignment) {
+  return RowScheduler(plan, lifetimes, begin, alignment).run(members);
+}
+
+}  // namespace ingot

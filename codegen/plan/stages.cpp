@@ -1,0 +1,168 @@
+#include "codegen/plan/stages.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "codegen/plan/costs.h"
+#include "codegen/plan/division.h"
+#include "codegen/plan/views.h"
+
+namespace ingot {
+namespace {
+
+// The longest runs that are tried. They bound the planner's time for each step.
+constexpr size_t kMostStepsForRam = 40, kMostStepsForSpeed = 12;
+
+bool runsWhole(ArrayRef<RowMember> members) { return members.front().rowsPerTurn == 0; }
+
+}  // namespace
+
+StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, bool savesRam)
+    : draft_(draft), options_(options), lifetimes_(lifetimesOf(draft)) {
+  const int count = static_cast<int>(draft.steps.size());
+  alive_.resize(count + 2);
+  bornSoFar_.resize(count + 2);
+  for (const auto [buffer, lifetime] : llvm::zip(draft.buffers, lifetimes_)) {
+    if (buffer.kind != Buffer::Kind::Arena || !lifetime.isUsed()) continue;
+    const int64_t bytes = roundUp(buffer.bytes, options.target.alignment);
+    alive_[std::max(lifetime.first, 0)] += bytes;
+    alive_[std::max(lifetime.last, 0) + 1] -= bytes;
+    bornSoFar_[std::max(lifetime.first, 0)] += bytes;
+  }
+  for (int i = 1; i < count; ++i) {
+    alive_[i] += alive_[i - 1];
+    bornSoFar_[i] += bornSoFar_[i - 1];
+  }
+  // Turns are too short to share among threads, and too long for slices unless RAM asks for them.
+  const bool mayGainTime = options.plan.threads == 1 && !options.plan.sliceCycles;
+  for (size_t i = 0; i < draft.steps.size(); ++i) {
+    addWhole(i);
+    if (savesRam) {
+      for (const int64_t tiles : {0, 1, 4}) addByRows(i, kMostStepsForRam, tiles, tiles == 0);
+    } else if (mayGainTime && spillsCache(draft.steps[i], options.target)) {
+      for (const int64_t tiles : {4, 16}) addByRows(i, kMostStepsForSpeed, tiles, false);
+    }
+  }
+}
+
+int64_t StageChoices::liveBytes(size_t begin, size_t end) const {
+  return alive_[begin] + bornSoFar_[end - 1] - bornSoFar_[begin];
+}
+
+bool StageChoices::acceptsViews(const Step& step, const Kernel& kernel) const {
+  return &kernel == &step.kernel() ||
+         llvm::all_of(llvm::concat<const Value* const>(step.reads, step.writes),
+                      [&](const Value* value) {
+                        return acceptsStrides(kernel, value, draft_.views.at(value).strides);
+                      });
+}
+
+void StageChoices::addWhole(size_t index) {
+  const Step& step = draft_.steps[index];
+  for (const auto [choice, kernel] : llvm::enumerate(step.candidates)) {
+    if (!acceptsViews(step, kernel)) continue;
+    int64_t bytes = liveBytes(index, index + 1) +
+                    scratchPerTask(kernel, options_.target) * divide(kernel, options_.plan).tasks;
+    if (const int donor = donorOf(draft_, lifetimes_, index, kernel); donor >= 0) {
+      bytes -= roundUp(draft_.buffers[donor].bytes, options_.target.alignment);
+    }
+    ways_.push_back({index, {{choice, 0}}, costOfWhole(step, kernel, options_.target), bytes});
+  }
+}
+
+std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tilesPerTurn,
+                                                 bool lean) const {
+  std::optional<RowMember> best;
+  for (const auto [choice, kernel] : llvm::enumerate(step.candidates)) {
+    const Value* iterated = iteratedBy(step, kernel);
+    if (!iterated || !acceptsViews(step, kernel)) continue;
+    if (best && !(lean && kernel.scratchBytes < step.candidates[best->choice].scratchBytes))
+      continue;
+    const Split& split = kernel.split;
+    const int64_t rows = iterated->dim(1), width = split.pixels / rows;
+    const int64_t grain = kernel.rows->accumulates ? 1 : std::lcm(split.pixelGrain, width) / width;
+    const int64_t wanted = std::max<int64_t>(divideUp(tilesPerTurn * split.tilePixels, width), 1);
+    best = RowMember{choice, std::min(roundUp(wanted, grain), rows)};
+  }
+  return best;
+}
+
+void StageChoices::addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTurn, bool lean) {
+  SmallVector<RowMember, 1> members;
+  int64_t sharedScratch = 0, keptScratch = 0;
+  for (const Step& step : ArrayRef(draft_.steps).drop_front(begin).take_front(mostSteps)) {
+    const std::optional<RowMember> member = rowMember(step, tilesPerTurn, lean);
+    if (!member) return;
+    const Kernel& kernel = step.candidates[member->choice];
+    // These would round differently, and results may not depend on the thread count.
+    if (mostSteps == kMostStepsForSpeed && (kernel.rows->accumulates || member->choice != 0))
+      return;
+    members.push_back(*member);
+    const int64_t scratch = scratchPerTask(kernel, options_.target);
+    if (kernel.rows->accumulates) {
+      keptScratch += scratch;
+    } else {
+      sharedScratch = std::max(sharedScratch, scratch);
+    }
+    const std::optional<RowSchedule> schedule =
+        scheduleRows(draft_, lifetimes_, begin, members, options_.target.alignment);
+    if (!schedule) return;
+    if (schedule->savedBytes == 0) continue;
+    ways_.push_back({begin, members, costByRows(draft_, begin, members, *schedule, options_.target),
+                     liveBytes(begin, begin + members.size()) + sharedScratch + keptScratch -
+                         schedule->savedBytes});
+  }
+}
+
+int64_t StageChoices::leastBytes() const {
+  std::vector<int64_t> peaks(draft_.steps.size() + 1, INT64_MAX);
+  peaks[0] = 0;
+  for (const Way& way : ways_) {
+    peaks[way.end()] = std::min(peaks[way.end()], std::max(peaks[way.begin], way.bytes));
+  }
+  return peaks.back();
+}
+
+Plan StageChoices::cheapestWithin(int64_t liveBytes) const {
+  std::vector<double> costs(draft_.steps.size() + 1, INFINITY);
+  std::vector<const Way*> arrivals(costs.size());
+  costs[0] = 0;
+  for (const Way& way : ways_) {
+    if (way.bytes > liveBytes || costs[way.begin] + way.cost >= costs[way.end()]) continue;
+    costs[way.end()] = costs[way.begin] + way.cost;
+    arrivals[way.end()] = &way;
+  }
+  Plan plan = draft_;
+  plan.cost = costs.back();
+  for (const Way* way = arrivals.back(); way; way = arrivals[way->begin]) apply(*way, plan);
+  std::reverse(plan.stages.begin(), plan.stages.end());
+  std::reverse(plan.liveBytes.begin(), plan.liveBytes.end());
+  return plan;
+}
+
+void StageChoices::apply(const Way& way, Plan& plan) const {
+  Stage& stage = plan.stages.emplace_back(Stage{way.begin, way.end()});
+  plan.liveBytes.push_back(way.bytes);
+  for (const auto [index, member] : llvm::enumerate(way.members)) {
+    Step& step = plan.steps[way.begin + index];
+    step.choice = member.choice;
+    if (runsWhole(way.members)) {
+      step.division = divide(step.kernel(), options_.plan);
+      return;
+    }
+    const Split& split = step.kernel().split;
+    const int64_t pixels =
+        split.pixels / iteratedBy(step, step.kernel())->dim(1) * member.rowsPerTurn;
+    step.division = {pixels, split.blocks, divideUp(split.pixels, pixels)};
+  }
+  RowSchedule schedule =
+      *scheduleRows(draft_, lifetimes_, way.begin, way.members, options_.target.alignment);
+  stage.turns = std::move(schedule.turns);
+  stage.overlap = schedule.overlap;
+  for (const Ring& ring : schedule.rings) {
+    plan.buffers[ring.buffer].ringRows = ring.rows;
+    plan.buffers[ring.buffer].bytes = ring.bytes;
+  }
+}
+
+}  // namespace ingot

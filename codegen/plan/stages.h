@@ -1,0 +1,45 @@
+// Chooses kernels, and which neighbouring steps run together row by row.
+#pragma once
+
+#include "codegen/plan/rows.h"
+
+namespace ingot {
+
+// Every way to run each short run of steps, with its cost and its live bytes. A plan is a path
+// through them.
+class StageChoices {
+ public:
+  // The draft has its views, and outlives this. Without `savesRam`, only the ways that might be
+  // faster are looked at.
+  StageChoices(const Plan& draft, const CodegenOptions& options, bool savesRam);
+
+  // The lowest peak of live bytes on any path.
+  int64_t leastBytes() const;
+  // The draft with its stages, kernels and rings. The limit is at least leastBytes().
+  Plan cheapestWithin(int64_t liveBytes) const;
+
+ private:
+  struct Way {
+    size_t begin;
+    SmallVector<RowMember, 1> members;  // With no rows per turn, the one step runs whole.
+    double cost;
+    int64_t bytes;
+    size_t end() const { return begin + members.size(); }
+  };
+
+  void addWhole(size_t index);
+  void addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTurn, bool lean);
+  std::optional<RowMember> rowMember(const Step& step, int64_t tilesPerTurn, bool lean) const;
+  bool acceptsViews(const Step& step, const Kernel& kernel) const;
+  int64_t liveBytes(size_t begin, size_t end) const;
+  void apply(const Way& way, Plan& plan) const;
+
+  const Plan& draft_;
+  const CodegenOptions& options_;
+  std::vector<Lifetime> lifetimes_;
+  // For each step: the bytes alive in it, and those first written up to and in it.
+  std::vector<int64_t> alive_, bornSoFar_;
+  std::vector<Way> ways_;  // In the order of their first steps.
+};
+
+}  // namespace ingot

@@ -1,0 +1,145 @@
+#include "codegen/write/functions.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include "codegen/write/context.h"
+
+namespace ingot {
+namespace {
+
+struct Parameter {
+  std::string type, name;
+};
+
+// Whether the code, comments aside, has this identifier.
+bool mentions(StringRef code, StringRef word) {
+  const auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  for (const StringRef line : llvm::split(code, '\n')) {
+    if (line.ltrim().starts_with("//")) continue;
+    for (size_t at = line.find(word); at != StringRef::npos; at = line.find(word, at + 1)) {
+      const StringRef after = line.drop_front(at + word.size());
+      if ((at == 0 || !isWordCharacter(line[at - 1])) &&
+          (after.empty() || !isWordCharacter(after[0]))) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+std::vector<Parameter> parametersOf(const Plan& plan, const State& state, StringRef contextType) {
+  std::vector<Parameter> parameters{{"void*", "arena"}};
+  if (!contextType.empty()) parameters.push_back({str(contextType, "*"), "context"});
+  for (const Value* port :
+       llvm::concat<Value* const>(plan.graph->inputs(), plan.graph->outputs())) {
+    const Buffer& buffer = plan.buffers[plan.bufferOf(port)];
+    if (buffer.kind == Buffer::Kind::Arena || (buffer.isInput && state.ofInput(buffer.parameter))) {
+      continue;
+    }
+    parameters.push_back({str(buffer.isInput ? "const " : "", cTypeOf(port->dtype()), "*"),
+                          parameterName(buffer.kind, buffer.parameter)});
+  }
+  return parameters;
+}
+
+// A parameter that the body does not use has no name.
+std::string listOf(ArrayRef<Parameter> parameters, StringRef body) {
+  return join(llvm::map_range(parameters, [&](const Parameter& parameter) {
+    return mentions(body, parameter.name) ? str(parameter.type, " ", parameter.name)
+                                          : parameter.type;
+  }));
+}
+
+class FunctionWriter {
+ public:
+  FunctionWriter(const Unit& unit, const Plan& plan)
+      : unit_(unit), plan_(plan), contextType_(unit.symbol + "_context") {}
+
+  std::string write(const Body& body) const {
+    const std::string start = "using namespace ingot;\n" + readState(body.code);
+    std::string text;
+    if (unit_.options.plan.sliceCycles) {
+      text = define("step", true, start + slice(body)) +
+             define("run", runTakesContext(unit_), allSlices());
+    } else {
+      text = define("run", runTakesContext(unit_),
+                    str(start, "\n", body.code, keepState(), "return 0;\n"));
+    }
+    if (unit_.state().slots.empty()) return text;
+    return str(text, "void ", unit_.symbol, "_reset(", contextType_,
+               "* context) {\n  memset(context->state, 0, ", unit_.macro("STATE_BYTES"),
+               ");\n}\n\n");
+  }
+
+ private:
+  std::vector<Parameter> parameters(bool withContext) const {
+    return parametersOf(plan_, unit_.state(), withContext ? contextType_ : "");
+  }
+
+  std::string define(StringRef name, bool withContext, StringRef body) const {
+    return str("int ", unit_.symbol, "_", name, "(", listOf(parameters(withContext), body), ") {\n",
+               indented(body), "}\n\n");
+  }
+
+  std::string readState(StringRef body) const {
+    std::string code;
+    for (const StateSlot& slot : unit_.state().slots) {
+      const std::string type = cTypeOf(plan_.graph->inputs()[slot.input]->dtype());
+      const std::string name = parameterName(Buffer::Kind::Input, slot.input);
+      if (!mentions(body, name)) continue;
+      code += str("const ", type, "* const ", name, " = at<", type, ">(context->state, ",
+                  slot.offset, ");\n");
+    }
+    return code;
+  }
+
+  // The next state takes the place of the last only when the run has succeeded.
+  std::string keepState() const {
+    std::string code;
+    for (const StateSlot& slot : unit_.state().slots) {
+      const Value* next = plan_.graph->outputs()[slot.output];
+      code += str("memcpy(at<char>(context->state, ", slot.offset, "), at<char>(arena, ",
+                  plan_.arenaOffsetOf(next), "), ", next->type().bytes(), ");\n");
+    }
+    return code;
+  }
+
+  // A fault returns early, and so leaves the position at the start.
+  std::string slice(const Body& body) const {
+    const std::string count = unit_.macro("STEP_COUNT");
+    return str("const int position = context->position > 0 && context->position < ", count,
+               " ? context->position : 0;\ncontext->position = 0;\n\n", body.code,
+               "if (position + 1 < ", count, ") {\n  context->position = position + 1;\n  return ",
+               unit_.macro("MORE"), ";\n}\n", keepState(), "return 0;\n");
+  }
+
+  std::string allSlices() const {
+    std::vector<Parameter> arguments = parameters(true);
+    arguments[1].name = "&own";
+    return str(contextType_, " own = ", runTakesContext(unit_) ? "*context" : "{}",
+               ";\nown.position = 0;\nfor (;;) {\n  const int status = ", unit_.symbol, "_step(",
+               join(llvm::map_range(arguments, [](const Parameter& p) { return p.name; })),
+               ");\n  if (status != ", unit_.macro("MORE"), ") return status;\n}\n");
+  }
+
+  const Unit& unit_;
+  const Plan& plan_;
+  std::string contextType_;
+};
+
+}  // namespace
+
+std::string parameterName(Buffer::Kind kind, size_t index) {
+  return str(kind == Buffer::Kind::Input ? "in" : "out", index);
+}
+
+std::string writeFunctions(const Unit& unit, const Plan& plan, const Body& body) {
+  return FunctionWriter(unit, plan).write(body);
+}
+
+std::string writeRegion(Unit& unit, const Plan& plan) {
+  const std::string body = writeBody(unit, plan, /*isModel=*/false).code + "return 0;\n";
+  return unit.declareFunction("region", "int", listOf(parametersOf(plan, {}, ""), body), body);
+}
+
+}  // namespace ingot

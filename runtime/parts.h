@@ -1,0 +1,33 @@
+// Running a layer in parts: by rows, by slices or on threads.
+#pragma once
+
+#include "core.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Part `index` of [0, Total), cut into parts of Size.
+template <int Total, int Size>
+INGOT_INLINE Range partOf(int index) {
+  const int begin = index * Size;
+  return {begin, Total % Size == 0 ? begin + Size : lesser(begin + Size, Total)};
+}
+
+// One call in a stage whose layers take turns.
+struct Turn {
+  uint16_t layer, part;
+};
+
+// Calls task(i) for each i in [0, count), through the caller's parallel-for if there is one.
+template <class Context, class Task>
+INGOT_INLINE void inParallel(const Context* context, int count, Task task) {
+  if (context && context->parallel_for) {
+    const auto call = [](void* argument, int i) { (*static_cast<Task*>(argument))(i); };
+    context->parallel_for(context->pool, count, call, &task);
+  } else {
+    for (int i = 0; i < count; ++i) task(i);
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,136 @@
+"""Every kind of plan gives the same results, and stays within the memory that it states."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.codegen.networks import random_network
+from tests.quantized.networks import Network
+from tests.support import ingot, shared
+from tests.targets.machines import figures, on_target
+
+SANITIZED = "--cxx-flags=-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+MODES = {
+    "ram": ["--optimize=ram"],
+    "ram_io": ["--optimize=ram", "--io=arena"],
+    "steps": ["--step-cycles=3000", "--io=arena"],
+    "ram_steps": ["--optimize=ram", "--steps"],
+    "threads": ["--threads=3", "--step-cycles=20000"],
+}
+
+
+def arena_of(model, folder, *flags):
+    summary = ingot("compile", model, "-o", folder / "out", "--name=net", *flags).stdout
+    return int(re.search(r"arena +([\d,]+)", summary)[1].replace(",", ""))
+
+
+def halfway_limit(model, folder, *flags):
+    sizes = [arena_of(model, folder, f"--optimize={goal}", *flags) for goal in ("speed", "ram")]
+    return sum(sizes) // 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
+def test_float_networks_in_each_mode(seed, tmp_path):
+    g = random_network(seed)
+    limit = halfway_limit(g.save(tmp_path / "graph.ir"), tmp_path)
+    flags = [*MODES.values(), [f"--ram-limit={limit}"]][seed % 6]
+    assert "verified" in g.verify(tmp_path, *flags, SANITIZED).stdout
+
+
+def integer_network(seed):
+    net = Network(seed)
+    rng, channels = net.rng, 3
+    x = net.input(1, channels, int(rng.integers(30, 50)), int(rng.choice([1, 6, 11])))
+
+    def conv(x, inputs, outputs, taps, **attrs):
+        return net.quantize(net.conv(x, inputs, outputs, [taps] * 2, pads=[taps // 2] * 4, **attrs))
+
+    for kind in rng.permutation(5):
+        if kind == 0:
+            x, channels = conv(x, channels, 10, 3, strides=[2, 1]), 10
+        elif kind == 1:
+            y = conv(conv(conv(x, channels, 24, 1), 24, 24, 3, group=24), 24, channels, 1)
+            x = net.quantize(net.node("Add", x, y))
+        elif kind == 2:
+            pooled = net.node("MaxPool", x, kernel_shape=[3, 3], pads=[1] * 4)
+            x = net.quantize(net.node("HardSwish", pooled))
+        elif kind == 3:
+            parts = [conv(x, channels, 4, 1), conv(x, channels, 5, 3)]
+            x, channels = net.quantize(net.node("Concat", *parts, axis=1)), 9
+        else:
+            x = net.output(conv(x, channels, channels, 5, group=channels))
+    net.output(net.node("GlobalAveragePool", x))
+    return net
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("mode", MODES)
+def test_integer_networks_give_the_same_bytes_in_each_mode(mode, tmp_path):
+    model = integer_network(list(MODES).index(mode)).save(tmp_path)
+    # The passes' own result is the reference here: it is exact, so no step of difference is allowed.
+    ingot("opt", model, "--passes=all", "-o", tmp_path / "lowered.ir")
+    done = ingot("verify", tmp_path / "lowered.ir", "--tolerance=0", *MODES[mode], SANITIZED)
+    assert "verified" in done.stdout
+
+
+@pytest.mark.parametrize("seed", range(100, 140))
+def test_limits_are_kept_and_plans_pass_their_check(seed, tmp_path):
+    model = random_network(seed).save(tmp_path / "graph.ir")
+    flags = ["--target=cortex-m4", f"--io={'arena' if seed % 2 else 'args'}"]
+    least = arena_of(model, tmp_path, "--optimize=ram", *flags)
+    most = arena_of(model, tmp_path, *flags)
+    assert least <= most
+    for limit in np.linspace(least, most, 3).astype(int):
+        assert arena_of(model, tmp_path, f"--ram-limit={limit}", *flags) <= limit
+
+
+def test_a_limit_that_cannot_be_met_names_the_smallest_arena_and_the_peak(tmp_path):
+    model = integer_network(0).save(tmp_path)
+    least = arena_of(model, tmp_path, "--optimize=ram")
+    done = ingot("compile", model, "-o", tmp_path / "none", "--ram-limit=64", status=1)
+    assert f"the smallest arena is {least:,} bytes, with its peak at node '" in done.stderr
+    assert not (tmp_path / "none").exists()
+
+
+def test_branches_run_in_the_order_that_keeps_least_alive(tmp_path):
+    wide = [f"%w{k} = matmul(%x, @up)" for k in range(4)]
+    narrow = [f"%n{k} = matmul(%w{k}, @down)" for k in range(4)]
+    (tmp_path / "graph.ir").write_text(
+        "\n".join(["graph(%x : f32[1, 4]) {", *wide, *narrow, "return %n0, %n1, %n2, %n3 }"])
+        + "\n@up : f32[4, 1024] = splat 1\n@down : f32[1024, 4] = splat 1\n"
+    )
+    assert arena_of(tmp_path / "graph.ir", tmp_path, "--disable-pass=fold") == 4096
+
+
+def test_joins_slices_and_pads_need_no_arena(tmp_path):
+    (tmp_path / "graph.ir").write_text("""graph(%x : f32[4, 32]) {
+        %left = slice(%x) {starts = [0, 0], sizes = [4, 16]}
+        %a = tanh(%left)
+        %b = exp(%x)
+        %both = concat(%a, %b) {axis = 1}
+        %y = pad(%both, f32 0) {before = [1, 2], after = [0, 3]}
+        return %y }""")
+    assert arena_of(tmp_path / "graph.ir", tmp_path) == 0
+    assert "verified" in ingot("verify", tmp_path / "graph.ir").stdout
+
+
+# Arena and stack on the Cortex-M4.
+RAM = {
+    "kws_int8": 10_000,
+    "resnet8_int8": 22_000,
+    "vww_int8": 40_000,
+    "ad_int8": 2_400,
+    "wakeword_int8": 6_000,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RAM)
+def test_least_ram_costs_few_instructions(name, tmp_path):
+    folder, flags = shared(f"models/{name}"), ["--io=arena", "--optimize=ram"]
+    usual, lean = (figures(on_target("verify", folder, "cortex-m4", *f)) for f in ([], flags))
+    arena = arena_of(folder / "model.onnx", tmp_path, "--target=cortex-m4", *flags)
+    assert arena + lean["stack bytes"] <= RAM[name]
+    assert lean["instructions"] <= 1.2 * usual["instructions"]
