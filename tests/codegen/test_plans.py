@@ -69,7 +69,7 @@ def integer_network(seed):
 @pytest.mark.parametrize("mode", MODES)
 def test_integer_networks_give_the_same_bytes_in_each_mode(mode, tmp_path):
     model = integer_network(list(MODES).index(mode)).save(tmp_path)
-    # The passes' own result is the reference here: it is exact, so no step of difference is allowed.
+    # The passes' own result is the reference here: it is exact, so no difference is allowed.
     ingot("opt", model, "--passes=all", "-o", tmp_path / "lowered.ir")
     done = ingot("verify", tmp_path / "lowered.ir", "--tolerance=0", *MODES[mode], SANITIZED)
     assert "verified" in done.stdout

@@ -16,9 +16,9 @@ from onnx import TensorProto, helper
 from tools.benchmark.case import Case, Tensors
 from tools.benchmark.timing import Call, interleaved
 
-# Importing OpenVINO would otherwise load its model converter, which reports usage.
+# Without this module, OpenVINO reports no usage.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino as ov
+import openvino as ov  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[2]
 
