@@ -54,7 +54,7 @@ def log_mel(frame: int = 400, bands: int = 64, rate: int = 16000) -> onnx.ModelP
     padded = b.op("Pad", b.input, b.ints(0, frame // 2, 0, frame // 2), mode="reflect")
     window = b.constant(np.hanning(frame + 1)[:-1])
     hop, length = b.constant(rate // 100, np.int64), b.constant(frame, np.int64)
-    spectrum = b.op("STFT", b.op("Unsqueeze", padded, b.ints(2)), hop, window, length)
+    spectrum = b.op("STFT", b.op("Unsqueeze", padded, b.ints(2)), hop, window, length, onesided=1)
     power = b.op("ReduceSum", b.op("Pow", spectrum, b.constant(2)), b.ints(-1), keepdims=0)
     mels = 2595 * np.log10(1 + np.linspace(0, rate / 2, frame // 2 + 1) / 700)
     centres, step = np.linspace(0, mels[-1], bands + 2, retstep=True)
