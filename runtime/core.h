@@ -88,14 +88,36 @@ INGOT_INLINE To bitCast(From from) {
   return to;
 }
 
+// The same pointer, of which the optimizer knows nothing.
+template <class T>
+INGOT_INLINE T* opaque(T* pointer) {
+#if defined(__GNUC__)
+  __asm__("" : "+r"(pointer));
+#endif
+  return pointer;
+}
+
+// A hint, which is harmless at any address.
+INGOT_INLINE void prefetch([[maybe_unused]] uintptr_t address) {
+#if defined(__GNUC__)
+  __builtin_prefetch(bitCast<const void*>(address), 0, 2);
+#endif
+}
+
 constexpr int lesser(int a, int b) { return a < b ? a : b; }
 constexpr int greater(int a, int b) { return a > b ? a : b; }
 constexpr int divideUp(int a, int b) { return (a + b - 1) / b; }
 
+// For an index that is not negative.
+template <int Divisor>
+constexpr int quotient(int index) {
+  return static_cast<int>(static_cast<unsigned>(index) / unsigned{Divisor});
+}
+
 // One coordinate of a row-major index.
 template <int Below, int Size>
 constexpr int digit(int index) {
-  return static_cast<int>(static_cast<unsigned>(index) / unsigned{Below} % unsigned{Size});
+  return Size == 1 ? 0 : quotient<Below>(index) - quotient<Below * Size>(index) * Size;
 }
 
 // The part of a layer that one call computes: [begin, end) of its pixels or its channel blocks.

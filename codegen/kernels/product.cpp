@@ -45,6 +45,18 @@ bool isHalf(float x) {
          steps == std::trunc(steps);
 }
 
+// Fetching ahead pays where a few tiles share each block of large weights.
+int64_t fetchBytesOf(const ProductShape& shape, const Tile& tile, int64_t chunk,
+                     const Target& target) {
+  constexpr int64_t kMostTiles = 40, kLineBytes = 64;
+  const int64_t tiles = divideUp(std::min(chunk, shape.pixels), tile.pixels);
+  if (target.level1Cache == 0 || tiles < 2 || tiles > kMostTiles ||
+      4 * shape.depth * shape.channels * shape.groups < target.level1Cache) {
+    return 0;
+  }
+  return std::min(divideUp(4 * tile.channels, tiles), kLineBytes);
+}
+
 }  // namespace
 
 bool areBytes(const Tensor& floats) {
@@ -100,7 +112,7 @@ int64_t chunkPixelsOf(const ProductShape& shape, const Tile& tile, int64_t float
 double streamingCycles(int64_t weightBytes, int64_t passes, const Target& target) {
   if (target.level1Cache == 0) return 0;
   const double again = weightBytes > target.level2Cache / 2 ? 0.02 : 0;
-  return static_cast<double>(weightBytes) * (0.08 + again * static_cast<double>(passes - 1));
+  return static_cast<double>(weightBytes) * (0.1 + again * static_cast<double>(passes - 1));
 }
 
 Type packedTypeOf(const ProductShape& shape, const Target& target) {
@@ -148,6 +160,7 @@ Members productMembers(const Geometry& geometry, const ProductShape& shape, cons
                        const ProductOperands& operands, int64_t tail, const Target& target) {
   const int64_t inChannels = shape.depth / geometry.taps();
   const int64_t floatsPerPixel = inChannels * shape.groups * geometry.x.stride * geometry.y.stride;
+  const int64_t chunk = chunkPixelsOf(shape, tile, floatsPerPixel, target);
   return geometry.members(operands.image)
       .constant("kGroups", shape.groups)
       .constant("kInChannels", inChannels)
@@ -157,7 +170,9 @@ Members productMembers(const Geometry& geometry, const ProductShape& shape, cons
       .constant("kTilePixels", tile.pixels)
       .constant("kTailPixels", tail)
       .constant("kTileChannels", tile.channels)
-      .constant("kChunkPixels", chunkPixelsOf(shape, tile, floatsPerPixel, target));
+      .constant("kChunkPixels", chunk)
+      .constant("kFetchBytes",
+                operands.weightStride ? 0 : fetchBytesOf(shape, tile, chunk, target));
 }
 
 }  // namespace ingot

@@ -149,6 +149,7 @@ void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kerne
     return;
   // Transformed weights would not fit the smaller type.
   if (storedTypeOf(*weights, nullptr, options) != DType::F32) return;
+  if (weights->shape()[1] < options.target.lanes) return;
   const Epilogue epilogue(layer, layer.input(2));
   for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
     if (!suits(geometry.y) || !suits(geometry.x) || !epilogue.fits(3)) continue;

@@ -17,6 +17,8 @@ constexpr LoweringRule* kRules[] = {
     lowerEmptyInput,
     lowerDoubles,
     lowerIntegerMean,
+    lowerNarrowPadding,
+    lowerDepthMultiplier,
     lowerScatteredAxes,
     lowerQuantizedOps,
     lowerUncommonWindow,

@@ -12,6 +12,8 @@ using LoweringRule = Values(Builder& b, Op& op, const CodegenOptions& options);
 LoweringRule lowerEmpty;
 LoweringRule lowerFused;
 LoweringRule lowerChannelsFirst;
+LoweringRule lowerNarrowPadding;
+LoweringRule lowerDepthMultiplier;
 LoweringRule lowerScatteredAxes;
 LoweringRule lowerIntegerMean;
 LoweringRule lowerQuantizedOps;

@@ -17,54 +17,93 @@ struct ConvWindows {
   using Y = typename L::Y;
   using In = typename L::In;
   static constexpr int kChannels = L::kInChannels, kChannelStride = L::kChannelStride;
+  static constexpr int kTapStride = X::kDilation * In::kPixelStride;
 
-  int image[Pixels], top[Pixels], left[Pixels];  // `image` is the first row of the pixel's image.
-  bool inner = true;
+  struct Corner {
+    int image, top, left;  // `image` is the first row of the pixel's image.
 
-  INGOT_INLINE explicit ConvWindows(int first) {
-    INGOT_UNROLL
-    for (int m = 0; m < Pixels; ++m) {
-      const int x = digit<1, X::kOut>(first + m), y = digit<X::kOut, Y::kOut>(first + m);
-      image[m] = digit<X::kOut * Y::kOut, L::kBatch>(first + m) * Y::kIn;
-      top[m] = Y::input(y);
-      left[m] = X::input(x);
-      inner &= (int{X::inner(x)} & int{Y::inner(y)}) != 0;
+    INGOT_INLINE const float* source(const float* in, int ky, int kx) const {
+      return In::row(in, image + top + ky * Y::kDilation) +
+             ptrdiff_t{left + kx * X::kDilation} * In::kPixelStride;
+    }
+  };
+
+  static INGOT_INLINE Corner cornerOf(int pixel) {
+    const int row = quotient<X::kOut>(pixel), image = L::kBatch == 1 ? 0 : quotient<Y::kOut>(row);
+    return {image * Y::kIn, Y::input(row - image * Y::kOut), X::input(pixel - row * X::kOut)};
+  }
+
+  static INGOT_INLINE bool isInside(const Corner& corner, int pixels) {
+    return Y::inside(corner.top) && Y::inside(corner.top + Y::kSpan - 1) &&
+           X::inside(corner.left) &&
+           X::inside(corner.left + (pixels - 1) * X::kStride + X::kSpan - 1);
+  }
+
+  static INGOT_INLINE bool staysInRow(const Corner& corner) {
+    return corner.left <= X::input(X::kOut - Pixels);
+  }
+
+  static INGOT_INLINE bool meetsPadding(int first) {
+    const Corner corner = cornerOf(first);
+    if (X::kPadded || staysInRow(corner)) return !staysInRow(corner) || !isInside(corner, Pixels);
+    bool inside = true;
+    for (int m = 0; Y::kPadded && m < Pixels; ++m) inside &= isInside(cornerOf(first + m), 1);
+    return !inside;
+  }
+
+  // Where one row of each pixel's window starts, in a tile that meets no padding.
+  static INGOT_INLINE void findRows(const float* (&rows)[Pixels], const float* in, int first,
+                                    int ky) {
+    const Corner corner = cornerOf(first);
+    if (X::kPadded || (X::kOut >= 2 * Pixels && staysInRow(corner))) {
+      INGOT_UNROLL
+      for (int m = 0; m < Pixels; ++m) {
+        // Seeing that windows overlap, a compiler would keep their inputs in the sums' registers.
+        rows[m] = opaque(corner.source(in, ky, 0) + m * X::kStride * In::kPixelStride);
+      }
+    } else {
+      INGOT_UNROLL
+      for (int m = 0; m < Pixels; ++m) rows[m] = cornerOf(first + m).source(in, ky, 0);
     }
   }
 
-  INGOT_INLINE const float* source(const float* in, int m, int ky, int kx) const {
-    return In::row(in, image[m] + top[m] + ky * Y::kDilation) +
-           ptrdiff_t{left[m] + kx * X::kDilation} * In::kPixelStride;
-  }
-
-  template <class Tile>
-  INGOT_INLINE void accumulateInner(Tile& tile, const float* in) const {
-    constexpr int kTapStride = X::kDilation * In::kPixelStride;
-    constexpr int kTapsInRun =
-        kChannels == 1 || kTapStride == kChannels * kChannelStride ? X::kTaps : 1;
-    constexpr int kStep = kChannels == 1 ? kTapStride : kChannelStride;
-    const float* corners[Pixels];
-    INGOT_UNROLL
-    for (int m = 0; m < Pixels; ++m) corners[m] = source(in, m, 0, 0);
-    INGOT_NO_UNROLL
-    for (int ky = 0; ky < Y::kTaps; ++ky) {
-      const ptrdiff_t down = In::kRing ? 0 : ptrdiff_t{ky} * Y::kDilation * In::kRowStride;
-      if constexpr (In::kRing) {
-        INGOT_UNROLL
-        for (int m = 0; m < Pixels; ++m) corners[m] = source(in, m, ky, 0);
-      }
+  // One row of the window: input(m, offset) is the address so far into pixel m's.
+  template <class Tile, class Input>
+  static INGOT_INLINE void accumulateRow(Tile& tile, Input input) {
+    constexpr int kRow = X::kTaps * kChannels;
+    if constexpr (kChannels == 1 || kTapStride == kChannels * kChannelStride) {
+      constexpr int kStep = kChannels == 1 ? kTapStride : kChannelStride;
+      tile.template accumulate<kRow>([&](int m, ptrdiff_t k)
+                                         INGOT_LAMBDA { return input(m, k * kStep); });
+    } else {
       INGOT_NO_UNROLL
-      for (ptrdiff_t kx = 0; kx < X::kTaps; kx += kTapsInRun) {
-        tile.template accumulate<kTapsInRun * kChannels>([&](int m, ptrdiff_t k) INGOT_LAMBDA {
-          return corners[m] + (down + kx * kTapStride + k * kStep);
+      for (ptrdiff_t kx = 0; kx < X::kTaps; ++kx) {
+        tile.template accumulate<kChannels>([&](int m, ptrdiff_t k) INGOT_LAMBDA {
+          return input(m, kx * kTapStride + k * kChannelStride);
         });
       }
     }
   }
 
+  template <class Tile>
+  static INGOT_INLINE void accumulateInner(Tile& tile, const float* in, int first) {
+    const float* rows[Pixels];
+    if constexpr (!In::kRing) findRows(rows, in, first, 0);
+    INGOT_NO_UNROLL
+    for (int ky = 0; ky < Y::kTaps; ++ky) {
+      const ptrdiff_t down = In::kRing ? 0 : ptrdiff_t{ky} * Y::kDilation * In::kRowStride;
+      if constexpr (In::kRing) findRows(rows, in, first, ky);
+      accumulateRow(
+          tile, [&](int m, ptrdiff_t offset) INGOT_LAMBDA { return rows[m] + (down + offset); });
+    }
+  }
+
   // Taps in the padding read zeros.
   template <class Tile>
-  INGOT_INLINE void accumulateBorder(Tile& tile, const float* in) const {
+  static INGOT_INLINE void accumulateBorder(Tile& tile, const float* in, int first) {
+    Corner corners[Pixels];
+    INGOT_UNROLL
+    for (int m = 0; m < Pixels; ++m) corners[m] = cornerOf(first + m);
     INGOT_NO_UNROLL
     for (int ky = 0; ky < Y::kTaps; ++ky) {
       INGOT_NO_UNROLL
@@ -73,9 +112,9 @@ struct ConvWindows {
         bool inside[Pixels], any = false;
         INGOT_UNROLL
         for (int m = 0; m < Pixels; ++m) {
-          inside[m] = (int{Y::inside(top[m] + ky * Y::kDilation)} &
-                       int{X::inside(left[m] + kx * X::kDilation)}) != 0;
-          sources[m] = inside[m] ? source(in, m, ky, kx) : kZeros<kChannels>;
+          inside[m] = (int{Y::inside(corners[m].top + ky * Y::kDilation)} &
+                       int{X::inside(corners[m].left + kx * X::kDilation)}) != 0;
+          sources[m] = inside[m] ? corners[m].source(in, ky, kx) : kZeros<kChannels>;
           any |= inside[m];
         }
         if (!any) {
@@ -91,11 +130,11 @@ struct ConvWindows {
 };
 
 template <class L, int Pixels, int Channels, class Weight, class Output>
-INGOT_INLINE void convTile(const float* in, const Weight* weights, const Output& output, int pixel,
-                           int channel) {
+INGOT_INLINE void convTile(const float* in, const Weight* weights, uintptr_t ahead,
+                           const Output& output, int pixel, int channel) {
   using X = typename L::X;
   using Y = typename L::Y;
-  ProductTile<Pixels, Channels, L::kWeightStride, Weight> tile(weights);
+  ProductTile<Pixels, Channels, L::kWeightStride, Weight, L::kFetchBytes> tile(weights, ahead);
   if constexpr (X::kIdentity && Y::kIdentity) {
     const float* sources[Pixels];
     INGOT_UNROLL
@@ -103,11 +142,12 @@ INGOT_INLINE void convTile(const float* in, const Weight* weights, const Output&
     tile.template accumulate<L::kInChannels>(
         [&](int m, ptrdiff_t k) INGOT_LAMBDA { return sources[m] + k * L::kChannelStride; });
   } else {
-    const ConvWindows<L, Pixels> windows(pixel);
-    if (windows.inner) {
-      windows.accumulateInner(tile, in);
+    using Windows = ConvWindows<L, Pixels>;
+    constexpr bool kFitsInside = !X::kPadded || X::kInnerBegin + Pixels <= X::kInnerEnd;
+    if (kFitsInside && !Windows::meetsPadding(pixel)) {
+      if constexpr (kFitsInside) Windows::accumulateInner(tile, in, pixel);
     } else {
-      if constexpr (X::kPadded || Y::kPadded) windows.accumulateBorder(tile, in);
+      if constexpr (X::kPadded || Y::kPadded) Windows::accumulateBorder(tile, in, pixel);
     }
   }
   tile.finish(output, pixel, channel);
@@ -132,9 +172,13 @@ INGOT_KERNEL void conv(const float* in, const Weight* weights, Output output, Ra
         const int channel = group * L::kOutChannels + c;
         const Weight* block =
             weights + (L::kWeightStride == 0 ? (group * kPadded + c) * kRows : channel);
+        // While this block is in use, its tiles share out the fetching of the next one.
+        uintptr_t ahead =
+            reinterpret_cast<uintptr_t>(block) + sizeof(Weight) * kRows * L::kTileChannels;
         forEachTile<L::kTilePixels, L::kTailPixels>(chunk, [&](auto count, int pixel) INGOT_LAMBDA {
-          convTile<L, decltype(count)::kValue, decltype(channels)::kValue>(groupIn, block, output,
-                                                                           pixel, channel);
+          convTile<L, decltype(count)::kValue, decltype(channels)::kValue>(groupIn, block, ahead,
+                                                                           output, pixel, channel);
+          ahead += kRows * L::kFetchBytes;
         });
       });
     }

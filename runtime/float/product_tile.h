@@ -10,15 +10,17 @@ inline namespace INGOT_VARIANT {
 
 // With a WeightStride of 0 the weights are packed: a row of biases, then a row for each input,
 // each of whole vectors. Otherwise they are rows of a plain matrix that far apart, without biases.
-template <int Pixels, int Channels, int WeightStride, class Weight = float>
+template <int Pixels, int Channels, int WeightStride, class Weight = float, int FetchBytes = 0>
 struct ProductTile {
   static constexpr int kVectors = divideUp(Channels, kLanes);
   static constexpr int kWeightStep = WeightStride == 0 ? kVectors * kLanes : WeightStride;
 
   Vec sums[Pixels][kVectors];
   const Weight* weights;
+  uintptr_t ahead;  // Each row of weights has the cache fetch FetchBytes from here on.
 
-  INGOT_INLINE explicit ProductTile(const Weight* first) : weights(first) {
+  INGOT_INLINE explicit ProductTile(const Weight* first, uintptr_t ahead = 0)
+      : weights(first), ahead(ahead) {
     INGOT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const Vec bias = WeightStride == 0 ? load(weights + v * kLanes) : splat(0);
@@ -36,7 +38,10 @@ struct ProductTile {
     skip(Count);
   }
 
-  INGOT_INLINE void skip(int rows) { weights += ptrdiff_t{rows} * kWeightStep; }
+  INGOT_INLINE void skip(int rows) {
+    weights += ptrdiff_t{rows} * kWeightStep;
+    ahead += static_cast<uintptr_t>(rows * FetchBytes);
+  }
 
   template <class Output>
   INGOT_INLINE void finish(const Output& output, int pixel, int channel) const {
@@ -57,6 +62,7 @@ struct ProductTile {
   // The shorter side of the tile stays in registers while the longer one streams past.
   template <class Input>
   INGOT_INLINE void step(const Weight* row, ptrdiff_t k, const Input& input) {
+    if constexpr (FetchBytes > 0) prefetch(ahead + static_cast<uintptr_t>(k * FetchBytes));
     if constexpr (kVectors <= Pixels && sizeof(Factor) == sizeof(Vec)) {
       Vec held[kVectors];
       INGOT_UNROLL
