@@ -50,7 +50,12 @@ class ConvInt8Strip {
       INGOT_NO_UNROLL
       for (int p = 0; p < Pixels; ++p, cursor.advance()) {
         gatherWindow<L, kInputs>(in, cursor, panel_.space(p));
-        take(p, panel_.space(p));
+        if constexpr (kOneSpace) take(p, panel_.space(p));
+      }
+      // Later where it can: a large core stalls on a load that spans several recent stores.
+      if constexpr (!kOneSpace) {
+        INGOT_UNROLL
+        for (int p = 0; p < Pixels; ++p) take(p, panel_.space(p));
       }
     }
   }
@@ -77,6 +82,7 @@ class ConvInt8Strip {
   static constexpr ptrdiff_t kBlockBytes = L::kBlock * kChannelBytes;
   static constexpr bool kInPlace =
       Y::kTaps == 1 && kRowsInOnePiece<L, kInputs> && !X::kPadded && !Y::kPadded;
+  static constexpr bool kOneSpace = Panel<Pixels, L::kDepth>::kOneSpace;
   static constexpr bool kPointwise = X::kIn == X::kOut && Y::kIn == Y::kOut;
 
   INGOT_INLINE void take(int p, const int8_t* window) {

@@ -14,10 +14,10 @@ struct Tile {
 // An instruction set's integer primitives, as runtime/isa has them.
 struct Primitives {
   // Panel: its tiles, the multiples to which a window and a last block are rounded, how many of a
-  // channel's weights lie together, and whether it keeps windows as int16.
+  // channel's weights lie together, whether it keeps windows as int16, and its kOneSpace.
   std::vector<Tile> tiles;
   int64_t depthStep, channelStep, run;
-  bool widens;
+  bool widens, oneSpace;
   // sumTaps: its channels, and how many taps of each lie together.
   int64_t depthwiseChannels, depthwiseRun;
   int64_t vectorBytes;

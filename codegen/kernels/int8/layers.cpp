@@ -95,7 +95,7 @@ Kernel denseKernel(const IntegerLayer& conv, Tile tile) {
   kernel.split.blocks = groups * blocks;
   const bool gathers = conv.geometry.taps() > 1 || conv.isPadded();
   const int64_t windows = !gathers && depth == conv.weights.depth() ? 0
-                          : isa.widens                              ? 1
+                          : isa.oneSpace                            ? 1
                                                                     : tile.pixels;
   kernel.scratchBytes =
       (windows + (isa.widens ? 2 * tile.pixels : 0)) * depth + (gathers ? isa.vectorBytes : 0);

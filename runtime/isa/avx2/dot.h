@@ -10,9 +10,13 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth>
 class Panel {
  public:
+  static constexpr bool kOneSpace = false;
+
   INGOT_INLINE explicit Panel(void* scratch) : wide_(at<int16_t>(scratch)) {}
 
-  INGOT_INLINE int8_t* space(int) const { return at<int8_t>(wide_ + Pixels * Depth); }
+  INGOT_INLINE int8_t* space(int pixel) const {
+    return at<int8_t>(wide_ + Pixels * Depth) + pixel * Depth;
+  }
 
   INGOT_INLINE void set(int pixel, const int8_t* window) {
     int16_t* to = wide_ + pixel * Depth;

@@ -79,10 +79,10 @@ struct ByteVec {
                                  _mm256_shuffle_epi8(sixteen(table, i + 8), flipped));
     }
     INGOT_UNROLL
-    for (int bit = 0; bit < 3; ++bit) {
+    for (int bit = 0, left = 4; bit < 3; ++bit, left /= 2) {
       const __m256i upper = _mm256_slli_epi16(v, 3 - bit);
       INGOT_UNROLL
-      for (int i = 0; i < 4 >> bit; ++i) {
+      for (int i = 0; i < left; ++i) {
         found[i] = _mm256_blendv_epi8(found[2 * i], found[2 * i + 1], upper);
       }
     }

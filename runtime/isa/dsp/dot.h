@@ -15,6 +15,8 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth>
 class Panel {
  public:
+  static constexpr bool kOneSpace = true;
+
   INGOT_INLINE explicit Panel(void* scratch) : words_(at<uint32_t>(scratch)) {}
 
   INGOT_INLINE int8_t* space(int) const { return at<int8_t>(words_, 2 * Pixels * Depth); }

@@ -9,6 +9,8 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth>
 class Panel {
  public:
+  static constexpr bool kOneSpace = true;
+
   INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<int8_t>(scratch)) {}
 
   INGOT_INLINE int8_t* space(int) const { return scratch_; }

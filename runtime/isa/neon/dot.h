@@ -9,6 +9,8 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth>
 class Panel {
  public:
+  static constexpr bool kOneSpace = false;
+
   INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<int8_t>(scratch)) {}
 
   INGOT_INLINE int8_t* space(int pixel) const { return scratch_ + pixel * Depth; }

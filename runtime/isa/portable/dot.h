@@ -10,6 +10,8 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth>
 class Panel {
  public:
+  static constexpr bool kOneSpace = false;  // Whether all pixels have the same space().
+
   INGOT_INLINE explicit Panel(void* scratch) : scratch_(scratch) {}
 
   // Where to gather a pixel's window when the input does not hold it in one piece.
