@@ -295,25 +295,40 @@ Items gatheringTuples(const Operator& op, Node& n) {
   return independent(op, n);
 }
 
-// Updates past the count go to a spare row.
-Items scatteringTuples(const Operator& op, Node& n) {
-  Item x = n.item(0);
-  prepareTuples(n);
+// Updates past the count go to a spare slice along `axis`, which the indices address where
+// `addresses` holds.
+Item scatterValid(const Operator& op, Node& n, Item x, int64_t axis, Expr addresses) {
   if (n.item(0).count) refuse();
-  const Item* updates = unifyCounts(n);
-  if (!updates) {
-    x.value = op.import(n)[0].value;
-    return x;
+  const Expr data = n.input(0);
+  const int64_t size = data->dim(axis);
+  if (unifyCounts(n)) {
+    const Item indices = n.item(1);
+    if (!indices.count || !n.item(2).count || n.item(2).countedAxis != indices.countedAxis)
+      refuse();
+    const Expr given = n.input(1).to(DType::I64);
+    const Expr place =
+        validPositions(n.b, indices).select(checkedOffset(given, size, 1), given.like(size));
+    n.replaceInput(1, addresses.select(place, given));
+    n.replaceInput(0, concatenated({data, sliced(data, axis, 0, 1)}, axis));
   }
-  const Item indices = n.item(1);
-  if (!indices.count || !n.item(2).count || n.item(2).countedAxis != indices.countedAxis) refuse();
-  const Expr given = n.input(1), data = n.inputOfRankAtLeast(0, 1);
-  const Expr isRow = positions(n.b, given->dim(-1)) < 1, spare = given.like(data->dim(0));
-  const Expr row = checkedOffset(given, data->dim(0), 1);
-  n.replaceInput(1, isRow.select(validPositions(n.b, indices).select(row, spare), given));
-  n.replaceInput(0, concatenated({data, sliced(data, 0, 0, 1)}, 0));
-  x.value = sliced(n.expr(op.import(n)[0].value), 0, 0, data->dim(0));
+  x.value = sliced(n.expr(op.import(n)[0].value), axis, 0, size);
   return x;
+}
+
+Items scatteringTuples(const Operator& op, Node& n) {
+  n.inputOfRankAtLeast(0, 1);
+  const Item x = n.item(0);
+  prepareTuples(n);
+  return scatterValid(op, n, x, 0, positions(n.b, n.input(1)->dim(-1)) < 1);
+}
+
+Items scatteringElements(const Operator& op, Node& n) {
+  const Item x = n.item(0);
+  const int64_t axis = n.axis(n.input(0)->rank(), 0);
+  const Expr always = n.expr(n.b.scalar(DType::Bool, 1));
+  if (x.count && x.countedAxis != axis) refuse();
+  prepareIndices(n, x.count ? static_cast<Value*>(always) : nullptr);
+  return scatterValid(op, n, x, axis, always);
 }
 
 Items matrixProduct(const Operator& op, Node& n) {
@@ -366,6 +381,7 @@ const llvm::StringMap<Rule>& rules() {
     add("Gemm MatMul", matrixProduct);
     add("Range", range);
     add("ReduceMean", mean);
+    add("Scatter ScatterElements", scatteringElements);
     add("ScatterND", scatteringTuples);
     add("Slice", slicing);
     add("TopK", topKOfValid);

@@ -1,6 +1,7 @@
 #include "compiler/ops/fused.h"
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ops/control.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/quantized.h"
@@ -85,7 +86,9 @@ bool canFollow(const Op* anchor, const Op& op) {
 
 int64_t macsOf(const Op& op) {
   int64_t macs = op.def().macs ? op.def().macs(op) : 0;
-  for (const auto& region : op.regions()) macs += macsOf(*region);
+  const int64_t rounds =
+      op.is(ops::Loop) ? std::max<int64_t>(op.attrs().integer("capacity"), 1) : 1;
+  for (const auto& region : op.regions()) macs += rounds * macsOf(*region);
   return macs;
 }
 

@@ -16,7 +16,7 @@ bool canAnchor(const Op& op);
 // Whether `op` can be in the epilogue of `anchor`, or with null in a chain of elementwise ops.
 bool canFollow(const Op* anchor, const Op& op);
 
-// Multiply-accumulates for one run; a loop's body counts once.
+// Multiply-accumulates for one run; a loop counts at its capacity, or once without one.
 int64_t macsOf(const Op& op);
 int64_t macsOf(const Graph& graph);
 

@@ -44,6 +44,19 @@ void ModelSource::declare(Options& options, std::string argument, std::string he
 
 bool ModelSource::isFrozen(StringRef input) const { return binds(options_.constants, input); }
 
+void ModelSource::nameByPosition(std::vector<NamedTensor>& samples) const {
+  const auto isUnnamed = [](const NamedTensor& sample) { return sample.name.empty(); };
+  if (llvm::none_of(samples, isUnnamed)) return;
+  std::vector<OnnxPort> free = readPorts(path).inputs;
+  llvm::erase_if(free, [&](const OnnxPort& port) {
+    return isFrozen(port.name) ||
+           llvm::any_of(samples, [&](const NamedTensor& x) { return x.name == port.name; });
+  });
+  if (free.size() != llvm::count_if(samples, isUnnamed)) return;
+  for (auto [sample, port] : llvm::zip(llvm::make_filter_range(samples, isUnnamed), free))
+    sample.name = port.name;
+}
+
 ImportedModel ModelSource::load(const Console& console, ArrayRef<NamedTensor> samples) const {
   if (StringRef(path).ends_with_insensitive(".ir")) return loadIr();
   ImportOptions shaped = options_;

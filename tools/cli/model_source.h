@@ -14,6 +14,8 @@ class ModelSource {
   // Named samples give their shapes to the inputs that the command line says nothing of.
   ImportedModel load(const Console& console, ArrayRef<NamedTensor> samples = {}) const;
   bool isFrozen(StringRef input) const;
+  // Names unnamed samples after the inputs that no other sample or --const names, in order.
+  void nameByPosition(std::vector<NamedTensor>& samples) const;
 
   std::string path;
 

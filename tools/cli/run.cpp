@@ -57,6 +57,7 @@ class Run : public Command {
     passes_.target();
     std::vector<NamedTensor> samples;
     for (const std::string& argument : arguments_) samples.push_back(readArgument(argument));
+    source_.nameByPosition(samples);
     const ImportedModel model = source_.load(console, samples);
     Graph& graph = *model.graph;
     checkTypedNames(graph, arguments_, samples);

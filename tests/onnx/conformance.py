@@ -1,0 +1,191 @@
+"""Runs ONNX's backend tests through generated code.
+
+python -m tests.onnx.conformance    runs all, and rewrites outcomes.json and docs/conformance.md
+"""
+
+import json
+import re
+import tempfile
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+from tests.onnx.native import Fault, Model, build
+from tests.support import ROOT, ingot, numbered
+
+DATA = Path(onnx.__file__).parent / "backend/test/data"
+FOLDERS = sorted(model.parent for model in DATA.glob("*/*/model.onnx"))
+BATCHES = [FOLDERS[first : first + 60] for first in range(0, len(FOLDERS), 60)]
+# Every outcome other than PASSED, by test.
+OUTCOMES = Path(__file__).with_name("outcomes.json")
+PAGE = ROOT / "docs/conformance.md"
+PASSED, FROZEN, REFUSED = "passed", "passed with frozen inputs", "refused: "
+INTRODUCTION = f"""\
+The backend tests of `onnx=={onnx.__version__}`, run through generated code at their own tolerances.
+A test passes *with frozen inputs* when it feeds a shape, an axis or the like as an input, and
+`--const` fixes just those at the test's values.
+
+`.venv/bin/python -m tests.onnx.conformance` runs them and writes this page. The project's tests
+fail when any outcome differs from it.
+"""
+
+
+def name_of(folder):
+    return f"{folder.parent.name}/{folder.name}"
+
+
+def read_values(folder, prefix, declarations):
+    """The tensors of a data set, under ingot's names for them."""
+    tensors = {}
+    for file, declared in zip(numbered(folder, prefix), declarations, strict=True):
+        proto, convert = onnx.TensorProto(), numpy_helper.to_array
+        if declared.type.HasField("sequence_type"):
+            proto, convert = onnx.SequenceProto(), numpy_helper.to_list
+        elif declared.type.HasField("optional_type"):
+            proto, convert = onnx.OptionalProto(), numpy_helper.to_optional
+        proto.ParseFromString(file.read_bytes())
+        value = convert(proto)
+        if isinstance(value, list):
+            tensors |= {f"{declared.name}[{k}]": x for k, x in enumerate(value)}
+        elif value is not None:
+            tensors[declared.name] = value
+    return tensors
+
+
+class Case:
+    def __init__(self, folder):
+        self.folder, self.frozen, self.model = folder, [], None
+        graph = onnx.load(folder / "model.onnx").graph
+        initialized = {tensor.name for tensor in graph.initializer}
+        inputs = [x for x in graph.input if x.name not in initialized]
+        self.sets = [
+            (read_values(data, "input", inputs), read_values(data, "output", graph.output))
+            for data in sorted(folder.glob("test_data_set_*"))
+        ]
+
+    def compile(self, out, name):
+        """Freezes the inputs that ingot asks for. Gives the reason if it still refuses."""
+        inputs = self.sets[0][0]
+        flags = [f"--shape={n}={list(x.shape)}" for n, x in inputs.items() if x.ndim]
+        while True:
+            done = ingot(
+                "compile",
+                self.folder / "model.onnx",
+                "-o",
+                out,
+                "--name",
+                name,
+                *flags,
+                status=None,
+            )
+            if done.returncode == 0:
+                self.model = Model(out, name)
+                return None
+            assert done.returncode == 1, f"{self.folder}: {done.stderr}"
+            asked = set(re.findall(r"--const (\S+)=VALUE", done.stderr)) & set(inputs) - set(
+                self.frozen
+            )
+            if not asked:
+                return reason_in(done.stderr)
+            for input_name in sorted(asked):
+                file = out / f"{name}_{len(self.frozen)}.pb"
+                onnx.save_tensor(numpy_helper.from_array(inputs[input_name]), file)
+                flags.append(f"--const={input_name}={file}")
+                self.frozen.append(input_name)
+
+    def check(self):
+        """At the suite's own tolerances, which are wider for bfloat16."""
+        about = self.folder / "data.json"
+        limits = {"rtol": 1e-3, "atol": 1e-7} | (
+            json.loads(about.read_text()) if about.exists() else {}
+        )
+        for inputs, outputs in self.sets:
+            results = self.model(*(x for n, x in inputs.items() if n not in self.frozen))
+            for got, want in zip(results, outputs.values(), strict=True):
+                assert (got.dtype, got.shape) == (want.dtype, want.shape)
+                if got.dtype.kind in "iub":
+                    np.testing.assert_array_equal(got, want)
+                    continue
+                rtol = max(limits["rtol"], 2**-6 if got.dtype.name == "bfloat16" else 0)
+                np.testing.assert_allclose(
+                    got.astype(float), want.astype(float), rtol, limits["atol"]
+                )
+
+
+def reason_in(message):
+    """The first problem, without its place."""
+    lines = [line.strip() for line in message.splitlines() if not line.startswith("note")]
+    problem = lines[1] if lines[0].endswith("problems") else lines[0].split("model.onnx: ")[1]
+    return re.sub(r"^(node|input|output|initializer) '.*?'( \(.*?\))?:? (it )?", "", problem)
+
+
+def run_batch(folders):
+    outcomes, cases = {}, []
+    with tempfile.TemporaryDirectory() as out:
+        for k, folder in enumerate(folders):
+            case = Case(folder)
+            if reason := case.compile(Path(out), f"m{k}"):
+                outcomes[name_of(folder)] = REFUSED + reason
+            else:
+                cases.append(case)
+        build([case.model for case in cases])
+    for case in cases:
+        try:
+            case.check()
+            outcomes[name_of(case.folder)] = FROZEN if case.frozen else PASSED
+        except (AssertionError, Fault) as error:
+            outcomes[name_of(case.folder)] = f"WRONG: {error!r}"
+    return outcomes
+
+
+def recorded_outcomes():
+    return dict.fromkeys(map(name_of, FOLDERS), PASSED) | json.loads(OUTCOMES.read_text())
+
+
+def render(outcomes):
+    def row(label, some):
+        counts = Counter(REFUSED if o.startswith(REFUSED) else o for o in some)
+        cells = len(some), counts[PASSED], counts[FROZEN], counts[REFUSED]
+        return f"| {label} | " + " | ".join(f"{cell:,}" for cell in cells) + " |"
+
+    suites, operators, reasons = defaultdict(list), defaultdict(list), defaultdict(list)
+    for folder in FOLDERS:
+        outcome = outcomes[name_of(folder)]
+        suites[folder.parent.name].append(outcome)
+        used = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
+        if len(used) == 1:
+            operators[used.pop()].append(outcome)
+        if outcome.startswith(REFUSED):
+            reasons[outcome.removeprefix(REFUSED)].append(f"`{folder.name.removeprefix('test_')}`")
+    head = "| Tests | Pass | Pass with frozen inputs | Refused |\n| --- | --: | --: | --: | --: |"
+    lines = [
+        "# Conformance\n",
+        INTRODUCTION,
+        f"| Suite {head}",
+        *(row(suite, some) for suite, some in suites.items()),
+        row("**all**", list(outcomes.values())),
+        "\n## Refused\n\n| Reason | Tests |\n| --- | --- |",
+        *(f"| {reason} | {', '.join(names)} |" for reason, names in sorted(reasons.items())),
+        "\n## By operator\n\nThe tests that use one operator only.\n",
+        f"| Operator {head}",
+        *(row(name, some) for name, some in sorted(operators.items())),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def main():
+    with ProcessPoolExecutor() as pool:
+        outcomes = {name: o for batch in pool.map(run_batch, BATCHES) for name, o in batch.items()}
+    if wrong := [f"{name}: {o}" for name, o in outcomes.items() if o.startswith("WRONG")]:
+        raise SystemExit("\n".join(wrong))
+    others = {name: outcome for name, outcome in outcomes.items() if outcome != PASSED}
+    OUTCOMES.write_text(json.dumps(others, indent=0, sort_keys=True) + "\n")
+    PAGE.write_text(render(outcomes))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""Builds many generated models as one translation unit, and calls them from Python."""
+
+import ctypes
+import re
+from dataclasses import dataclass
+
+import ml_dtypes
+import numpy as np
+
+from tests.support import ingot, run
+
+STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Werror"
+GUARD, DIRT = 64, 0xA5
+SMALL_TYPES = {"bf16": "bfloat16", "f4e2m1": "float4_e2m1fn", "f8e8m0": "float8_e8m0fnu"}
+
+
+def dtype_named(name):
+    if name in SMALL_TYPES or name.startswith("f8"):
+        return np.dtype(getattr(ml_dtypes, SMALL_TYPES.get(name, f"float8_{name[2:]}")))
+    name = re.sub(r"^[fiu]", lambda kind: {"f": "float", "i": "int", "u": "uint"}[kind[0]], name)
+    return np.dtype(getattr(ml_dtypes, name, name))
+
+
+class Memory:
+    """Dirty, aligned bytes between two guard zones."""
+
+    def __init__(self, size):
+        self.whole = np.full(size + 3 * GUARD, DIRT, np.uint8)
+        self.start = GUARD + -self.whole.ctypes.data % GUARD
+        self.bytes = self.whole[self.start : self.start + size]
+        self.pointer = ctypes.c_void_p(self.whole.ctypes.data + self.start)
+
+    def is_intact(self):
+        zones = self.whole[: self.start], self.whole[self.start + self.bytes.size :]
+        return all((zone == DIRT).all() for zone in zones)
+
+
+@dataclass
+class Port:
+    dtype: np.dtype
+    shape: tuple
+    counted_axis: int | None = None
+
+    def memory(self, x=None):
+        memory = Memory(int(np.prod(self.shape)) * self.dtype.itemsize)
+        if x is not None:
+            assert x.dtype == self.dtype
+            memory.bytes[:] = np.frombuffer(x.tobytes(), np.uint8)
+        return memory
+
+    def read(self, memory):
+        if self.dtype in (ml_dtypes.int4, ml_dtypes.int2):  # ingot extends their sign.
+            return memory.bytes.view(np.int8).astype(self.dtype).reshape(self.shape)
+        return memory.bytes.view(self.dtype).reshape(self.shape)
+
+
+class Fault(Exception):
+    """The generated function returned a status other than 0."""
+
+
+class Model:
+    """A generated pair of files, as its header describes it."""
+
+    def __init__(self, folder, name, flags=()):
+        self.name, self.flags, self.source = name, flags, folder / f"{name}.cpp"
+        self.header = (folder / f"{name}.h").read_text()
+        self.inputs, self.outputs = self.ports("Input"), self.ports("Output")
+        for k, port in enumerate(self.outputs):
+            port.counted_axis = self.macro(f"OUTPUT_{k}_COUNTED_AXIS")
+        self.library = None
+        self.state = (
+            None if self.macro("STATE_BYTES") is None else Memory(self.macro("STATE_BYTES"))
+        )
+
+    def macro(self, name):
+        found = re.search(rf"#define {self.name.upper()}_{name} (\d+)", self.header)
+        return int(found[1]) if found else None
+
+    def ports(self, kind):
+        found = re.findall(rf'/\* {kind} ".*": (\w+)\[(.*?)\]', self.header)
+        return [Port(dtype_named(t), tuple(map(int, re.findall(r"\d+", s)))) for t, s in found]
+
+    def context(self):
+        return [ctypes.pointer(self.state.pointer)] if self.state else []
+
+    def reset(self):
+        getattr(self.library, f"{self.name}_reset")(*self.context())
+
+    def __call__(self, *inputs):
+        arena = Memory(self.macro("ARENA_BYTES"))
+        ins = [port.memory(x) for port, x in zip(self.inputs, inputs, strict=True)]
+        outs = [port.memory() for port in self.outputs]
+        counts = {
+            k: Memory(8) for k, port in enumerate(self.outputs) if port.counted_axis is not None
+        }
+        rest = [*ins, *outs, *counts.values()]
+        status = getattr(self.library, f"{self.name}_run")(
+            arena.pointer, *self.context(), *(m.pointer for m in rest)
+        )
+        assert all(m.is_intact() for m in [arena, self.state, *rest] if m), "wrote out of bounds"
+        assert all(m.bytes.tobytes() == x.tobytes() for m, x in zip(ins, inputs, strict=True)), (
+            "changed an input"
+        )
+        if status:
+            raise Fault(status)
+        results = [port.read(memory) for port, memory in zip(self.outputs, outs, strict=True)]
+        for k, count in counts.items():
+            results[k], unused = np.split(
+                results[k], count.bytes.view(np.int64), self.outputs[k].counted_axis
+            )
+            assert not unused.any(), "what lies past the count is not zero"
+        return results
+
+
+def generate(path, folder, name, *flags):
+    ingot("compile", path, "-o", folder, "--name", name, *flags)
+    return Model(folder, name, flags)
+
+
+def build(models, compiler="g++", flags="-O1"):
+    """Each model's copy of the runtime, and its weights, get a namespace of their own."""
+    if not models:
+        return
+    unit = models[0].source.with_suffix(".all.cc")
+    lines = []
+    for model in models:
+        names = {
+            "ingot",
+            *re.findall(r"extern const unsigned char (\w+)\[", model.source.read_text()),
+        }
+        lines += [f"#define {name} {name}_{model.name}" for name in names]
+        lines += [f'#include "{model.source}"', *(f"#undef {name}" for name in names)]
+    unit.write_text("\n".join(lines) + "\n")
+    options = f"-std=c++17 -march=native -shared -fPIC {STRICT} {flags}".split()
+    run(compiler, *options, unit, "-o", unit.with_suffix(".so"))
+    library = ctypes.CDLL(str(unit.with_suffix(".so")))
+    for model in models:
+        model.library = library

@@ -1,0 +1,36 @@
+"""ONNX's backend tests end as recorded. `python -m tests.onnx.conformance` records them anew."""
+
+import pytest
+
+from tests.onnx import conformance
+from tests.support import ingot
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folders", conformance.BATCHES, ids=lambda folders: folders[0].name)
+def test_backend_tests(folders):
+    recorded = conformance.recorded_outcomes()
+    names = map(conformance.name_of, folders)
+    assert conformance.run_batch(folders) == {name: recorded[name] for name in names}
+
+
+def test_the_page_shows_the_recorded_outcomes():
+    assert conformance.PAGE.read_text() == conformance.render(conformance.recorded_outcomes())
+
+
+@pytest.mark.parametrize(
+    ("test", "frozen"),
+    [
+        ("test_reshape_negative_dim", "'shape'"),
+        ("test_top_k", "'k'"),
+        ("test_unique_length_1", None),
+        ("test_sequence_map_extract_shapes", None),
+    ],
+)
+def test_verify_freezes_only_what_it_must_and_says_so(test, frozen):
+    notes = ingot("verify", conformance.DATA / "node" / test).stderr
+    assert (
+        notes.strip().endswith(f"needs at compile time: {frozen}")
+        if frozen
+        else "frozen" not in notes
+    )
