@@ -23,6 +23,18 @@ struct PlanOptions {
   State state = {};
 };
 
+// Where the packed weights go: into the source; into a file that the assembler takes in; or into a
+// file that the caller supplies at run time.
+enum class WeightStorage : uint8_t { Source, Incbin, Blob };
+
+// The integers of an input or an output stand for (integer - zero) * scale.
+struct PortQuantization {
+  const Value* input = nullptr;  // Null for an output.
+  size_t output = 0;
+  float scale = 1;
+  int64_t zero = 0;
+};
+
 struct CodegenOptions {
   std::string name;  // Names the files, and made into an identifier, the symbols.
   Target target;
@@ -35,6 +47,11 @@ struct CodegenOptions {
   PlanOptions plan;
   bool winograd = true;
   std::string weightsSection;  // Empty for the compiler's own choice.
+  WeightStorage weights = WeightStorage::Source;
+  bool linkRuntime = false;  // Include the installed runtime instead of a copy.
+  std::vector<PortQuantization> quantization = {};
+  // With a tensor for each input there is NAME_selftest.
+  std::optional<Tensors> selfTestInputs = {};
 };
 
 // Where a layer leaves one of its results.
@@ -52,6 +69,25 @@ struct LayerSummary {
   int64_t macs = 0, weightBytes = 0, liveBytes = 0;
   // All of its op's results; none for a copy, or where they never exist whole.
   std::vector<LayerResult> results = {};
+  const Op* op = nullptr;
+  double cycles = 0;  // The planner's estimate.
+};
+
+// Bytes of the arena that are in use from one layer to another, inclusive.
+struct ArenaBlock {
+  int64_t offset, bytes;
+  size_t firstLayer, lastLayer;
+  bool isScratch, isRing;
+};
+
+// A tensor parameter of NAME_run, or with --io arena a tensor at a fixed place.
+struct PortSummary {
+  std::string name;
+  const Value* value;
+  bool isInput;
+  std::string macro;  // "NET_INPUT_0"
+  std::optional<int64_t> stateOffset;
+  std::optional<PortQuantization> quantization;
 };
 
 struct GeneratedCode {
@@ -63,6 +99,9 @@ struct GeneratedCode {
   // With inputs and outputs in the arena, where each one is.
   Ints inputOffsets = {}, outputOffsets = {};
   std::vector<LayerSummary> layers;
+  std::vector<ArenaBlock> blocks = {};
+  std::vector<PortSummary> ports = {};
+  std::string blobFile = {};  // The one among the files that the caller must supply, if any.
   std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
 };
 
