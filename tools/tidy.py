@@ -23,6 +23,8 @@ ARM = "--target=arm-none-eabi -isystem /usr/lib/arm-none-eabi/include -mfloat-ab
 INSTRUCTION_SETS = {
     "portable": "",
     "avx2": "--target=x86_64-linux-gnu -mavx2 -mfma -DINGOT_PLAN_AVX2 -DINGOT_LANES=8",
+    "avx512": "--target=x86_64-linux-gnu -march=x86-64-v4 -mavx512vnni -DINGOT_PLAN_AVX2 "
+    "-DINGOT_PLAN_AVX512 -DINGOT_LANES=16",
     "neon": "--target=aarch64-linux-gnu -DINGOT_PLAN_NEON",
     "dsp": f"{ARM} -mcpu=cortex-m4 -DINGOT_PLAN_DSP -DINGOT_LANES=1",
     "helium": f"{ARM} -mcpu=cortex-m55 -DINGOT_PLAN_HELIUM",
@@ -61,9 +63,14 @@ def source_units(files: list[Path]) -> list[Unit]:
 
 
 def runtime_units() -> list[Unit]:
-    """The headers in the folders of runtime/isa come in through those that select among them."""
+    """The headers in the folders of runtime/isa come in through those that select among them,
+    and those of runtime/hosted through the benchmark."""
     runtime = ROOT / "runtime"
-    headers = sorted(h for h in runtime.rglob("*.h") if h.parent.parent != runtime / "isa")
+    headers = sorted(
+        h
+        for h in runtime.rglob("*.h")
+        if h.parent.parent != runtime / "isa" and h.parent.name != "hosted"
+    )
     source = BUILD / "whole_runtime.cpp"
     source.write_text("".join(f'#include "{header}"\n' for header in headers))
     return [

@@ -1,7 +1,8 @@
 // Float depthwise convolutions and pools.
+#include "codegen/kernels/channelwise.h"
+
 #include "codegen/kernels/epilogue.h"
 #include "codegen/kernels/families.h"
-#include "codegen/kernels/geometry.h"
 #include "codegen/kernels/product.h"
 #include "codegen/strides.h"
 #include "codegen/write/emitter.h"
@@ -29,16 +30,7 @@ std::string emitDepthwise(Emitter& e, const Layer& layer, StringRef parameters) 
       layer.input(2) ? *layer.input(2)->constant() : Tensor::filled({DType::F32, {channels}}, 0);
   const int64_t lanes = e.target().lanes;
   const Type type{DType::F32, {divideUp(channels, lanes), taps + 1, lanes}};
-  const auto pack = [=] {
-    std::vector<float> packed(type.elements());
-    for (int64_t c = 0; c < channels; ++c) {
-      float* column = &packed[c / lanes * (taps + 1) * lanes + c % lanes];
-      column[0] = bias.as<float>()[c];
-      for (int64_t t = 0; t < taps; ++t)
-        column[(t + 1) * lanes] = weights.as<float>()[c * taps + t];
-    }
-    return Tensor::fromFloats(type.shape, packed);
-  };
+  const auto pack = [=] { return packDepthwise(weights, bias, lanes); };
   if (areBytes(weights) && areBytes(bias)) {
     return str(instance("Depthwise", parameters, "int8_t"), "{", emitAsBytes(e, type.shape, pack),
                "}");
@@ -52,23 +44,47 @@ std::string poolOp(const Op& pool, const Geometry& geometry) {
   return instance("AveragePool", y.type(), x.type()) + "{}";
 }
 
-struct Tiling {
-  bool sliding;
-  int64_t pixels, channels;
-};
+}  // namespace
 
-Tiling tilingOf(const AxisGeometry& x, int64_t channels, const Target& target) {
-  const bool sliding = x.taps <= kMaxSlidingTaps && x.span() <= kMaxSlidingSpan &&
-                       x.stride <= kMaxSlidingStride && x.pad <= kMaxSlidingSpan &&
-                       (x.out - 1) * x.stride - x.pad < x.in + kMaxSlidingSpan;
+ChannelwiseTiling::ChannelwiseTiling(const Geometry& geometry, int64_t channels,
+                                     const Target& target)
+    : geometry(geometry), channels(channels) {
+  const AxisGeometry& x = geometry.x;
+  sliding = x.taps <= kMaxSlidingTaps && x.span() <= kMaxSlidingSpan &&
+            x.stride <= kMaxSlidingStride && x.pad <= kMaxSlidingSpan &&
+            (x.out - 1) * x.stride - x.pad < x.in + kMaxSlidingSpan;
   const int64_t room =
       std::min<int64_t>(target.vectorRegisters - (sliding ? x.taps : 1) - 1, kSums + 2);
-  const int64_t pixels = divideUp(x.out, divideUp(x.out, std::max<int64_t>(room, 1)));
-  const int64_t vectors = std::clamp<int64_t>(room / pixels, 1, divideUp(channels, target.lanes));
-  return {sliding, pixels, vectors * target.lanes};
+  tilePixels = divideUp(x.out, divideUp(x.out, std::max<int64_t>(room, 1)));
+  tileChannels =
+      target.lanes * std::clamp<int64_t>(room / tilePixels, 1, divideUp(channels, target.lanes));
 }
 
-}  // namespace
+Split ChannelwiseTiling::split() const {
+  return {.pixels = geometry.pixels(),
+          .pixelGrain = geometry.x.out,
+          .blocks = divideUp(channels, tileChannels)};
+}
+
+Members ChannelwiseTiling::members(StringRef inputImage) const {
+  return geometry.members(inputImage)
+      .constant("kChannels", channels)
+      .constant("kTilePixels", tilePixels)
+      .constant("kTileChannels", tileChannels)
+      .flag("kSliding", sliding);
+}
+
+Tensor packDepthwise(const Tensor& weights, const Tensor& bias, int64_t lanes) {
+  const int64_t channels = weights.shape()[0], taps = weights.elements() / channels;
+  const Type type{DType::F32, {divideUp(channels, lanes), taps + 1, lanes}};
+  std::vector<double> packed(type.elements());
+  for (int64_t c = 0; c < channels; ++c) {
+    double* column = &packed[c / lanes * (taps + 1) * lanes + c % lanes];
+    column[0] = bias.doubleAt(c);
+    for (int64_t t = 0; t < taps; ++t) column[(t + 1) * lanes] = weights.doubleAt(c * taps + t);
+  }
+  return Tensor::fromDoubles(type, packed);
+}
 
 void addChannelwiseKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
   if ((!layer.is(ops::Pool) && !isDepthwise(layer)) || layer.input()->dtype() != DType::F32) return;
@@ -76,17 +92,15 @@ void addChannelwiseKernels(const Layer& layer, const CodegenOptions& options, Ke
   const int64_t lastAxis = layer.output()->rank() - 1, channels = layer.output()->dim(-1);
   if (!epilogue.fits(lastAxis)) return;
   for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
-    const Tiling tiling = tilingOf(geometry.x, channels, options.target);
+    const ChannelwiseTiling tiling(geometry, channels, options.target);
     const int64_t steps =
         geometry.pixels() * geometry.taps() * divideUp(channels, options.target.lanes);
     const double stepCycles = options.target.level1Cache == 0 ? 1.5 : 0.5;
     Kernel kernel{.name = layer.is(ops::Pool) ? "pool" : "depthwise",
                   .cost = static_cast<double>(steps) * stepCycles *
-                              (1 + 1 / static_cast<double>(tiling.pixels)) +
+                              (1 + 1 / static_cast<double>(tiling.tilePixels)) +
                           epilogue.cost(options.target),
-                  .split = {.pixels = geometry.pixels(),
-                            .pixelGrain = geometry.x.out,
-                            .blocks = divideUp(channels, tiling.channels)},
+                  .split = tiling.split(),
                   .rows = geometry.rowAccess(),
                   .inPlace = epilogue.inPlace()};
     kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
@@ -96,11 +110,7 @@ void addChannelwiseKernels(const Layer& layer, const CodegenOptions& options, Ke
     kernel.emit = [=](Emitter& e) {
       e.include("float/channelwise.h");
       const std::string parameters =
-          e.declare("Window", geometry.members(e.image(layer.input(), geometry.x.in))
-                                  .constant("kChannels", channels)
-                                  .constant("kTilePixels", tiling.pixels)
-                                  .constant("kTileChannels", tiling.channels)
-                                  .flag("kSliding", tiling.sliding));
+          e.declare("Window", tiling.members(e.image(layer.input(), geometry.x.in)));
       e.call(instance("channelwise", parameters),
              {e.pointer(layer.input()),
               layer.is(ops::Pool) ? poolOp(*layer.anchor, geometry)

@@ -41,7 +41,9 @@ class Embedder {
   }
 
  private:
-  bool isWanted(StringRef isa) const { return isa == "portable" || isa == target_.isa; }
+  bool isWanted(StringRef isa) const {
+    return isa == "portable" || isa == target_.isa || llvm::is_contained(target_.features, isa);
+  }
 
   // An instruction set's files stand inside an #if, so what they share with others goes first.
   void embedDependencies(const std::string& path) {

@@ -41,6 +41,7 @@ Target cortexM(const char* name, const char* description, const char* isa, int l
 StringRef hostTargetName() {
   if (StringRef(llvm::sys::getProcessTriple()).starts_with("aarch64")) return "aarch64";
   const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+  if (features.lookup("avx512vnni") && features.lookup("avx512bw")) return "x86-64-v4";
   return features.lookup("avx2") && features.lookup("fma") ? "x86-64-v3" : "generic";
 }
 
@@ -60,6 +61,16 @@ ArrayRef<Target> builtinTargets() {
        .alignment = 64,
        .level1Cache = 32 * kKiB,
        .level2Cache = 512 * kKiB},
+      {.name = "x86-64-v4",
+       .description = "x86-64 with AVX-512 and VNNI",
+       .isa = "avx2",
+       .compilerFlags = {"-march=x86-64-v4", "-mavx512vnni"},
+       .features = {"avx512"},
+       .lanes = 16,
+       .vectorRegisters = 32,
+       .alignment = 64,
+       .level1Cache = 32 * kKiB,
+       .level2Cache = 1024 * kKiB},
       aarch64("aarch64", "64-bit Arm with NEON", {}, {}),
       aarch64("aarch64+dotprod", "64-bit Arm with NEON and the int8 dot product",
               {"-march=armv8.2-a+dotprod"}, {"dotprod"}),

@@ -8,10 +8,19 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
+struct OnFloats {
+  template <int N>
+  static INGOT_INLINE Vec input(Int<N>, const float* from) {
+    return load<N>(from);
+  }
+};
+
 // For each vector of channels the weights hold the bias, then the taps.
 template <class L, class Weight = float>
-struct Depthwise {
+struct Depthwise : OnFloats {
   const Weight* weights;
+
+  explicit Depthwise(const Weight* packed) : weights(packed) {}
 
   INGOT_INLINE Vec parameter(int channel, int index) const {
     return load(weights + ptrdiff_t{channel} * (L::Y::kTaps * L::X::kTaps + 1) + index * kLanes);
@@ -22,7 +31,7 @@ struct Depthwise {
   static INGOT_INLINE Vec finish(Vec total, int, int) { return total; }
 };
 
-struct MaxPool {
+struct MaxPool : OnFloats {
   static INGOT_INLINE Vec start(int) { return neg(infinity()); }
   static INGOT_INLINE Vec weight(int, int) { return splat(0); }
   static INGOT_INLINE Vec combine(Vec total, Vec x, Vec) { return atLeast(total, x); }
@@ -31,7 +40,7 @@ struct MaxPool {
 
 // The axes take the padding that counts as part of their input.
 template <class CountedY, class CountedX>
-struct AveragePool {
+struct AveragePool : OnFloats {
   static INGOT_INLINE Vec start(int) { return splat(0); }
   static INGOT_INLINE Vec weight(int, int) { return splat(0); }
   static INGOT_INLINE Vec combine(Vec total, Vec x, Vec) { return add(total, x); }
@@ -43,7 +52,7 @@ struct AveragePool {
 };
 
 // Computes one row of output, in tiles of kTilePixels by kTileChannels.
-template <class L, class Op, class Output>
+template <class L, class T, class Op, class Output>
 struct ChannelwiseRow {
   using X = typename L::X;
   using Y = typename L::Y;
@@ -51,7 +60,7 @@ struct ChannelwiseRow {
   static constexpr int kTile = L::kTilePixels;
   static constexpr int kInner = -1;  // Stands for the position of any tile that meets no padding.
 
-  const float* in;
+  const T* in;
   const Op& op;
   const Output& output;
   int row;
@@ -99,7 +108,7 @@ struct ChannelwiseRow {
       });
       INGOT_NO_UNROLL
       for (int ky = taps.begin; ky < taps.end; ++ky) {
-        const float* line = In::row(in, top + ky * Y::kDilation);
+        const T* line = In::row(in, top + ky * Y::kDilation);
         forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
           accumulate(n, totals[v], line, first + v * kLanes, ky * X::kTaps);
         });
@@ -116,14 +125,14 @@ struct ChannelwiseRow {
   // Each input is loaded once, and goes to all the outputs whose window covers it.
   template <int Pixels, int Position>
   INGOT_INLINE void slidingTiles(int x) const {
-    tiles<Pixels>(x, [&](auto n, Vec* totals, const float* line, int c, int tap) INGOT_LAMBDA {
+    tiles<Pixels>(x, [&](auto n, Vec* totals, const T* line, int c, int tap) INGOT_LAMBDA {
       Vec weights[X::kTaps];
       INGOT_UNROLL
       for (int kx = 0; kx < X::kTaps; ++kx) weights[kx] = op.weight(c, tap + kx);
       INGOT_UNROLL
       for (int i = 0; i < (Pixels - 1) * X::kStride + X::kSpan; ++i) {
         if (Position != kInner && !X::inside(X::input(Position) + i)) continue;
-        const Vec value = load(n, line + (ptrdiff_t{X::input(x) + i} * In::kPixelStride + c));
+        const Vec value = op.input(n, line + (ptrdiff_t{X::input(x) + i} * In::kPixelStride + c));
         INGOT_UNROLL
         for (int kx = 0; kx < X::kTaps; ++kx) {
           const int start = i - kx * X::kDilation, m = start / X::kStride;
@@ -136,12 +145,13 @@ struct ChannelwiseRow {
 
   template <int Pixels>
   INGOT_INLINE void loopedTiles(int x, Range columns) const {
-    tiles<Pixels>(x, [&](auto n, Vec* totals, const float* line, int c, int tap) INGOT_LAMBDA {
+    tiles<Pixels>(x, [&](auto n, Vec* totals, const T* line, int c, int tap) INGOT_LAMBDA {
       for (int kx = columns.begin; kx < columns.end; ++kx) {
         const Vec weight = op.weight(c, tap + kx);
         INGOT_UNROLL
         for (int m = 0; m < Pixels; ++m) {
-          const Vec value = load(n, line + (ptrdiff_t{X::input(x + m, kx)} * In::kPixelStride + c));
+          const Vec value =
+              op.input(n, line + (ptrdiff_t{X::input(x + m, kx)} * In::kPixelStride + c));
           totals[m] = op.combine(totals[m], value, weight);
         }
       }
@@ -150,10 +160,10 @@ struct ChannelwiseRow {
 };
 
 // `pixels` is whole rows.
-template <class L, class Op, class Output>
-INGOT_KERNEL void channelwise(const float* in, Op op, Output output, Range pixels, Range blocks) {
+template <class L, class T, class Op, class Output>
+INGOT_KERNEL void channelwise(const T* in, Op op, Output output, Range pixels, Range blocks) {
   for (int row = pixels.begin / L::X::kOut; row < pixels.end / L::X::kOut; ++row) {
-    const ChannelwiseRow<L, Op, Output> work{in, op, output, row, blocks};
+    const ChannelwiseRow<L, T, Op, Output> work{in, op, output, row, blocks};
     if constexpr (L::kSliding) {
       work.slide();
     } else {

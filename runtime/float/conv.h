@@ -173,8 +173,7 @@ INGOT_KERNEL void conv(const float* in, const Weight* weights, Output output, Ra
         const Weight* block =
             weights + (L::kWeightStride == 0 ? (group * kPadded + c) * kRows : channel);
         // While this block is in use, its tiles share out the fetching of the next one.
-        uintptr_t ahead =
-            reinterpret_cast<uintptr_t>(block) + sizeof(Weight) * kRows * L::kTileChannels;
+        uintptr_t ahead = bitCast<uintptr_t>(block) + sizeof(Weight) * kRows * L::kTileChannels;
         forEachTile<L::kTilePixels, L::kTailPixels>(chunk, [&](auto count, int pixel) INGOT_LAMBDA {
           convTile<L, decltype(count)::kValue, decltype(channels)::kValue>(groupIn, block, ahead,
                                                                            output, pixel, channel);

@@ -9,7 +9,9 @@ inline namespace INGOT_VARIANT {
 template <int N = kLanes>
 INGOT_INLINE Vec load(const int8_t* from) {
   static_assert(N == kLanes, "packed weights fill whole vectors");
-#if defined(INGOT_ISA_AVX2)
+#if defined(INGOT_ISA_AVX512)
+  return {_mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128(at<__m128i>(from))))};
+#elif defined(INGOT_ISA_AVX2)
   return {_mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(at<__m128i>(from))))};
 #elif defined(INGOT_ISA_NEON)
   int32_t bytes;

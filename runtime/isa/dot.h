@@ -3,7 +3,9 @@
 
 #include "select.h"
 
-#if defined(INGOT_ISA_AVX2)
+#if defined(INGOT_ISA_AVX512)
+#include "avx512/dot.h"
+#elif defined(INGOT_ISA_AVX2)
 #include "avx2/dot.h"
 #elif defined(INGOT_ISA_NEON)
 #include "neon/dot.h"

@@ -23,7 +23,9 @@ INGOT_INLINE float widenHalf(uint16_t bits) {
 template <int N = kLanes>
 INGOT_INLINE Vec load(const uint16_t* from) {
   static_assert(N == kLanes, "packed weights fill whole vectors");
-#if defined(INGOT_ISA_AVX2) && defined(__GNUC__)
+#if defined(INGOT_ISA_AVX512)
+  return {_mm512_cvtph_ps(_mm256_loadu_si256(at<__m256i>(from)))};
+#elif defined(INGOT_ISA_AVX2) && defined(__GNUC__)
   // Every processor with AVX2 has this instruction, but the compiler's flags need not say so.
   Vec wide;
   const __m128i halves =

@@ -14,6 +14,18 @@
 #else
 #error "This model needs AVX2 and FMA: build with -mavx2 -mfma, or define INGOT_PORTABLE"
 #endif
+#if !defined(INGOT_PLAN_AVX512)
+#elif defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__)
+#define INGOT_ISA_AVX512
+// GCC 12's own intrinsics read an undefined vector on purpose, and it warns about them.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+#else
+#error \
+    "This model needs AVX-512: build with -march=x86-64-v4 -mavx512vnni, or define INGOT_PORTABLE"
+#endif
 #elif defined(INGOT_PLAN_NEON)
 #if defined(__aarch64__) && defined(__ARM_NEON)
 #define INGOT_ISA_NEON
@@ -27,13 +39,15 @@
 // constants, so an unoptimized build takes the portable twins.
 #elif defined(INGOT_PLAN_HELIUM)
 #if !defined(__ARM_FEATURE_MVE) || __ARM_FEATURE_MVE < 3
-#error "This model needs Helium: build with -mcpu=cortex-m55 -mfloat-abi=hard, or define INGOT_PORTABLE"
+#error \
+    "This model needs Helium: build with -mcpu=cortex-m55 -mfloat-abi=hard, or define INGOT_PORTABLE"
 #elif defined(__OPTIMIZE__)
 #define INGOT_ISA_HELIUM
 #endif
 #elif defined(INGOT_PLAN_DSP)
 #if !defined(__ARM_FEATURE_DSP) || !defined(__thumb2__)
-#error "This model needs the DSP extension: build with -mthumb and -mcpu=cortex-m4, cortex-m7 or cortex-m33, or define INGOT_PORTABLE"
+#error \
+    "This model needs the DSP extension: build with -mthumb and -mcpu=cortex-m4, cortex-m7 or cortex-m33, or define INGOT_PORTABLE"
 #elif defined(__OPTIMIZE__)
 #define INGOT_ISA_DSP
 #endif

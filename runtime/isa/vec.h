@@ -4,7 +4,9 @@
 #include "../core.h"
 #include "select.h"
 
-#if defined(INGOT_ISA_AVX2)
+#if defined(INGOT_ISA_AVX512)
+#include "avx512/vec.h"
+#elif defined(INGOT_ISA_AVX2)
 #include "avx2/vec.h"
 #elif defined(INGOT_ISA_NEON)
 #include "neon/vec.h"

@@ -9,6 +9,8 @@ const Primitives& primitivesOf(const Target& target) {
   static const Primitives
       avx2{{{6, 16}, {4, 16}, {3, 24}, {8, 8}, {2, 32}, {1, 64}},
                                                   2,  8, 2,  true,  false, 8, 2, 32, 0.031, 0.03, 0.03, 0.4},
+      avx512{{{6, 64}, {8, 48}, {8, 32}, {8, 16}, {1, 64}},
+                                                  4, 16, 4,  false, false, 8, 2, 32, 0.008, 0.03, 0.01, 0.4},
       neon{{{4, 16}, {8, 8}, {1, 32}},            8,  8, 1,  false, false, 8, 1, 16, 0.125, 0.1,  0.12, 0.8},
       dotprod{{{6, 16}, {4, 16}, {8, 8}, {1, 32}}, 8,  8, 4,  false, false, 8, 1, 16, 0.031, 0.06, 0.03, 0.8},
       helium{{{1, 4}},                            16, 4, 16, false, true,  8, 1, 16, 0.063, 0.06, 0.06, 3.5},
@@ -16,7 +18,7 @@ const Primitives& primitivesOf(const Target& target) {
       fewRegisters{{{2, 2}, {1, 4}},              4,  1, 4,  false, false, 4, 1, 1,  2,     1,    1,    40},
       portable{{{3, 4}, {2, 4}, {1, 8}},          4,  1, 4,  false, false, 4, 1, 1,  2,     1,    1,    10};
   // clang-format on
-  if (target.isa == "avx2") return avx2;
+  if (target.isa == "avx2") return llvm::is_contained(target.features, "avx512") ? avx512 : avx2;
   if (target.isa == "neon") return llvm::is_contained(target.features, "dotprod") ? dotprod : neon;
   if (target.isa == "helium") return helium;
   if (target.isa == "dsp") return dsp;

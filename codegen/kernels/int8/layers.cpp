@@ -1,5 +1,6 @@
 // Integer convolutions and fully connected layers.
 
+#include "codegen/kernels/channelwise.h"
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/int8/common.h"
 #include "codegen/kernels/int8/packing.h"
@@ -136,6 +137,51 @@ Kernel depthwiseKernel(const IntegerLayer& conv) {
   return kernel;
 }
 
+// Biases that make up for the zero point, which the kernel takes from its inputs; then multipliers.
+Tensor rescalingTable(const LayerWeights& weights, int64_t inputZero, int64_t lanes) {
+  const int64_t padded = roundUp(weights.channels(), lanes);
+  const std::vector<int64_t> rows = weights.byChannel();
+  std::vector<int64_t> table(2 * padded);
+  for (int64_t c = 0; c < weights.channels(); ++c) {
+    table[c] = weights.bias ? weights.bias->intAt(c) : 0;
+    for (int64_t t = 0; t < weights.depth(); ++t)
+      table[c] += inputZero * rows[c * weights.depth() + t];
+    table[padded + c] = weights.multipliers->intAt(c);
+  }
+  return Tensor::fromInts({DType::I32, {2 * padded}}, table);
+}
+
+Kernel slidingDepthwiseKernel(const IntegerLayer& conv, const Target& target) {
+  const Layer& layer = conv.layer;
+  const int64_t channels = conv.weights.channels(), lanes = target.lanes;
+  const ChannelwiseTiling tiling(conv.geometry, channels, target);
+  const int64_t steps = conv.geometry.pixels() * conv.geometry.taps() * divideUp(channels, lanes);
+  Kernel kernel = conv.kernel(
+      "int8 sliding depthwise",
+      static_cast<double>(steps) * (0.5 + 1.5 / static_cast<double>(tiling.tilePixels)));
+  kernel.split = tiling.split();
+  kernel.emit = [=](Emitter& e) {
+    const int64_t zero = conv.isPadded() ? layer.anchor->attrs().integer("pad_value", 0) : 0;
+    const std::string parameters =
+        e.declare("Depthwise", tiling.members(e.image(layer.input(), conv.geometry.x.in))
+                                   .alias("Out", pixelsOf(e, layer.output()))
+                                   .constant("kInputZero", zero)
+                                   .alias("Output", rescaleType(*conv.requantize())));
+    const Tensor packed =
+        packDepthwise(conv.weights.weights, Tensor::filled({DType::F32, {channels}}, 0), lanes);
+    e.include("int8/sliding_depthwise.h");
+    e.call(instance("channelwise", parameters),
+           {e.pointer(layer.input()),
+            str(instance("DepthwiseOfBytes", parameters), "(",
+                e.table(Tensor::fromDoubles({DType::I8, packed.shape()}, packed.doubles())), ")"),
+            str(instance("RescaledOutput", parameters), "{",
+                e.table(rescalingTable(conv.weights, zero, lanes)), ", ", e.pointer(layer.output()),
+                "}"),
+            e.pixels(), e.blocks()});
+  };
+  return kernel;
+}
+
 std::optional<LayerWeights> weightsOf(const Layer& layer) {
   const Value *weights = layer.input(1), *bias = layer.input(2);
   const bool isMatrix = layer.is(ops::MatMul);
@@ -169,6 +215,9 @@ void addIntegerLayerKernels(const Layer& layer, const CodegenOptions& options, K
         weights->depth() == geometry.taps() && conv.requantize() &&
         geometry.taps() <= kMaxDepthwiseTaps) {
       kernels.push_back(depthwiseKernel(conv));
+      if (options.target.isa == "avx2" && !conv.add() && weights->weights.dtype() == DType::I8) {
+        kernels.push_back(slidingDepthwiseKernel(conv, options.target));
+      }
       continue;
     }
     for (const Tile& tile : conv.primitives->tiles) {

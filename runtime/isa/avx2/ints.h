@@ -19,6 +19,9 @@ struct IntVec {
   static INGOT_INLINE IntVec load(const int8_t* from) {
     return {_mm256_cvtepi8_epi32(_mm_loadl_epi64(at<__m128i>(from)))};
   }
+  static INGOT_INLINE IntVec load(const float* from) {
+    return {_mm256_cvttps_epi32(_mm256_loadu_ps(from))};
+  }
   INGOT_INLINE void store(int32_t* to) const { _mm256_storeu_si256(at<__m256i>(to), v); }
 
   template <int Low, int High>

@@ -14,6 +14,8 @@ struct IntVec {
   static INGOT_INLINE IntVec splat(int32_t value) { return {value}; }
   static INGOT_INLINE IntVec load(const int32_t* from) { return {read(from)}; }
   static INGOT_INLINE IntVec load(const int8_t* from) { return {read(from)}; }
+  // Of whole numbers. Only the instruction sets that run sliding_depthwise.h need it.
+  static INGOT_INLINE IntVec load(const float* from) { return {static_cast<int32_t>(read(from))}; }
   INGOT_INLINE void store(int32_t* to) const { write(to, v); }
 
   template <int Low, int High>

@@ -1,0 +1,95 @@
+"""Slices, threads and sections, from a program that calls the generated code as users do."""
+
+import pytest
+
+from tests.codegen.graphs import Graph
+from tests.support import ROOT, ingot, run
+
+WINDOW = {"taps": [3, 3], "strides": [1, 1], "dilations": [1, 1], "pads": [1] * 4}
+STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Werror"
+
+# `plain` has no flags; `net` has those under test.
+PROGRAM = """
+#include <cstdio>
+#include <cstring>
+#include "hosted/thread_pool.h"
+#include "net.h"
+#include "plain.h"
+alignas(64) static unsigned char arena[NET_ARENA_BYTES + PLAIN_ARENA_BYTES];
+static float input[NET_INPUT_0_ELEMENTS], want[NET_OUTPUT_0_ELEMENTS], got[NET_OUTPUT_0_ELEMENTS];
+static bool same() { return std::memcmp(want, got, sizeof got) == 0; }
+int main() {
+  for (int i = 0; i < NET_INPUT_0_ELEMENTS; ++i) input[i] = static_cast<float>(i %% 23 - 11) / 7;
+  plain_run(arena, input, want);
+  net_context context = {};
+  %s
+}
+"""
+
+
+def network(folder):
+    g = Graph(1)
+    x = g.op("relu", g.conv(g.input(1, 28, 28, 16), 32, WINDOW))
+    x = g.conv(g.conv(x, 32, WINDOW, groups=32), 48, WINDOW | {"strides": [4, 4]})
+    g.outputs.append(g.op("softmax", x, axis=3))
+    return g.save(folder / "graph.ir")
+
+
+def output_of(statements, folder, flags, cxx_flags=""):
+    ingot("compile", network(folder), "-o", folder, "--name=plain")
+    ingot("compile", network(folder), "-o", folder, "--name=net", *flags)
+    (folder / "main.cpp").write_text(PROGRAM % statements)
+    command = f"g++ -O1 -march=native -pthread {STRICT} {cxx_flags} main.cpp net.cpp plain.cpp"
+    run(*command.split(), f"-I{ROOT / 'runtime'}", cwd=folder)
+    # ThreadSanitizer cannot place its shadow memory under some kernels' address randomization.
+    return run("setarch", "-R", folder / "a.out").stdout
+
+
+@pytest.mark.slow
+def test_threads_give_the_same_bytes_without_a_race(tmp_path):
+    statements = """
+      static int tasks;
+      for (int threads = 1; threads <= 3; ++threads) {
+        ingot::ThreadPool pool(threads);
+        context.pool = &pool;
+        context.parallel_for = [](void* own, int count, void (*task)(void*, int), void* argument) {
+          tasks += count;
+          ingot::ThreadPool::parallelFor(own, count, task, argument);
+        };
+        std::memset(got, 0, sizeof got);
+        const int status = net_run(arena, &context, input, got);
+        std::printf("%d %d %d,", status, same(), tasks >= 6 * threads);
+      }"""
+    assert output_of(statements, tmp_path, ["--threads=3"], "-fsanitize=thread") == "0 1 1," * 3
+
+
+@pytest.mark.slow
+def test_slices_give_the_same_bytes_and_can_be_given_up(tmp_path):
+    statements = """
+      net_step(arena, &context, input, got);
+      context.position = 0;
+      for (int run = 0; run < 2; ++run) {
+        int calls = 1;
+        std::memset(got, 0, sizeof got);
+        while (net_step(arena, &context, input, got) == NET_MORE) ++calls;
+        std::printf("%d %d %d,", same(), calls == NET_STEP_COUNT, calls >= 12);
+      }"""
+    assert output_of(statements, tmp_path, ["--step-cycles=10000"]) == "1 1 1," * 2
+
+
+def test_the_weights_go_to_the_section_asked_for(tmp_path):
+    flags = ["--name=net", "--target=generic", "--winograd=off", "--weights-section=.flash2"]
+    ingot("compile", network(tmp_path), "-o", tmp_path, *flags)
+    run("g++", "-c", "net.cpp", cwd=tmp_path)
+    sizes = dict(
+        line.split()[:2]
+        for line in run("size", "-A", tmp_path / "net.o").stdout.splitlines()
+        if line
+    )
+    assert int(sizes[".flash2"]) >= 4 * 9 * (16 * 32 + 32 + 32 * 48)
+
+
+@pytest.mark.parametrize("choice", ["on", "off"])
+def test_winograd_obeys_its_flag(choice, tmp_path):
+    ingot("compile", network(tmp_path), "-o", tmp_path, "--name=net", f"--winograd={choice}")
+    assert ("winograd<" in (tmp_path / "net.cpp").read_text()) == (choice == "on")
