@@ -160,7 +160,8 @@ def resize(g):
         "align_corners",
         "tf_crop_and_resize",
     )
-    if places == "half_pixel_symmetric" and g.opset < 19:
+    # The centre is then an exact tie, which ONNX Runtime breaks by its rounding errors.
+    if places == "half_pixel_symmetric" and (g.opset < 19 or mode == "nearest"):
         places = "half_pixel"
     attributes = {"mode": mode, "coordinate_transformation_mode": places}
     if mode == "nearest":

@@ -32,7 +32,7 @@ float sourceOf(const Method& method, const ResizedAxis& a, int64_t position) {
   if (kind == "tf_half_pixel_for_nn") return (x + 0.5f) / a.scale;
   if (kind == "pytorch_half_pixel") return a.out > 1 ? halfPixel : 0;
   if (kind == "align_corners") return a.out > 1 ? x * (in - 1) / (a.length - 1) : 0;
-  if (kind == "half_pixel_symmetric") return in / 2 * (1 - a.out / a.length) + halfPixel;
+  if (kind == "half_pixel_symmetric") return (in - 1) / 2 + (x - (a.out - 1) / 2.0f) / a.scale;
   if (kind != "tf_crop_and_resize") return halfPixel;
   if (a.out == 1) return 0.5f * (a.roiStart + a.roiEnd) * (in - 1);
   return a.roiStart * (in - 1) + x * (a.roiEnd - a.roiStart) * (in - 1) / (a.length - 1);
