@@ -41,6 +41,7 @@ CHAINS = {
         """a = Slice(rows, l1, l3)  b = Slice(rows, back, far)  c = Slice(rows, l0, last)
             d = Slice(rows, l0, l2, l1)""",
     ),
+    "shrinking": ("float[N, 3] y", "y = Slice(rows, back, l3)"),
     "shapes": (
         "float[N] a, int64[N] b, float[N, 3, 1] c, float[N, 2] d",
         """s = Shape(rows)  n = Gather(s, i0)  a = Reshape(rows, last)  b = Range(i0, n, i1)
@@ -73,6 +74,9 @@ MODELS = {
         name: f"g (float[3, 3] x, int64[1] i) => (float[N, M] y) {CONSTANTS} {{ {nodes} }}"
         for name, nodes in INDEXING.items()
     },
+    "window": f"""g (float[8, 3] x, int64[1] i) => (float[3, 3] y) {CONSTANTS} {{
+        end = Add(l3, i)  y = Slice(x, i, end)
+    }}""",
     "last_row": after_selection("float[1, 3] y", "y = Gather(rows, last)"),
     "bounded": after_selection("float[N, 3] y", "y = Identity(rows)"),
     "detector": f"""g (float[1, 40, 4] boxes, float[1, 2, 40] scores)
@@ -103,7 +107,7 @@ def with_rows(count):
 
 @pytest.mark.parametrize("name", CHAINS)
 def test_a_count_passes_through_operators(codes, name):
-    for count in (0, 1, 2, 5, 8):
+    for count in (0, 1, 2, 3, 5, 8):
         agrees_with_onnx_runtime(codes[name], with_rows(count))
 
 
@@ -121,6 +125,14 @@ def test_an_index_past_the_count_is_a_fault(codes):
     agrees_with_onnx_runtime(codes["last_row"], with_rows(3))
     with pytest.raises(Fault, match="1"):
         codes["last_row"](with_rows(0))
+
+
+def test_a_slice_may_start_at_run_time(codes):
+    for start in (0, 5, -8, -4):
+        agrees_with_onnx_runtime(codes["window"], floats(8, 3), [start])
+    for start in (6, -3, -9, 2**63 - 1):
+        with pytest.raises(Fault):
+            codes["window"](floats(8, 3), np.array([start]))
 
 
 def test_a_count_past_the_given_capacity_is_a_fault(codes):

@@ -1,7 +1,8 @@
 // Operators that cut, join and pad.
 
 #include "compiler/onnx/building.h"
-#include "compiler/onnx/operators.h"
+#include "compiler/onnx/counted.h"
+#include "compiler/onnx/known.h"
 
 namespace ingot::frontend {
 namespace {
@@ -37,7 +38,34 @@ Cut cutOf(int64_t start, int64_t end, int64_t step, int64_t extent) {
   return {start, size, size == 1 ? 1 : step};
 }
 
+Value* beforeReshapes(Value* x) {
+  while (const Op* op = x->producer(ops::Reshape)) x = op->operand(0);
+  return x;
+}
+
+// The constant that a run-time end exceeds its start by, as in x[i : i + 4]; 0 if there is none.
+int64_t fixedLength(Value* start, Value* end) {
+  const Op* sum = beforeReshapes(end)->producer(ops::Add);
+  for (int side = 0; sum && end->elements() == 1 && side < 2; ++side) {
+    const Tensor* length = sum->operand(1 - side)->constant();
+    if (length && beforeReshapes(sum->operand(side)) == beforeReshapes(start)) return length->intAt(0);
+  }
+  return 0;
+}
+
+// A window that would be cut short by either end of the axis is a fault.
+Value* slidingWindow(Node& n, int64_t length) {
+  const Expr x = n.input(0), start = n.scalarInput(1).to(DType::I64);
+  const int64_t axis = normalizeAxis(n.has(3) ? n.constantInt(3) : 0, x->rank());
+  const Expr first = guarded(start, (start >= 0) | (start < -length));
+  return gathered(x, first + positions(n.b, length), axis);
+}
+
 Value* sliceAxes(Node& n) {
+  if (n.opset >= 10 && (!n.has(4) || n.input(4)->splat() == 1.0)) {
+    const int64_t length = fixedLength(n.input(1), n.input(2));
+    if (length > 0 && !knownValue(n.input(1), n.scope().session())) return slidingWindow(n, length);
+  }
   const Expr x = n.input(0);
   const auto starts = n.intsFromAttrOrInput("starts", 1, 10);
   const auto ends = n.intsFromAttrOrInput("ends", 2, 10);
