@@ -101,7 +101,7 @@ struct GeneratedCode {
   std::vector<LayerSummary> layers;
   std::vector<ArenaBlock> blocks = {};
   std::vector<PortSummary> ports = {};
-  std::string blobFile = {};  // The one among the files that the caller must supply, if any.
+  std::string blobFile = {};      // The one among the files that the caller must supply, if any.
   std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
 };
 

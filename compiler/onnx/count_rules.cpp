@@ -110,7 +110,7 @@ void maskInput(Node& n, size_t index, double filler) {
 void dropCount(Node& n, size_t index) { n.replaceInput(index, n.item(index).value); }
 
 Items neutralized(const Operator& op, Node& n, double filler) {
-if (n.flag("select_last_index")) refuse();
+  if (n.flag("select_last_index")) refuse();
   maskInput(n, 0, filler);
   return follow(op, n, /*mayReduce=*/true);
 }
@@ -139,7 +139,7 @@ std::optional<Varying> takeVaryingSize(Node& n, size_t index) {
   if (llvm::count(bounds->varies, true) > 1) refuse();
   const int64_t position = llvm::find(bounds->varies, true) - bounds->varies.begin();
   if (bounds->most.intAt(position) == 0) refuse();
-n.replaceInput(index, n.b.constant(bounds->most.reshaped(n.input(index)->shape())));
+  n.replaceInput(index, n.b.constant(bounds->most.reshaped(n.input(index)->shape())));
   const Expr size = picked(sizes, 0, position).to(DType::I64);
   return Varying{position, guarded(size, (size >= 0) & (size <= bounds->most.intAt(position)))};
 }
@@ -233,8 +233,9 @@ Items slicing(const Operator& op, Node& n) {
   };
   const Expr start = place(starts), count = (place(ends) - start).max(zero);
   // Bounds come from the least and the greatest count, so they hold only for a steady growth.
-const bool grows = first && last && first->isFixed() && (first->most.intAt(0) >= 0 || last->most.intAt(0) >= x.value->dim(axes[0]));
-const std::optional<Bounds> bounds = grows ? boundsOf(count, session) : std::nullopt;
+  const bool grows = first && last && first->isFixed() &&
+                     (first->most.intAt(0) >= 0 || last->most.intAt(0) >= x.value->dim(axes[0]));
+  const std::optional<Bounds> bounds = grows ? boundsOf(count, session) : std::nullopt;
   const int64_t extent = x.value->dim(axes[0]), capacity = bounds ? bounds->most.intAt(0) : extent;
   const Expr y =
       starts->splat() == 0.0
@@ -377,10 +378,10 @@ const llvm::StringMap<Rule>& rules() {
       return independent(op, n);
     });
     add("CastLike", [](const Operator& op, Node& n) {
-dropCount(n, 1);
-return independent(op, n);
-});
-add("Concat", concatenation);
+      dropCount(n, 1);
+      return independent(op, n);
+    });
+    add("Concat", concatenation);
     add("ConstantOfShape", constantOfShape);
     add("Expand", expand);
     add("Flatten Reshape", reshaping);

@@ -170,9 +170,10 @@ class Binder {
     const auto* frozen = findNamed(options_.constants, input.name);
     if (frozen) sample = std::get_if<Tensor>(frozen);
     if (input.optional && !sample && !frozen && !findNamed(options_.shapes, input.name)) {
-throw Error("is optional, and whether it is there must be known at compile time", str("if it always is, add --shape ", quote(input.name + "=AxB")));
-}
-if (!sample) return;
+      throw Error("is optional, and whether it is there must be known at compile time",
+                  str("if it always is, add --shape ", quote(input.name + "=AxB")));
+    }
+    if (!sample) return;
     // Scalars are often declared with rank 1 and stored with rank 0, or the other way round.
     const bool scalar = sample->elements() == 1 && input.dims;
     bind(input, scalar ? Shape(input.dims->size(), 1) : sample->shape());

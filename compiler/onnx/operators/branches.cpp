@@ -73,7 +73,8 @@ void suggestFreezing(const Value* condition, Session& session, size_t firstProbl
   } catch (const Error& error) {
     const std::string& hint = error.problems().front().hint;
     for (Problem& problem : llvm::drop_begin(session.problems, firstProblem)) {
-      if (problem.hint.empty() && !hint.empty()) problem.hint = "an input chooses this branch; " + hint;
+      if (problem.hint.empty() && !hint.empty())
+        problem.hint = "an input chooses this branch; " + hint;
     }
   }
 }
@@ -89,7 +90,7 @@ Items conditional(Node& n) {
   }
   const Captures captures(n, sources);
   const size_t problems = session.problems.size();
-Regions regions;
+  Regions regions;
   std::vector<Branch> branches;
   for (const OnnxGraph* source : sources) {
     Graph& region = *regions.emplace_back(std::make_unique<Graph>());
@@ -106,7 +107,7 @@ Regions regions;
     if (!failed)
       requireKnown(condition, session, "its branches give different types, so its condition");
     suggestFreezing(condition, session, problems);
-return Item::failed();
+    return Item::failed();
   }
   for (const Branch& branch : branches) branch.region->setOutputs(branch.outputs);
   Values operands = {condition};

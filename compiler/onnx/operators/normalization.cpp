@@ -121,8 +121,8 @@ Expr meanVarianceNormalization(Node& n) {
 Expr localResponseNormalization(Node& n) {
   const Expr x = n.inputOfRankAtLeast(0, 2);
   const int64_t size = n.positive("size");
-const double alpha = n.real("alpha", 1e-4), beta = n.real("beta", 0.75), bias = n.real("bias", 1);
-if (x->elements() == 0) return x;
+  const double alpha = n.real("alpha", 1e-4), beta = n.real("beta", 0.75), bias = n.real("bias", 1);
+  if (x->elements() == 0) return x;
   const Window window{{size}, {1}, {1}, {(size - 1) / 2, size / 2}, /*channelsLast=*/true};
   const Shape rows = {x->dim(0), x->dim(1), product(ArrayRef(x->shape()).drop_front(2))};
   const Expr mean = x.with(pool(n.b, reshaped(x * x, rows), "average", window, window.pads));

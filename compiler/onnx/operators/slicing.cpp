@@ -48,7 +48,8 @@ int64_t fixedLength(Value* start, Value* end) {
   const Op* sum = beforeReshapes(end)->producer(ops::Add);
   for (int side = 0; sum && end->elements() == 1 && side < 2; ++side) {
     const Tensor* length = sum->operand(1 - side)->constant();
-    if (length && beforeReshapes(sum->operand(side)) == beforeReshapes(start)) return length->intAt(0);
+    if (length && beforeReshapes(sum->operand(side)) == beforeReshapes(start))
+      return length->intAt(0);
   }
   return 0;
 }
