@@ -23,6 +23,7 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addOrderingKernels,
       addDetectionKernels,
       addTreeKernels,
+      addSignalKernels,
       addPlainMatMulKernels,
       // clang-format on
   };

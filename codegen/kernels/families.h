@@ -25,6 +25,7 @@ KernelFamily addControlKernels;
 KernelFamily addOrderingKernels;
 KernelFamily addDetectionKernels;
 KernelFamily addTreeKernels;
+KernelFamily addSignalKernels;
 KernelFamily addPlainMatMulKernels;
 
 }  // namespace ingot

@@ -35,6 +35,7 @@ constexpr Operators (*kFamilies[])() = {
     selectingOperators,
     sequenceOperators,
     shapeOperators,
+    signalOperators,
     slicingOperators,
     // clang-format on
 };

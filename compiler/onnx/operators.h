@@ -46,6 +46,7 @@ Operators scatteringOperators();
 Operators selectingOperators();
 Operators sequenceOperators();
 Operators shapeOperators();
+Operators signalOperators();
 Operators slicingOperators();
 
 // Null if there is none.

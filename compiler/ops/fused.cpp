@@ -6,6 +6,7 @@
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/signal.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
@@ -76,6 +77,7 @@ bool canAnchor(const Op& op) {
     return (isAllF32(op) || isIntegerLayer(op)) && op.attrs().flag("channels_last") &&
            op.result()->rank() <= 4;
   }
+  if (op.is(ops::Stft)) return isAllF32(op) && op.attrs().flag("power");
   return ((op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op)) || isIntegerLayer(op);
 }
 

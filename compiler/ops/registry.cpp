@@ -10,6 +10,7 @@
 #include "compiler/ops/ordering.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/signal.h"
 #include "compiler/ops/trees.h"
 #include "compiler/ops/window.h"
 
@@ -24,6 +25,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&Reduce, &ArgReduce, &Softmax, &Norm});
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
+    add({&Dft, &Stft});
     add(quantizedOps());
     add({&If, &Loop, &Guard, &CountOf});
     add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});

@@ -17,6 +17,8 @@ Rules activationRules();
 Rules normRules();
 // Raises softmax and whole-image pools, and merges reductions.
 Rules reductionRules();
+// Gathers padding, powers and a filter bank into an STFT.
+Rules spectrumRules();
 
 // Folds scales and shifts into weights and biases.
 Rules affineRules();
