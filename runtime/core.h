@@ -71,20 +71,21 @@ INGOT_INLINE void write(T* to, T value) {
 // The elements that start `offset` bytes into the arena or into an array of weights.
 template <class T>
 INGOT_INLINE T* at(void* bytes, size_t offset = 0) {
-  return static_cast<T*>(static_cast<void*>(static_cast<unsigned char*>(bytes) + offset));
+  void* first = static_cast<unsigned char*>(bytes) + offset;
+  return static_cast<T*>(first);
 }
 
 template <class T>
 INGOT_INLINE const T* at(const void* bytes, size_t offset = 0) {
-  return static_cast<const T*>(
-      static_cast<const void*>(static_cast<const unsigned char*>(bytes) + offset));
+  const void* first = static_cast<const unsigned char*>(bytes) + offset;
+  return static_cast<const T*>(first);
 }
 
 template <class To, class From>
 INGOT_INLINE To bitCast(From from) {
   static_assert(sizeof(To) == sizeof(From), "sizes differ");
   To to;
-  memcpy(&to, &from, sizeof to);
+  memcpy(static_cast<void*>(&to), static_cast<const void*>(&from), sizeof to);
   return to;
 }
 

@@ -11,6 +11,15 @@ namespace {
 // Each pixel of a windowed tile keeps a pointer in a general register.
 constexpr int64_t kMaxPointers = 8, kMaxTilePixels = 14, kMaxTileVectors = 8;
 
+// The vector registers that a tile needs beside its sums.
+int64_t operandRegisters(int64_t pixels, int64_t vectors, const Target& target) {
+  // Helium holds its inputs in general registers, which leave room for few pixels' pointers.
+  if (target.isa == "helium") return pixels > 3 ? pixels + 1 : 1;
+  // GCC for AArch64 loads all of a step's operands ahead, and spills sums to do so.
+  if (target.isa == "neon") return pixels + vectors + 2;
+  return std::min(pixels, vectors) + 1;
+}
+
 double tileCycles(int64_t pixels, int64_t vectors, const ProductShape& shape,
                   const Target& target) {
   if (pixels == 0 || vectors == 0) return 0;
@@ -87,11 +96,8 @@ Tile chooseTile(const ProductShape& shape, const Target& target) {
   Tile best{.cycles = INFINITY};
   for (int64_t pixels = 1; pixels <= maxPixels; ++pixels) {
     for (int64_t vectors = 1; vectors <= maxVectors; ++vectors) {
-      // Helium holds its inputs in general registers, which leave room for few pixels' pointers.
-      const int64_t held = target.isa != "helium" ? std::min(pixels, vectors)
-                           : pixels > 3           ? pixels
-                                                  : 0;
-      if (pixels * vectors + held + 1 > target.vectorRegisters) break;
+      if (pixels * vectors + operandRegisters(pixels, vectors, target) > target.vectorRegisters)
+        break;
       const double cycles = productCycles(pixels, vectors, shape, target);
       if (cycles < best.cycles) best = {pixels, vectors * target.lanes, cycles};
     }

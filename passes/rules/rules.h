@@ -19,6 +19,8 @@ Rules normRules();
 Rules reductionRules();
 // Gathers padding, powers and a filter bank into an STFT.
 Rules spectrumRules();
+// Raises a one-hot encoding times a matrix to a gather.
+Rules oneHotRules();
 
 // Folds scales and shifts into weights and biases.
 Rules affineRules();

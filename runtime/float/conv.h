@@ -143,9 +143,10 @@ INGOT_INLINE void convTile(const float* in, const Weight* weights, uintptr_t ahe
         [&](int m, ptrdiff_t k) INGOT_LAMBDA { return sources[m] + k * L::kChannelStride; });
   } else {
     using Windows = ConvWindows<L, Pixels>;
-    constexpr bool kFitsInside = !X::kPadded || X::kInnerBegin + Pixels <= X::kInnerEnd;
-    if (kFitsInside && !Windows::meetsPadding(pixel)) {
-      if constexpr (kFitsInside) Windows::accumulateInner(tile, in, pixel);
+    if constexpr (X::kPadded && X::kInnerBegin + Pixels > X::kInnerEnd) {
+      Windows::accumulateBorder(tile, in, pixel);
+    } else if (!Windows::meetsPadding(pixel)) {
+      Windows::accumulateInner(tile, in, pixel);
     } else {
       if constexpr (X::kPadded || Y::kPadded) Windows::accumulateBorder(tile, in, pixel);
     }

@@ -28,8 +28,7 @@ INGOT_INLINE Vec load(const uint16_t* from) {
 #elif defined(INGOT_ISA_AVX2) && defined(__GNUC__)
   // Every processor with AVX2 has this instruction, but the compiler's flags need not say so.
   Vec wide;
-  const __m128i halves =
-      _mm_loadu_si128(static_cast<const __m128i*>(static_cast<const void*>(from)));
+  const __m128i halves = _mm_loadu_si128(at<__m128i>(from));
   __asm__("vcvtph2ps {%1, %0|%0, %1}" : "=x"(wide.lanes) : "xm"(halves));
   return wide;
 #elif defined(INGOT_ISA_NEON)
