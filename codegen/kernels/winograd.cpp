@@ -1,5 +1,5 @@
-// 3x3 float convolutions with fewer multiplications, for larger weights and some scratch.
-#include <array>
+// Float convolutions with three taps, with fewer multiplications, for larger weights and some
+// scratch.
 #include <cmath>
 #include <numeric>
 
@@ -23,8 +23,9 @@ std::vector<double> pointsOf(int64_t outputs) {
 }
 
 // Row i evaluates three taps at point i, scaled by its Lagrange denominator. The last is infinity.
-std::vector<std::array<double, kTaps>> tapTransform(int64_t outputs) {
-  std::vector<std::array<double, kTaps>> rows;
+std::vector<std::vector<double>> tapTransform(const AxisGeometry& axis, int64_t outputs) {
+  if (axis.taps == 1) return {{1}};
+  std::vector<std::vector<double>> rows;
   for (const double point : pointsOf(outputs)) {
     double scale = 1;
     for (const double other : pointsOf(outputs)) scale /= other == point ? 1 : point - other;
@@ -34,22 +35,31 @@ std::vector<std::array<double, kTaps>> tapTransform(int64_t outputs) {
   return rows;
 }
 
-// From [out, in, 3, 3] to [positions, out, in].
-Tensor transformWeights(const Tensor& weights, int64_t outputs) {
-  const auto g = tapTransform(outputs);
-  const int64_t side = outputs + 2, filters = weights.elements() / (kTaps * kTaps);
-  const Type type{DType::F32, {side * side, filters}};
+int64_t positionsOf(const Geometry& geometry, int64_t outputs) {
+  return (geometry.y.taps == 1 ? 1 : outputs + 2) * (geometry.x.taps == 1 ? 1 : outputs + 2);
+}
+
+int64_t patchesAlong(const AxisGeometry& axis, int64_t outputs) {
+  return axis.taps == 1 ? axis.out : divideUp(axis.out, outputs * axis.dilation) * axis.dilation;
+}
+
+// From [out, in, taps...] to [positions, out, in].
+Tensor transformWeights(const Tensor& weights, const Geometry& geometry, int64_t outputs) {
+  const int64_t taps = geometry.taps(), filters = weights.elements() / taps;
+  const Type type{DType::F32, {positionsOf(geometry, outputs), filters}};
   std::vector<char> bytes(type.bytes());
   const float* from = weights.as<float>().data();
   auto* to = reinterpret_cast<float*>(bytes.data());
-  for (int64_t position = 0; position < side * side; ++position) {
-    std::array<double, kTaps * kTaps> factors;
-    for (size_t t = 0; t < factors.size(); ++t) {
-      factors[t] = g[position / side][t / kTaps] * g[position % side][t % kTaps];
-    }
-    for (int64_t f = 0; f < filters; ++f) {
-      *to++ = static_cast<float>(
-          std::inner_product(factors.begin(), factors.end(), from + f * kTaps * kTaps, 0.0));
+  for (const std::vector<double>& down : tapTransform(geometry.y, outputs)) {
+    for (const std::vector<double>& across : tapTransform(geometry.x, outputs)) {
+      std::vector<double> factors;
+      for (const double y : down) {
+        for (const double x : across) factors.push_back(y * x);
+      }
+      for (int64_t f = 0; f < filters; ++f) {
+        *to++ = static_cast<float>(
+            std::inner_product(factors.begin(), factors.end(), from + f * taps, 0.0));
+      }
     }
   }
   return {type, std::move(bytes)};
@@ -64,7 +74,7 @@ struct Winograd {
   Tile tile;
   int64_t slot;
 
-  int64_t positions() const { return (outputs + 2) * (outputs + 2); }
+  int64_t positions() const { return positionsOf(geometry, outputs); }
 
   void emit(Emitter& e) const {
     const int64_t lanes = e.target().lanes;
@@ -78,25 +88,27 @@ struct Winograd {
                                 .constant("kSlot", slot);
     ProductShape all = shape;
     all.groups = positions();
-    const auto pack = [all, tile = tile, m = outputs, weights = *layer.input(1)->constant(),
-                       target = e.target()] {
+    const auto pack = [all, tile = tile, m = outputs, geometry = geometry,
+                       weights = *layer.input(1)->constant(), target = e.target()] {
       const Ints strides{all.channels * all.depth, all.depth, 1};
-      return packWeights(all, tile, {transformWeights(weights, m), {all.depth}, strides}, target);
+      return packWeights(all, tile, {transformWeights(weights, geometry, m), {all.depth}, strides},
+                         target);
     };
     e.include("float/winograd.h");
     e.call(instance("winograd", e.declare("Winograd", members)),
            {e.pointer(layer.input()), e.weights(packedTypeOf(all, e.target()), pack),
-            e.scratch(DType::F32), epilogue.emit(e, 3), e.pixels(), e.blocks()});
+            e.scratch(DType::F32), epilogue.emit(e, layer.output()->rank() - 1), e.pixels(),
+            e.blocks()});
   }
 };
 
 Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilogue& epilogue,
                       int64_t outputs, const Target& target) {
   const int64_t in = layer.input()->dim(-1), out = layer.output()->dim(-1);
-  const int64_t positions = (outputs + 2) * (outputs + 2),
+  const int64_t positions = positionsOf(geometry, outputs),
                 widest = roundUp(std::max(in, out), target.lanes);
   const int64_t patches =
-      geometry.batch * divideUp(geometry.y.out, outputs) * divideUp(geometry.x.out, outputs);
+      geometry.batch * patchesAlong(geometry.y, outputs) * patchesAlong(geometry.x, outputs);
   const Tile tile = chooseTile({patches, in, out}, target);
   // Small weights stay cached from chunk to chunk; large ones must serve many patches at a time.
   const int64_t weightBytes = 4 * positions * in * out;
@@ -119,7 +131,8 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
   const int64_t vectors = divideUp(in, target.lanes) + divideUp(out, target.lanes);
   const double transforms =
       static_cast<double>(patches * positions) * (1 + 2.5 * static_cast<double>(vectors));
-  Kernel kernel{.name = str("winograd ", outputs, "x", outputs),
+  Kernel kernel{.name = str("winograd ", geometry.y.taps == 1 ? 1 : outputs, "x",
+                            geometry.x.taps == 1 ? 1 : outputs),
                 .cost = tile.cycles * static_cast<double>(positions) + transforms +
                         streamingCycles(weightBytes, chunks, target) + epilogue.cost(target),
                 .scratchBytes = 4 * (positions + 1) * winograd.slot,
@@ -129,14 +142,14 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
                 .inPlace = epilogue.inPlace()};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     return (value != layer.input() || pixelStride(value->shape(), strides)) &&
-           epilogue.accepts(value, strides, 3);
+           epilogue.accepts(value, strides, layer.output()->rank() - 1);
   };
   kernel.emit = [winograd](Emitter& e) { winograd.emit(e); };
   return kernel;
 }
 
 bool suits(const AxisGeometry& axis) {
-  return axis.taps == kTaps && axis.stride == 1 && axis.dilation == 1;
+  return axis.taps == 1 || (axis.taps == kTaps && axis.stride == 1);
 }
 
 }  // namespace
@@ -152,7 +165,9 @@ void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kerne
   if (weights->shape()[1] < options.target.lanes) return;
   const Epilogue epilogue(layer, layer.input(2));
   for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
-    if (!suits(geometry.y) || !suits(geometry.x) || !epilogue.fits(3)) continue;
+    if (!suits(geometry.y) || !suits(geometry.x) || !epilogue.fits(layer.output()->rank() - 1) ||
+        geometry.taps() == 1)
+      continue;
     if (!llvm::all_of(weights->as<float>(), [](float w) { return std::isfinite(w); })) return;
     for (const int64_t outputs : {2, 4}) {
       kernels.push_back(winogradKernel(layer, geometry, epilogue, outputs, options.target));

@@ -1,5 +1,6 @@
-// 3x3 convolution by Winograd's minimal filtering. A patch of (M + 2)^2 inputs is transformed, each
-// of its positions goes through a matrix product, and the sums are transformed into M^2 outputs.
+// Convolution with three taps along one axis or both, by Winograd's minimal filtering. A patch of
+// inputs is transformed, each of its positions goes through a matrix product, and the sums are
+// transformed into M outputs along an axis of M + 2 inputs.
 #pragma once
 
 #include "conv.h"
@@ -9,6 +10,13 @@ inline namespace INGOT_VARIANT {
 
 template <int M>
 struct WinogradTransform;
+
+// For an axis with one tap.
+template <>
+struct WinogradTransform<1> {
+  static INGOT_INLINE void forward(Vec (&)[1]) {}
+  static INGOT_INLINE void backward(Vec (&)[1]) {}
+};
 
 // Interpolates at 0, 1, -1 and infinity.
 template <>
@@ -55,23 +63,38 @@ struct WinogradTransform<4> {
   }
 };
 
-// Applies a transform of From to To values along both axes: get(y, x), then put(y, x, value).
-template <int From, int To, class Transform, class Get, class Put>
-INGOT_INLINE void transformPatch(Transform transform, Get get, Put put) {
-  Vec halfway[To][From], line[From];
+// Under dilation a patch takes every so-manyth pixel, and that many patches interleave.
+template <class Along, int M>
+struct WinogradAxis : WinogradTransform<M> {
+  static constexpr int kOutputs = M, kSide = M == 1 ? 1 : M + 2, kStep = Along::kDilation;
+  static constexpr int kPatches = divideUp(Along::kOut, M* kStep) * kStep;
+
+  static constexpr int first(int patch) { return patch / kStep * M * kStep + patch % kStep; }
+  static constexpr bool hasInput(int input) { return input >= 0 && input < Along::kIn; }
+  static constexpr bool hasOutput(int output) {
+    return Along::kOut % (M * kStep) == 0 || output < Along::kOut;
+  }
+};
+
+// Transforms along both axes: get(y, x), then put(y, x, value).
+template <class Down, class Across, bool Forward, class Get, class Put>
+INGOT_INLINE void transformPatch(Get get, Put put) {
+  constexpr int kRows = Forward ? Down::kSide : Down::kOutputs;
+  constexpr int kColumns = Forward ? Across::kSide : Across::kOutputs;
+  Vec halfway[kRows][Across::kSide], column[Down::kSide];
   INGOT_UNROLL
-  for (int x = 0; x < From; ++x) {
+  for (int x = 0; x < Across::kSide; ++x) {
     INGOT_UNROLL
-    for (int y = 0; y < From; ++y) line[y] = get(y, x);
-    transform(line);
+    for (int y = 0; y < Down::kSide; ++y) column[y] = get(y, x);
+    Forward ? Down::forward(column) : Down::backward(column);
     INGOT_UNROLL
-    for (int y = 0; y < To; ++y) halfway[y][x] = line[y];
+    for (int y = 0; y < kRows; ++y) halfway[y][x] = column[y];
   }
   INGOT_UNROLL
-  for (int y = 0; y < To; ++y) {
-    transform(halfway[y]);
+  for (int y = 0; y < kRows; ++y) {
+    Forward ? Across::forward(halfway[y]) : Across::backward(halfway[y]);
     INGOT_UNROLL
-    for (int x = 0; x < To; ++x) put(y, x, halfway[y][x]);
+    for (int x = 0; x < kColumns; ++x) put(y, x, halfway[y][x]);
   }
 }
 
@@ -81,51 +104,49 @@ template <class L>
 struct WinogradPatch {
   using X = typename L::X;
   using Y = typename L::Y;
-  using Transform = WinogradTransform<L::kOutputs>;
-  static constexpr int kM = L::kOutputs, kSide = kM + 2;
+  using Down = WinogradAxis<Y, Y::kTaps == 1 ? 1 : L::kOutputs>;
+  using Across = WinogradAxis<X, X::kTaps == 1 ? 1 : L::kOutputs>;
+  static constexpr int kPositions = Down::kSide * Across::kSide;
   static constexpr int kIn = L::Product::kInChannels, kOut = L::Product::kOutChannels;
   static constexpr int kInPadded = divideUp(kIn, kLanes) * kLanes;
   static constexpr int kOutPadded = divideUp(kOut, kLanes) * kLanes;
-  static constexpr int kAcross = divideUp(X::kOut, kM), kDown = divideUp(Y::kOut, kM);
 
   int image, top, left;
 
   INGOT_INLINE explicit WinogradPatch(int index)
-      : image(digit<kAcross * kDown, L::kBatch>(index)),
-        top(digit<kAcross, kDown>(index) * kM),
-        left(digit<1, kAcross>(index) * kM) {}
+      : image(digit<Across::kPatches * Down::kPatches, L::kBatch>(index)),
+        top(Down::first(digit<Across::kPatches, Down::kPatches>(index))),
+        left(Across::first(digit<1, Across::kPatches>(index))) {}
+
+  static constexpr int slot(int y, int x) { return (y * Across::kSide + x) * L::kSlot; }
 
   INGOT_INLINE void scatter(const float* in, float* slots) const {
-    const float* sources[kSide][kSide];
-    for (int y = 0; y < kSide; ++y) {
+    const float* sources[Down::kSide][Across::kSide];
+    for (int y = 0; y < Down::kSide; ++y) {
       INGOT_UNROLL
-      for (int x = 0; x < kSide; ++x) {
-        const int row = Y::input(top + y), column = X::input(left + x);
-        const bool inside = row >= 0 && row < Y::kIn && column >= 0 && column < X::kIn;
-        sources[y][x] =
-            inside ? L::In::pixel(in, (image * Y::kIn + row) * X::kIn + column) : kZeros<kIn>;
+      for (int x = 0; x < Across::kSide; ++x) {
+        const int row = Y::input(top, y), column = X::input(left, x);
+        sources[y][x] = Down::hasInput(row) && Across::hasInput(column)
+                            ? L::In::pixel(in, (image * Y::kIn + row) * X::kIn + column)
+                            : kZeros<kIn>;
       }
     }
     forEachBlock<kIn>([&](auto n, int c) INGOT_LAMBDA {
-      transformPatch<kSide, kSide>(
-          [](Vec(&line)[kSide]) INGOT_LAMBDA { Transform::forward(line); },
+      transformPatch<Down, Across, true>(
           [&](int y, int x) INGOT_LAMBDA { return load(n, sources[y][x] + c); },
-          [&](int y, int x, Vec v)
-              INGOT_LAMBDA { store(slots + (y * kSide + x) * L::kSlot + c, v); });
+          [&](int y, int x, Vec v) INGOT_LAMBDA { store(slots + slot(y, x) + c, v); });
     });
   }
 
   template <class Output>
   INGOT_INLINE void gather(const float* slots, const Output& output, Range vectors) const {
-    const int first = (image * Y::kOut + top) * X::kOut + left;
-    const int rows = Y::kOut % kM == 0 ? kM : Y::kOut - top;
-    const int columns = X::kOut % kM == 0 ? kM : X::kOut - left;
     forEachBlock<kOut, kLanes>(vectors, [&](auto n, int c) INGOT_LAMBDA {
-      transformPatch<kSide, kM>(
-          [](Vec(&line)[kSide]) INGOT_LAMBDA { Transform::backward(line); },
-          [&](int y, int x) INGOT_LAMBDA { return load(slots + (y * kSide + x) * L::kSlot + c); },
+      transformPatch<Down, Across, false>(
+          [&](int y, int x) INGOT_LAMBDA { return load(slots + slot(y, x) + c); },
           [&](int y, int x, Vec v) INGOT_LAMBDA {
-            if (y < rows && x < columns) output(n, first + y * X::kOut + x, c, v);
+            const int row = top + y * Down::kStep, column = left + x * Across::kStep;
+            if (!Down::hasOutput(row) || !Across::hasOutput(column)) return;
+            output(n, (image * Y::kOut + row) * X::kOut + column, c, v);
           });
     });
   }
@@ -152,7 +173,7 @@ INGOT_KERNEL void winograd(const float* in, const float* weights, float* scratch
     for (int i = 0; i < count; ++i) {
       Patch(first + i).scatter(in, scratch + L::kSlot + i * Patch::kInPadded);
     }
-    for (ptrdiff_t position = 0; position < Patch::kSide * Patch::kSide; ++position) {
+    for (ptrdiff_t position = 0; position < Patch::kPositions; ++position) {
       float* slot = scratch + position * L::kSlot;
       conv<typename L::Product>(slot + L::kSlot, weights + position * kWeights,
                                 StoreRows<Patch::kOutPadded>{slot}, {0, count}, blocks);

@@ -37,10 +37,15 @@ def planar_conv(g):
 
 def large_conv(g):
     """Large enough for the kernels that transform or block their input."""
-    x = g.input(g.pick(1, 2), g.between(9, 30), g.between(9, 30), g.pick(16, 20, 35))
-    pads = [g.between(0, 2) for _ in range(4)]
-    window = {"taps": [3, 3], "strides": [1, 1], "dilations": [1, 1], "pads": pads}
-    return with_epilogue(g, g.conv(x, g.pick(16, 27, 40), window))
+    taps = g.pick([3, 3], [3, 3], [3], [1, 3], [3, 1])
+    x = g.input(g.pick(1, 2), *(g.between(20, 40) for _ in taps), g.pick(35, 48))
+    window = {
+        "taps": taps,
+        "strides": [g.pick(1, 2) if size == 1 else 1 for size in taps],
+        "dilations": [g.pick(1, 1, 2, 3) for _ in taps],
+        "pads": [g.between(0, 2) for _ in 2 * taps],
+    }
+    return with_epilogue(g, g.conv(x, g.pick(43, 64), window))
 
 
 def depthwise_conv(g):
@@ -155,7 +160,7 @@ def resize(g):
 CASES = {
     dense_conv: 20,
     planar_conv: 4,
-    large_conv: 4,
+    large_conv: 8,
     depthwise_conv: 12,
     pool: 10,
     matmul: 24,
