@@ -117,7 +117,7 @@ Items neutralized(const Operator& op, Node& n, double filler) {
 
 Items mean(const Operator& op, Node& n) {
   const Item x = n.item(0);
-  const Items results = neutralized(op, n, 0);
+  Items results = neutralized(op, n, 0);
   if (results[0].count) return results;
   if (!isFloat(x.value->dtype())) refuse();
   return n.expr(results[0].value) * x.value->dim(x.countedAxis) /

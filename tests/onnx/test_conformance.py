@@ -3,7 +3,8 @@
 import pytest
 
 from tests.onnx import conformance
-from tests.support import ingot
+from tests.onnx.native import STRICT
+from tests.support import ingot, tool
 
 
 @pytest.mark.slow
@@ -34,3 +35,25 @@ def test_verify_freezes_only_what_it_must_and_says_so(test, frozen):
         if frozen
         else "frozen" not in notes
     )
+
+
+# One for each kernel outside ordinary networks.
+KERNEL_TESTS = [
+    "ai_onnx_ml_tree_ensemble_set_membership",
+    "cast_FLOAT16_to_FLOAT8E4M3FNUZ",
+    "if",
+    "lstm_batchwise",
+    "loop11",
+    "nonmaxsuppression_two_classes",
+    "roialign_mode_max",
+    "unique_not_sorted_without_axis",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("test", KERNEL_TESTS)
+def test_uncommon_kernels_under_sanitizers_and_on_a_microcontroller(test):
+    folder = conformance.DATA / "node" / f"test_{test}"
+    sanitized = f"--cxx-flags={STRICT} -O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+    ingot("verify", folder, "--target=generic", "--cxx", tool("clang++-19", "clang-19"), sanitized)
+    ingot("verify", folder, "--target=cortex-m4")
