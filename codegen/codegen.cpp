@@ -24,12 +24,22 @@ std::string fileStemOf(const Unit& unit) {
   return usable ? name.str() : unit.symbol;
 }
 
+// A limit also forbids the rewrites that trade memory for time, which the usual plan may afford.
+bool fitsWithoutTrying(const Graph& graph, CodegenOptions options) {
+  const std::optional<int64_t> limit = std::exchange(options.plan.ramLimit, std::nullopt);
+  if (!limit || options.plan.leastRam) return false;
+  const std::unique_ptr<Graph> trial = graph.clone();
+  legalize(*trial, options);
+  return makeModelPlan(*trial, options).arenaBytes <= *limit;
+}
+
 }  // namespace
 
 GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) {
   CodegenOptions options = given;
   options.plan.state = layOutState(graph, options.states, options.target.alignment);
   GeneratedCode code{.macs = macsOf(graph), .state = options.plan.state};
+  if (fitsWithoutTrying(graph, options)) options.plan.ramLimit.reset();
   legalize(graph, options);
   verify(graph);
   const Plan plan = makeModelPlan(graph, options);

@@ -7,7 +7,7 @@ import pytest
 
 from tests.codegen.networks import random_network
 from tests.quantized.networks import Network
-from tests.support import ingot, shared
+from tests.support import DIGITS, ingot, shared
 from tests.targets.machines import figures, on_target
 
 SANITIZED = "--cxx-flags=-O1 -fsanitize=address,undefined -fno-sanitize-recover=all"
@@ -84,6 +84,13 @@ def test_limits_are_kept_and_plans_pass_their_check(seed, tmp_path):
     assert least <= most
     for limit in np.linspace(least, most, 3).astype(int):
         assert arena_of(model, tmp_path, f"--ram-limit={limit}", *flags) <= limit
+
+
+def test_a_limit_that_the_usual_plan_meets_changes_nothing(tmp_path):
+    usual = arena_of(DIGITS / "model.onnx", tmp_path)
+    source = (tmp_path / "out/net.cpp").read_text()
+    arena_of(DIGITS / "model.onnx", tmp_path, f"--ram-limit={usual}")
+    assert (tmp_path / "out/net.cpp").read_text() == source
 
 
 def test_a_limit_that_cannot_be_met_names_the_smallest_arena_and_the_peak(tmp_path):
