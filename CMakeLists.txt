@@ -46,15 +46,20 @@ ingot_library(ingot_passes passes)
 target_link_libraries(ingot_passes PUBLIC ingot_compiler)
 
 file(GLOB_RECURSE runtime_headers CONFIGURE_DEPENDS runtime/*.h)
-add_custom_command(OUTPUT runtime_files.cpp
+add_custom_command(OUTPUT runtime_files.cpp include/ingot/ingot_runtime_version.h
   COMMAND ${CMAKE_COMMAND} -DRUNTIME=${PROJECT_SOURCE_DIR}/runtime -DOUTPUT=runtime_files.cpp
+          -DVERSION_HEADER=include/ingot/ingot_runtime_version.h
           -P ${PROJECT_SOURCE_DIR}/codegen/write/embed_runtime.cmake
   DEPENDS ${runtime_headers} codegen/write/embed_runtime.cmake VERBATIM)
+# With this link, build/include/ingot serves `--runtime link` as an installed copy does.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/ingot)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_BINARY_DIR}/include/ingot/runtime SYMBOLIC)
 ingot_library(ingot_codegen codegen)
 target_sources(ingot_codegen PRIVATE runtime_files.cpp)
 target_link_libraries(ingot_codegen PUBLIC ingot_compiler)
 
 add_subdirectory(tools)
+add_subdirectory(tools/package)
 
 option(INGOT_TESTS "Build the C++ unit tests" OFF)
 if(INGOT_TESTS)

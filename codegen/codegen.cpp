@@ -4,6 +4,7 @@
 
 #include "codegen/legalize/legalize.h"
 #include "codegen/plan/plan.h"
+#include "codegen/write/blob.h"
 #include "codegen/write/body.h"
 #include "codegen/write/context.h"
 #include "codegen/write/functions.h"
@@ -33,6 +34,42 @@ bool fitsWithoutTrying(const Graph& graph, CodegenOptions options) {
   return makeModelPlan(*trial, options).arenaBytes <= *limit;
 }
 
+std::vector<OutputFile> filesOf(const std::shared_ptr<Unit>& unit, const std::string& header,
+                                const std::string& functions) {
+  const std::string stem = fileStemOf(*unit);
+  std::vector<OutputFile> files{{stem + ".h", [=](llvm::raw_ostream& out) { out << header; }}};
+  // The weights come before the source, which then has their checksum without packing them again.
+  const auto known = std::make_shared<std::optional<uint32_t>>();
+  if (unit->options.weights != WeightStorage::Source) {
+    files.push_back({stem + (unit->takesBlob() ? ".weights" : ".cpp.bin"),
+                     [=](llvm::raw_ostream& out) { *known = writeBlob(out, *unit); }});
+  }
+  files.push_back({stem + ".cpp", [=](llvm::raw_ostream& out) {
+                     writeSource(out, *unit, stem + ".h", functions, [&] {
+                       return known->has_value() ? known->value() : writeBlob(llvm::nulls(), *unit);
+                     });
+                   }});
+  return files;
+}
+
+std::vector<ArenaBlock> blocksOf(const Plan& plan) {
+  std::vector<ArenaBlock> blocks;
+  if (plan.stages.empty()) return blocks;
+  std::vector<bool> isScratch(plan.buffers.size());
+  for (const Step& step : plan.steps) {
+    if (step.scratch >= 0) isScratch[step.scratch] = true;
+  }
+  const auto stage = [&](int index) -> const Stage& {
+    return plan.stages[std::clamp<int64_t>(index, 0, std::ssize(plan.stages) - 1)];
+  };
+  for (const auto [index, buffer] : llvm::enumerate(plan.buffers)) {
+    if (buffer.kind != Buffer::Kind::Arena || buffer.last < 0 || buffer.bytes == 0) continue;
+    blocks.push_back({buffer.offset, buffer.bytes, stage(buffer.first).begin,
+                      stage(buffer.last).end - 1, isScratch[index], buffer.ringRows != 0});
+  }
+  return blocks;
+}
+
 }  // namespace
 
 GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) {
@@ -46,8 +83,12 @@ GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) 
 
   const auto unit = std::make_shared<Unit>(options);
   Body body = writeBody(*unit, plan, /*isModel=*/true);
-  const std::string functions = writeFunctions(*unit, plan, body);
-  const std::string stem = fileStemOf(*unit), header = writeHeader(*unit, plan, body.slices);
+  std::string functions = writeFunctions(*unit, plan, body);
+  unit->fingerprint = fingerprintOf(*unit, functions);
+  if (unit->takesBlob()) functions += writeBlobCheck(*unit);
+  std::optional<SelfTest> selfTest;
+  if (options.selfTestInputs) functions += selfTest.emplace(writeSelfTest(*unit, plan)).definition;
+  const std::string header = writeHeader(*unit, plan, body, selfTest);
   code.symbol = unit->symbol;
   code.arenaBytes = plan.arenaBytes;
   code.liveBytes = plan.peakBytes();
@@ -58,9 +99,10 @@ GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) 
     for (const Value* y : graph.outputs()) code.outputOffsets.push_back(plan.arenaOffsetOf(y));
   }
   code.layers = std::move(body.layers);
-  code.files = {{stem + ".h", [=](llvm::raw_ostream& out) { out << header; }},
-                {stem + ".cpp",
-                 [=](llvm::raw_ostream& out) { writeSource(out, *unit, stem + ".h", functions); }}};
+  code.blocks = blocksOf(plan);
+  code.ports = summarizePorts(*unit, graph);
+  code.files = filesOf(unit, header, functions);
+  if (unit->takesBlob()) code.blobFile = code.files[1].path;
   return code;
 }
 

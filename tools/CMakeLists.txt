@@ -1,4 +1,4 @@
-ingot_library(ingot_tools samples harness cli)
+ingot_library(ingot_tools samples harness inspect cli)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_VERSION="${PROJECT_VERSION}")
 # The parser is large and runs once: optimizing it would only slow the build.
@@ -17,6 +17,14 @@ file(CONFIGURE OUTPUT board_files.cpp @ONLY CONTENT [[
 std::vector<std::pair<const char*, const char*>> ingot::boardFiles() { return {@board_entries@}; }
 ]])
 target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/board_files.cpp)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS inspect/page.html)
+file(READ inspect/page.html page)
+file(CONFIGURE OUTPUT page_text.cpp @ONLY CONTENT [[
+#include "tools/inspect/page_text.h"
+const char* ingot::pageText() { return R"file(@page@)file"; }
+]])
+target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_tools)

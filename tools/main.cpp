@@ -9,9 +9,6 @@ namespace {
 
 enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kWrongCommandLine = 2 };
 
-const Subcommand* const kSubcommands[] = {&kCompile, &kVerify, &kRun,     &kOpt,
-                                          &kBench,   &kOps,    &kTargets, &kPasses};
-
 // Left alone, a stream that could not be written aborts the program when it is destroyed.
 void finishOutput() {
   llvm::outs().flush();
@@ -23,7 +20,7 @@ void finishOutput() {
 ExitStatus runProgram(int argc, const char* const* argv) {
   Console console;
   try {
-    if (const auto command = parseCommandLine(argc, argv, kSubcommands, console)) {
+    if (const auto command = parseCommandLine(argc, argv, allSubcommands(), console)) {
       command->run(console);
     }
     finishOutput();

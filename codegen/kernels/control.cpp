@@ -26,8 +26,9 @@ std::string scalarOf(Emitter& e, const Value* value) {
 }
 
 std::string callRegion(Emitter& e, const Plan& region, ArrayRef<std::string> arguments) {
-  return str("if (const int fault = ", e.function(region), "(\n        ", e.scratch(DType::U8),
-             ",\n        ", join(arguments, ",\n        "), ")) {\n  return fault;\n}\n");
+  return str("if (const int fault = ", e.function(region), "(", e.leadingArguments(), "\n        ",
+             e.scratch(DType::U8), ",\n        ", join(arguments, ",\n        "),
+             ")) {\n  return fault;\n}\n");
 }
 
 Kernel branchKernel(const Op& op, const CodegenOptions& options) {

@@ -13,7 +13,11 @@ constexpr size_t kMaxNamesInComment = 4;
 
 LayerSummary summarize(const Step& step) {
   const Op& op = *step.layer.op;
-  LayerSummary summary{.origins = op.origins, .kernel = step.kernel().name, .macs = macsOf(op)};
+  LayerSummary summary{.origins = op.origins,
+                       .kernel = step.kernel().name,
+                       .macs = macsOf(op),
+                       .op = &op,
+                       .cycles = step.kernel().cost};
   for (const Value* input : step.reads) {
     if (!input->constant()) summary.inputs.push_back(input->type());
   }

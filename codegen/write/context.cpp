@@ -9,6 +9,10 @@ std::string membersForRun(const Unit& unit) {
     members += str("void* state; /* ", unit.macro("STATE_BYTES"), " bytes, aligned to ",
                    unit.macro("STATE_ALIGN"), " */\n");
   }
+  if (unit.takesBlob()) {
+    members += str("const void* weights; /* A blob that ", unit.symbol,
+                   "_check_weights has accepted */\n");
+  }
   if (unit.options.plan.threads > 1) {
     members +=
         "/* Calls task(argument, i) for each i in [0, count), on any threads, and returns when "

@@ -71,6 +71,8 @@ class Emitter {
   // Writes the function for a region's plan, `int NAME(void* arena, inputs..., outputs...)`, and
   // gives its name.
   std::string function(const Plan& region);
+  // What a call of that function passes before its arena.
+  const char* leadingArguments() const { return unit_.takesBlob() ? "blob," : ""; }
 
   const std::string& code() const { return code_; }
 

@@ -56,7 +56,8 @@ class FunctionWriter {
       : unit_(unit), plan_(plan), contextType_(unit.symbol + "_context") {}
 
   std::string write(const Body& body) const {
-    const std::string start = "using namespace ingot;\n" + readState(body.code);
+    const std::string start =
+        "using namespace ingot;\n" + readBlob(body.code) + readState(body.code);
     std::string text;
     if (unit_.options.plan.sliceCycles) {
       text = define("step", true, start + slice(body)) +
@@ -79,6 +80,11 @@ class FunctionWriter {
   std::string define(StringRef name, bool withContext, StringRef body) const {
     return str("int ", unit_.symbol, "_", name, "(", listOf(parameters(withContext), body), ") {\n",
                indented(body), "}\n\n");
+  }
+
+  std::string readBlob(StringRef body) const {
+    if (!unit_.takesBlob() || !mentions(body, "blob")) return "";
+    return "const unsigned char* const blob = at<unsigned char>(context->weights);\n";
   }
 
   std::string readState(StringRef body) const {
@@ -139,7 +145,9 @@ std::string writeFunctions(const Unit& unit, const Plan& plan, const Body& body)
 
 std::string writeRegion(Unit& unit, const Plan& plan) {
   const std::string body = writeBody(unit, plan, /*isModel=*/false).code + "return 0;\n";
-  return unit.declareFunction("region", "int", listOf(parametersOf(plan, {}, ""), body), body);
+  std::vector<Parameter> parameters = parametersOf(plan, {}, "");
+  if (unit.takesBlob()) parameters.insert(parameters.begin(), {"const unsigned char*", "blob"});
+  return unit.declareFunction("region", "int", listOf(parameters, body), body);
 }
 
 }  // namespace ingot

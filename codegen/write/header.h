@@ -1,11 +1,14 @@
 #pragma once
 
-#include "codegen/plan/plan.h"
-#include "codegen/write/unit.h"
+#include "codegen/write/body.h"
+#include "codegen/write/selftest.h"
 
 namespace ingot {
 
 // The text of NAME.h, valid as C99 and as C++.
-std::string writeHeader(const Unit& unit, const Plan& plan, int64_t slices);
+std::string writeHeader(const Unit& unit, const Plan& plan, const Body& body,
+                        const std::optional<SelfTest>& selfTest);
+
+std::vector<PortSummary> summarizePorts(const Unit& unit, const Graph& graph);
 
 }  // namespace ingot

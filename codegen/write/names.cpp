@@ -74,6 +74,23 @@ std::string commentText(StringRef name) {
   return text + (name.size() > kMaxCommentLength ? "...\"" : "\"");
 }
 
+void appendEscaped(std::string& literal, unsigned char byte, bool digitFollows) {
+  if (llvm::isPrint(static_cast<char>(byte)) && byte != '"' && byte != '\\' && byte != '?') {
+    literal += static_cast<char>(byte);
+    return;
+  }
+  literal += '\\';
+  if (digitFollows || byte >= 64) literal += static_cast<char>('0' + (byte >> 6));
+  if (digitFollows || byte >= 8) literal += static_cast<char>('0' + (byte >> 3 & 7));
+  literal += static_cast<char>('0' + (byte & 7));
+}
+
+std::string stringLiteral(StringRef text) {
+  std::string literal = "\"";
+  for (const char c : text) appendEscaped(literal, c, /*digitFollows=*/true);
+  return literal + "\"";
+}
+
 std::string floatLiteral(float value) {
   if (!std::isfinite(value)) {
     return str("bitCast<float>(uint32_t{0x", llvm::utohexstr(std::bit_cast<uint32_t>(value)), "})");

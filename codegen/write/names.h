@@ -23,6 +23,11 @@ class NameTable {
 // In double quotes; it can neither end a comment of either kind nor splice a line.
 std::string commentText(StringRef name);
 
+// A C string literal of exactly these bytes.
+std::string stringLiteral(StringRef text);
+// Adds one byte to such a literal.
+void appendEscaped(std::string& literal, unsigned char byte, bool digitFollows);
+
 std::string floatLiteral(float value);
 // One element, as an expression of its own C++ type. Small floats give their bits.
 std::string literalOf(const Tensor& tensor, int64_t index = 0);

@@ -13,6 +13,8 @@ struct RuntimeFile {
   const char* text;
 };
 ArrayRef<RuntimeFile> runtimeFiles();
+// A digest of them all, as a hexadecimal literal.
+const char* runtimeVersion();
 
 // Writes these headers and all that they include, each once, leaving out the instruction sets that
 // the target does not have.

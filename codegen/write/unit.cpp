@@ -1,15 +1,27 @@
 #include "codegen/write/unit.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/xxhash.h>
 
+#include "codegen/write/blob.h"
 #include "codegen/write/names.h"
 
 namespace ingot {
 
+Tensor Weights::packed() const {
+  Tensor tensor = pack();
+  require(tensor.type().bytes() == bytes, "internal error: ", name, " has ", tensor.type().bytes(),
+          " bytes, not ", bytes);
+  return tensor;
+}
+
 Unit::Unit(CodegenOptions options)
     : options(std::move(options)),
       symbol(identifierFrom(this->options.name, "model")),
-      includes{"core.h"} {}
+      includes{"core.h"},
+      blobEnd(kBlobHeaderBytes) {}
+
+std::string Unit::blobName() const { return takesBlob() ? "blob" : symbol + "_weights"; }
 
 std::string Unit::macro(StringRef suffix) const {
   return str(StringRef(symbol).upper(), "_", suffix);
@@ -20,7 +32,9 @@ std::string Unit::freshName(StringRef stem) { return str(stem, ++stemCounts_[ste
 std::string Unit::declareStruct(StringRef stem, StringRef members) {
   std::string& name = declared_[str(stem, " ", members)];
   if (name.empty()) {
-    name = freshName(stem);
+    // The linker merges kernels of one name, so across models a name must mean one thing.
+    name = options.linkRuntime ? str(stem, "_", llvm::utohexstr(llvm::xxh3_64bits(members), true))
+                               : freshName(stem);
     declarations += str("struct ", name, " {\n", indented(members), "};\n\n");
   }
   return name;
@@ -46,7 +60,11 @@ std::string Unit::declareArray(StringRef stem, StringRef type, ArrayRef<std::str
 }
 
 std::string Unit::addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack) {
-  weights.push_back({freshName("weights"), comment.str(), bytes, std::move(pack)});
+  const int64_t offset = roundUp(blobEnd, std::max(options.target.alignment, 8));
+  blobEnd = offset + bytes;
+  const bool inSource = options.weights == WeightStorage::Source;
+  weights.push_back({inSource ? freshName("weights") : str(blobName(), " + ", offset),
+                     comment.str(), bytes, std::move(pack), offset});
   weightBytes += bytes;
   return weights.back().name;
 }

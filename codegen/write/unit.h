@@ -19,6 +19,9 @@ struct Weights {
   int64_t bytes = 0;
   // Called when the file is written, so that only one packed array exists at a time.
   std::function<Tensor()> pack;
+  int64_t offset = 0;  // In a file of weights.
+
+  Tensor packed() const;
 };
 
 struct Unit {
@@ -30,6 +33,13 @@ struct Unit {
   std::string declarations;
   std::vector<Weights> weights;
   int64_t weightBytes = 0;
+  // Of a file of weights: where its arrays end, and which code it is for.
+  int64_t blobEnd;
+  uint64_t fingerprint = 0;
+
+  bool takesBlob() const { return options.weights == WeightStorage::Blob; }
+  // What the offsets of weights count from, where they are in a file.
+  std::string blobName() const;
 
   const State& state() const { return options.plan.state; }
   // "NET_ARENA_BYTES" for "ARENA_BYTES".
@@ -45,7 +55,7 @@ struct Unit {
   // Adds `constexpr type NAME[] = {items};`, and gives its name.
   std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items);
 
-  // These give the name of the array of bytes. Equal tensors share one.
+  // These give the address of the array of bytes. Equal tensors share one.
   std::string addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack);
   std::string addConstant(const Tensor& tensor, StringRef comment);
 

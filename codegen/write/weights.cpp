@@ -2,22 +2,14 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "codegen/write/blob.h"
+#include "codegen/write/names.h"
+
 namespace ingot {
 namespace {
 
 // Well under the length of one piece of a literal that any compiler takes.
 constexpr size_t kBytesPerLine = 1000;
-
-void appendEscaped(std::string& line, unsigned char byte, bool digitFollows) {
-  if (llvm::isPrint(static_cast<char>(byte)) && byte != '"' && byte != '\\' && byte != '?') {
-    line += static_cast<char>(byte);
-    return;
-  }
-  line += '\\';
-  if (digitFollows || byte >= 64) line += static_cast<char>('0' + (byte >> 6));
-  if (digitFollows || byte >= 8) line += static_cast<char>('0' + (byte >> 3 & 7));
-  line += static_cast<char>('0' + (byte & 7));
-}
 
 // C++ compilers read a string literal about ten times as fast as a list of numbers.
 void writeLiteral(llvm::raw_ostream& out, ArrayRef<char> bytes) {
@@ -34,40 +26,73 @@ void writeLiteral(llvm::raw_ostream& out, ArrayRef<char> bytes) {
 }
 
 // The literal's closing zero takes a byte of its own.
-std::string declaratorOf(const Weights& weights, const Target& target, StringRef storage) {
-  return str("alignas(", target.alignment, ") ", storage, "const unsigned char ", weights.name, "[",
-             weights.bytes + 1, "]");
+std::string declaratorOf(const Unit& unit, StringRef storage, StringRef name, int64_t bytes) {
+  const std::string& section = unit.options.weightsSection;
+  return str("alignas(", unit.options.target.alignment, ") ", storage, "const unsigned char ", name,
+             "[", bytes + 1, "]",
+             section.empty() ? "" : str(" __attribute__((section(\"", section, "\")))"));
 }
 
-std::string sectionOf(const Unit& unit) {
-  const std::string& section = unit.options.weightsSection;
-  return section.empty() ? "" : str(" __attribute__((section(\"", section, "\")))");
+void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, ArrayRef<char> bytes) {
+  out << declaratorOf(unit, "", name, std::ssize(bytes)) << " =";
+  writeLiteral(out, bytes);
+  out << ";\n";
+}
+
+// The file is found by the source's own name, so that the build needs no flag and the source no
+// path.
+void includeBinary(llvm::raw_ostream& out, const Unit& unit, uint32_t checksum) {
+  const std::string file = unit.macro("WEIGHTS_FILE"), name = unit.blobName();
+  const std::string& chosen = unit.options.weightsSection;
+  out << "// Their checksum, for build tools that do not see the file: " << checksum << "\n"
+      << "#ifndef " << file << "\n#define " << file << " __FILE__ \".bin\"\n#endif\n"
+      << "#if !defined(__ELF__)\n"
+      << "#error \"--weights incbin needs an ELF toolchain: compile with --weights source or "
+         "blob\"\n"
+      << "#endif\n__asm__(\".pushsection " << (chosen.empty() ? ".rodata." + name : chosen)
+      << ", \\\"a\\\"\\n\"\n"
+      << "        \".balign " << std::max(unit.options.target.alignment, 8) << "\\n.globl " << name
+      << "\\n.hidden " << name << "\\n"
+      << name << ":\\n\"\n"
+      << "        \".incbin \\\"\" " << file << " \"\\\"\\n.popsection\");\n";
 }
 
 }  // namespace
 
+std::string arrayOf(const Unit& unit, StringRef name, ArrayRef<char> bytes) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  defineArray(out, unit, name, bytes);
+  return text;
+}
+
 void declareWeights(llvm::raw_ostream& out, const Unit& unit) {
-  if (unit.weights.empty()) return;
+  if (unit.weights.empty() || unit.takesBlob()) return;
+  if (unit.options.weights == WeightStorage::Incbin) {
+    out << "extern \"C\" {\nalignas(" << unit.options.target.alignment
+        << ") extern const unsigned char " << unit.blobName() << "[" << blobBytes(unit)
+        << "];\n}\n\n";
+    return;
+  }
   out << "namespace {\n";
   for (const Weights& weights : unit.weights) {
-    out << declaratorOf(weights, unit.options.target, "extern ") << sectionOf(unit) << ";"
+    out << declaratorOf(unit, "extern ", weights.name, weights.bytes) << ";"
         << (weights.comment.empty() ? "" : "  // ") << weights.comment << "\n";
   }
   out << "}  // namespace\n\n";
 }
 
-void defineWeights(llvm::raw_ostream& out, const Unit& unit) {
+void defineWeights(llvm::raw_ostream& out, const Unit& unit,
+                   llvm::function_ref<uint32_t()> checksum) {
   if (unit.weights.empty()) return;
   out << "// ---- The weights, little-endian\n\n"
       << "#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__\n"
-      << "#error \"This model needs a little-endian machine\"\n#endif\n\nnamespace {\n";
+      << "#error \"This model needs a little-endian machine\"\n#endif\n\n";
+  if (unit.takesBlob()) return;
+  if (unit.options.weights == WeightStorage::Incbin) return includeBinary(out, unit, checksum());
+  out << "namespace {\n";
   for (const Weights& weights : unit.weights) {
-    const Tensor packed = weights.pack();
-    require(packed.type().bytes() == weights.bytes, "internal error: ", weights.name, " has ",
-            packed.type().bytes(), " bytes, not ", weights.bytes);
-    out << declaratorOf(weights, unit.options.target, "") << sectionOf(unit) << " =";
-    writeLiteral(out, packed.bytes());
-    out << ";\n";
+    defineArray(out, unit, weights.name, weights.packed().bytes());
   }
   out << "}  // namespace\n";
 }

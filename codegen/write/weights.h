@@ -1,4 +1,4 @@
-// The arrays of weights in the generated source.
+// The weights: as arrays in the generated source, or as a file beside it.
 #pragma once
 
 #include "codegen/write/unit.h"
@@ -6,6 +6,11 @@
 namespace ingot {
 
 void declareWeights(llvm::raw_ostream& out, const Unit& unit);
-void defineWeights(llvm::raw_ostream& out, const Unit& unit);
+// `checksum` gives what writeBlob does.
+void defineWeights(llvm::raw_ostream& out, const Unit& unit,
+                   llvm::function_ref<uint32_t()> checksum);
+
+// Defines an array in the source, aligned as weights are.
+std::string arrayOf(const Unit& unit, StringRef name, ArrayRef<char> bytes);
 
 }  // namespace ingot

@@ -25,6 +25,22 @@ void Options::toggle(std::string names, std::string help, bool& flag) {
   toggle(std::move(names), std::move(help), [&flag](bool on) { flag = on; });
 }
 
+llvm::ArrayRef<const Subcommand*> allSubcommands() {
+  static const Subcommand* const all[] = {&kCompile, &kVerify, &kRun,       &kInspect,
+                                          &kOpt,     &kBench,  &kOps,       &kTargets,
+                                          &kPasses,  &kMan,    &kCompletion};
+  return all;
+}
+
+Options optionsOf(Command& command, Console& console) {
+  Options options;
+  command.declare(options);
+  options.toggle("-q,--quiet", "Print no notes and no summary", console.quiet);
+  options.toggle("-v,--verbose", "Also print the rewrites made and the programs run",
+                 console.verbose);
+  return options;
+}
+
 Option::Take into(std::string& text) {
   return [&text](StringRef given) {
     require(!given.empty(), "the value is empty");

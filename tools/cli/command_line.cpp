@@ -21,11 +21,8 @@ class Declared {
  public:
   Declared(CLI::App& program, const Subcommand& subcommand, Console& console)
       : command_(subcommand.make()),
-        app_(program.add_subcommand(subcommand.name, subcommand.summary)) {
-    command_->declare(options_);
-    options_.toggle("-q,--quiet", "Print no notes and no summary", console.quiet);
-    options_.toggle("-v,--verbose", "Also print the rewrites made and the programs run",
-                    console.verbose);
+        app_(program.add_subcommand(subcommand.name, subcommand.summary)),
+        options_(optionsOf(*command_, console)) {
     app_->footer(str("Example:\n  ", subcommand.example));
     for (const Option& option : options_.all()) parsed_.push_back(addOption(*app_, option));
   }

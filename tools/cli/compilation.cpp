@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "passes/boundary.h"
 #include "tools/cli/spellings.h"
 
 namespace ingot {
@@ -41,6 +42,23 @@ void declarePlanOptions(Options& options, PlanOptions& plan) {
                 });
 }
 
+std::vector<PortQuantization> quantizationOf(const Graph& graph) {
+  std::vector<PortQuantization> known;
+  for (const Value* input : graph.inputs()) {
+    if (const auto q = quantizationOfInput(input)) known.push_back({input, 0, q->scale, q->zero});
+  }
+  for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
+    if (const auto q = quantizationOfOutput(output))
+      known.push_back({nullptr, index, q->scale, q->zero});
+  }
+  return known;
+}
+
+std::string missedBound(const GeneratedCode& code) {
+  const int64_t excess = code.arenaBytes - code.liveBytes;
+  return excess <= 0 ? "" : str(" (", withCommas(excess), " more than are ever alive at once)");
+}
+
 }  // namespace
 
 void Compilation::declare(Options& options) {
@@ -58,11 +76,38 @@ void Compilation::declare(Options& options) {
                  codegen.winograd);
   options.value("--weights-section", "NAME", "Put the weights in this section, for a linker script",
                 [this](StringRef text) { codegen.weightsSection = parseSection(text); });
+  options.value("--weights", "source|incbin|blob",
+                "Weights in the source, in a file that it includes, or supplied at run time "
+                "(default: source)",
+                [this](StringRef text) {
+                  codegen.weights =
+                      static_cast<WeightStorage>(parseChoice(text, {"source", "incbin", "blob"}));
+                });
   declarePlanOptions(options, codegen.plan);
 }
 
+Table Compilation::summarize(const GeneratedCode& code) const {
+  const Target& target = codegen.target;
+  Table table("ll");
+  const std::string flags = join(target.compilerFlags, " ");
+  table.add({"target", target.name + (flags.empty() ? "" : " (build with " + flags + ")")});
+  table.add({"arena", withCommas(code.arenaBytes) + " bytes" + missedBound(code)});
+  table.add({"weights", withCommas(code.weightBytes) + " bytes"});
+  table.add({"MACs", withCommas(code.macs)});
+  return table;
+}
+
+std::vector<std::string> Compilation::statePorts() const {
+  std::vector<std::string> names;
+  for (const StatePair& pair : codegen.states) names.insert(names.end(), {pair.input, pair.output});
+  return names;
+}
+
 GeneratedCode Compilation::run(Graph& graph, StringRef modelPath, const Console& console) {
+  // The passes leave no trace of the scales.
+  codegen.quantization = quantizationOf(graph);
   passes.run(graph, modelPath, console);
+  const Progress progress(console, "planning");
   codegen.target = passes.target();
   Remarks remarks;
   GeneratedCode code = inFile(modelPath, [&] { return generateCode(graph, codegen, remarks); });

@@ -12,6 +12,10 @@ class Compilation {
   void declare(Options& options);
   // Leaves `graph` as the kernels run it.
   GeneratedCode run(Graph& graph, StringRef modelPath, const Console& console);
+  // The target, and what the code takes of it.
+  Table summarize(const GeneratedCode& code) const;
+  // The inputs and outputs that --state names.
+  std::vector<std::string> statePorts() const;
 
   PassRunner passes;
   CodegenOptions codegen;

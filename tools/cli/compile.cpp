@@ -1,8 +1,12 @@
 #include <llvm/Support/Path.h>
 
+#include "tools/cli/arduino.h"
 #include "tools/cli/compilation.h"
 #include "tools/cli/depfile.h"
 #include "tools/cli/model_source.h"
+#include "tools/cli/spellings.h"
+#include "tools/inspect/report.h"
+#include "tools/samples/samples.h"
 
 namespace ingot {
 namespace {
@@ -16,6 +20,8 @@ class Compile : public Command {
                   [this](StringRef name) { setName(name); });
     source_.declare(options);
     compilation_.declare(options);
+    declareExtras(options, compilation_.codegen);
+    options.value("--report", "FILE", "Write sizes and each layer's cost as JSON", into(report_));
     options.value("--depfile", "FILE", "Write the files read as a Makefile rule", into(depfile_));
   }
 
@@ -23,12 +29,36 @@ class Compile : public Command {
     const Target& target = compilation_.passes.target();
     std::string& name = compilation_.codegen.name;
     if (name.empty()) name = llvm::sys::path::stem(source_.path);
+    if (forArduino_) asUsage([&] { checkForArduino(compilation_.codegen, target); });
+    source_.boundary.untouched = compilation_.statePorts();
     const ImportedModel model = source_.load(console);
+    if (selfTest_.value_or(!selfTestFiles_.empty())) {
+      compilation_.codegen.selfTestInputs = selfTestInputs(*model.graph);
+    }
     const GeneratedCode code = compilation_.run(*model.graph, source_.path, console);
-    summarize(console, target, code, write(code, model.files));
+    Table summary = compilation_.summarize(code);
+    summary.add({"wrote", printable(join(write(code, model.files, console)))});
+    summary.print(console.summary());
   }
 
  private:
+  void declareExtras(Options& options, CodegenOptions& codegen) {
+    options.value(
+        "--runtime", "embed|link",
+        "Copy the kernels into the source, or include the installed ones (default: embed)",
+        [&](StringRef text) { codegen.linkRuntime = parseChoice(text, {"embed", "link"}) == 1; });
+    options.toggle("--hooks",
+                   "Call NAME_LAYER_BEGIN and NAME_LAYER_END, where the build defines them",
+                   codegen.layerHooks);
+    options.toggle("--emit-selftest", "Add NAME_selftest, with a stored input and its outputs",
+                   [this](bool on) { selfTest_ = on; });
+    options.value("--selftest-input", "FILE", "A .npy or .pb file for each input of the self-test",
+                  into(selfTestFiles_), Count::Any);
+    options.value(
+        "--package", "none|arduino", "Write a library folder for the Arduino IDE and PlatformIO",
+        [this](StringRef text) { forArduino_ = parseChoice(text, {"none", "arduino"}) == 1; });
+  }
+
   void setName(StringRef name) {
     if (name.empty() || name.find_first_of("/\\") != StringRef::npos) {
       throw Error(str(quote(name), " is not a file name"), "give the folder with -o");
@@ -37,8 +67,11 @@ class Compile : public Command {
   }
 
   // Gives the paths written.
-  std::vector<std::string> write(const GeneratedCode& code, std::vector<std::string> read) const {
-    std::vector<OutputFile> files = code.files;
+  std::vector<std::string> write(const GeneratedCode& code, std::vector<std::string> read,
+                                 const Console& console) const {
+    const Progress progress(console, "packing the weights and writing");
+    const CodegenOptions& options = compilation_.codegen;
+    std::vector<OutputFile> files = forArduino_ ? arduinoLibrary(code, options) : code.files;
     std::vector<std::string> paths;
     for (OutputFile& file : files) {
       file.path = joinPath(folder_, file.path);
@@ -47,34 +80,39 @@ class Compile : public Command {
     if (!depfile_.empty()) {
       const std::string targetFile = compilation_.passes.targetFile();
       if (!targetFile.empty()) read.push_back(targetFile);
+      llvm::append_range(read, selfTestFiles_);
       const std::string rule = makefileRule(paths, read);
       files.push_back({depfile_, [rule](llvm::raw_ostream& out) { out << rule; }});
       paths.push_back(depfile_);
+    }
+    if (!report_.empty()) {
+      files.push_back({report_, [&](llvm::raw_ostream& out) { writeReport(out, code, options); }});
+      paths.push_back(report_);
     }
     writeFiles(files);
     return paths;
   }
 
-  static std::string missedBound(const GeneratedCode& code) {
-    const int64_t excess = code.arenaBytes - code.liveBytes;
-    return excess <= 0 ? "" : str(" (", withCommas(excess), " more than are ever alive at once)");
-  }
-
-  static void summarize(const Console& console, const Target& target, const GeneratedCode& code,
-                        ArrayRef<std::string> paths) {
-    Table table("ll");
-    const std::string flags = join(target.compilerFlags, " ");
-    table.add({"target", target.name + (flags.empty() ? "" : " (build with " + flags + ")")});
-    table.add({"arena", withCommas(code.arenaBytes) + " bytes" + missedBound(code)});
-    table.add({"weights", withCommas(code.weightBytes) + " bytes"});
-    table.add({"MACs", withCommas(code.macs)});
-    table.add({"wrote", printable(join(paths))});
-    table.print(console.summary());
+  // Seeded, with the state as it is after a reset, unless files give them.
+  Tensors selfTestInputs(const Graph& graph) const {
+    if (!selfTestFiles_.empty()) {
+      return fitInputs(graph, llvm::to_vector<1>(llvm::map_range(selfTestFiles_, readSample)));
+    }
+    Tensors inputs = seededInputs(graph, 0);
+    for (auto [tensor, input] : llvm::zip_equal(inputs, graph.inputs())) {
+      if (llvm::is_contained(source_.boundary.untouched, input->name())) {
+        tensor = Tensor::filled(tensor.type(), 0);
+      }
+    }
+    return inputs;
   }
 
   ModelSource source_;
   Compilation compilation_;
-  std::string folder_, depfile_;
+  std::string folder_, depfile_, report_;
+  std::vector<std::string> selfTestFiles_;
+  std::optional<bool> selfTest_;
+  bool forArduino_ = false;
 };
 
 }  // namespace

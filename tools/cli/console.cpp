@@ -8,7 +8,14 @@
 namespace ingot {
 namespace {
 
+bool isShowingProgress = false;
+
+void eraseProgress() {
+  if (std::exchange(isShowingProgress, false)) llvm::errs() << "\r\033[K";
+}
+
 llvm::raw_ostream& labelled(StringRef label, llvm::HighlightColor color) {
+  eraseProgress();
   llvm::outs().flush();
   const bool plain = !llvm::sys::Process::GetEnv("NO_COLOR").value_or("").empty();
   llvm::WithColor(llvm::errs(), color, plain ? llvm::ColorMode::Disable : llvm::ColorMode::Auto)
@@ -57,6 +64,18 @@ void Console::error(const Error& error, StringRef path) const {
     printIndented(problem.hint, 4);
   }
 }
+
+Progress::Progress(const Console& console, StringRef activity) {
+  const bool canErase =
+      llvm::errs().is_displayed() && llvm::sys::Process::GetEnv("TERM").value_or("dumb") != "dumb";
+  if (console.quiet || console.verbose || !canErase) return;
+  eraseProgress();
+  llvm::outs().flush();
+  llvm::errs() << activity << "...";
+  isShowingProgress = true;
+}
+
+Progress::~Progress() { eraseProgress(); }
 
 void Table::print(llvm::raw_ostream& out) const {
   std::vector<size_t> widths(alignments_.size());

@@ -56,6 +56,15 @@ class Console {
   bool quiet = false, verbose = false;
 };
 
+// While it exists, a terminal's last line says what is going on.
+class Progress {
+ public:
+  Progress(const Console& console, StringRef activity);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+};
+
 // Columns padded to their widest cell.
 class Table {
  public:

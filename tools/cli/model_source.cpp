@@ -1,5 +1,9 @@
 #include "tools/cli/model_source.h"
 
+#include <llvm/ADT/StringExtras.h>
+
+#include <cmath>
+
 #include "compiler/ir/text.h"
 #include "compiler/ir/verifier.h"
 #include "compiler/support/files.h"
@@ -23,6 +27,34 @@ Option::Take binding(Bindings& bindings, const char* example, Parse parse) {
   };
 }
 
+std::vector<double> parseNumbers(StringRef list) {
+  std::vector<double> numbers;
+  for (const StringRef word : llvm::split(list, ',')) {
+    double& number = numbers.emplace_back();
+    require(!word.trim().getAsDouble(number) && std::isfinite(number), quote(word),
+            " is not a number");
+  }
+  return numbers;
+}
+
+Normalization parseNormalization(StringRef text) {
+  const auto [mean, deviation] = text.split('/');
+  require(!deviation.empty(), "write MEAN/DEVIATION, as in 127.5/127.5 or 124,116,104/58,57,57");
+  const Normalization parsed{parseNumbers(mean), parseNumbers(deviation)};
+  require(!llvm::is_contained(parsed.deviation, 0.0), "a deviation cannot be 0");
+  return parsed;
+}
+
+void declareBoundary(Options& options, Boundary& boundary) {
+  options.value("--channels-last", "INPUT", "Take this input with its axis 1 moved to the end",
+                into(boundary.channelsLast), Count::Any);
+  options.toggle("--integer-io", "Take and give integers where the model quantizes at its edge",
+                 boundary.integers);
+  options.value("--uint8-image", "INPUT=MEAN/DEVIATION",
+                "Take this input as bytes; the model gets (byte - MEAN) / DEVIATION",
+                binding(boundary.images, "images=127.5/127.5", parseNormalization), Count::Any);
+}
+
 }  // namespace
 
 void ModelSource::declare(Options& options, std::string argument, std::string help) {
@@ -40,6 +72,7 @@ void ModelSource::declare(Options& options, std::string argument, std::string he
       [this](StringRef text) { options_.capacity = std::min(parseCount(text), kMaxElements); });
   options.toggle("--follow-links", "Read external data through links that leave the model's folder",
                  options_.followLinks);
+  declareBoundary(options, boundary);
 }
 
 bool ModelSource::isFrozen(StringRef input) const { return binds(options_.constants, input); }
@@ -58,6 +91,16 @@ void ModelSource::nameByPosition(std::vector<NamedTensor>& samples) const {
 }
 
 ImportedModel ModelSource::load(const Console& console, ArrayRef<NamedTensor> samples) const {
+  const Progress progress(console, "reading the model");
+  ImportedModel model = read(console, samples);
+  if (boundary.changesNothing()) return model;
+  Remarks remarks;
+  model.graph = inFile(path, [&] { return withBoundary(*model.graph, boundary, remarks); });
+  console.flush(remarks);
+  return model;
+}
+
+ImportedModel ModelSource::read(const Console& console, ArrayRef<NamedTensor> samples) const {
   if (StringRef(path).ends_with_insensitive(".ir")) return loadIr();
   ImportOptions shaped = options_;
   for (const auto& [name, tensor] : samples) {

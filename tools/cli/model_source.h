@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/onnx/import.h"
+#include "passes/boundary.h"
 #include "tools/cli/command.h"
 
 namespace ingot {
@@ -18,8 +19,10 @@ class ModelSource {
   void nameByPosition(std::vector<NamedTensor>& samples) const;
 
   std::string path;
+  Boundary boundary;
 
  private:
+  ImportedModel read(const Console& console, ArrayRef<NamedTensor> samples) const;
   ImportedModel loadOnnx(ImportOptions options, const Console& console) const;
   ImportedModel loadIr() const;
 

@@ -1,6 +1,8 @@
 #include "compiler/support/files.h"
 #include "tools/cli/model_source.h"
 #include "tools/cli/pass_runner.h"
+#include "tools/cli/spellings.h"
+#include "tools/inspect/graphviz.h"
 
 namespace ingot {
 namespace {
@@ -10,6 +12,8 @@ class Opt : public Command {
   void declare(Options& options) override {
     options.value("-o,--output", "FILE",
                   "Write the IR here, constants and all, instead of printing it", into(output_));
+    options.value("--format", "ir|dot", "IR text, or a graph for Graphviz (default: ir)",
+                  [this](StringRef text) { graphviz_ = parseChoice(text, {"ir", "dot"}) == 1; });
     source_.declare(options, "FILE");
     passes_.declare(options, PassRunner::Choice::NamedPasses);
   }
@@ -19,16 +23,21 @@ class Opt : public Command {
     const ImportedModel model = source_.load(console);
     passes_.run(*model.graph, source_.path, console);
     if (output_.empty() || output_ == "-") {
-      printGraph(llvm::outs(), *model.graph, passes_.constants(Constants::ElideLarge));
+      print(llvm::outs(), *model.graph, Constants::ElideLarge);
       return;
     }
-    const OutputFile file{output_, [&](llvm::raw_ostream& out) {
-                            printGraph(out, *model.graph, passes_.constants(Constants::Whole));
-                          }};
+    const OutputFile file{
+        output_, [&](llvm::raw_ostream& out) { print(out, *model.graph, Constants::Whole); }};
     writeFiles(file);
   }
 
  private:
+  void print(llvm::raw_ostream& out, const Graph& graph, Constants constants) const {
+    if (graphviz_) return printGraphviz(out, graph);
+    printGraph(out, graph, passes_.constants(constants));
+  }
+
+  bool graphviz_ = false;
   ModelSource source_;
   PassRunner passes_;
   std::string output_;

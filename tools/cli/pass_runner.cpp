@@ -61,6 +61,7 @@ Constants PassRunner::constants(Constants otherwise) const {
 }
 
 void PassRunner::dump(const Graph& graph, int number, StringRef stage) const {
+  if (observer) observer(stage, graph);
   if (dumpFolder_.empty()) return;
   const OutputFile file{
       joinPath(dumpFolder_, str(llvm::format("%02d-", number), stage, ".ir")),
@@ -83,6 +84,7 @@ void PassRunner::run(Graph& graph, StringRef modelPath, const Console& console) 
   int number = 0;
   for (const Pass* pass : chosen_) {
     if (llvm::is_contained(disabled_, pass)) continue;
+    const Progress progress(console, str("running the pass ", pass->name));
     inFile(modelPath, [&] { runPasses(graph, pass, context); });
     console.flush(remarks);
     dump(graph, ++number, pass->name);

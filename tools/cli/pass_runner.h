@@ -25,6 +25,9 @@ class PassRunner {
   // Those of the passes that come no later than `last`, without remarks or dumps.
   void runQuietlyThrough(Graph& graph, const Pass& last);
 
+  // Called on the graph as imported, and after each pass.
+  std::function<void(StringRef stage, const Graph&)> observer;
+
  private:
   void dump(const Graph& graph, int number, StringRef stage) const;
 

@@ -6,7 +6,15 @@ namespace {
 
 class Targets : public Command {
  public:
+  void declare(Options& options) override {
+    options.value("--flags", "TARGET", "Print only this target's compiler flags", into(only_));
+  }
+
   void run(Console& /*console*/) override {
+    if (!only_.empty()) {
+      llvm::outs() << join(asUsage([&] { return findTarget(only_); }).compilerFlags, " ") << '\n';
+      return;
+    }
     Table table("lll");
     table.add({"host", str("The best target that this machine runs: ", findTarget("host").name)});
     for (const Target& target : builtinTargets()) {
@@ -14,6 +22,9 @@ class Targets : public Command {
     }
     table.print(llvm::outs());
   }
+
+ private:
+  std::string only_;
 };
 
 }  // namespace

@@ -26,6 +26,7 @@ void Trial::declare(Options& options) {
 
 void Trial::load(const Console& console, int64_t seededSamples) {
   target();
+  source_.boundary.untouched = compilation_.statePorts();
   if (llvm::sys::fs::is_directory(source_.path)) return loadFolder(console);
   model_ = source_.load(console);
   for (int64_t i = 0; i < seededSamples; ++i) {
@@ -75,6 +76,7 @@ Execution Trial::execute(const Console& console, Measure measure) {
   code_ = compilation_.run(*model_.graph, source_.path, console);
   std::vector<Tensors> inputs;
   for (const Sample& sample : samples) inputs.push_back(sample.inputs);
+  const Progress progress(console, "building and running the generated code");
   return executeCode(*machine, code_, signature, inputs, measure);
 }
 

@@ -29,7 +29,10 @@ class Verify : public Command {
 
   void run(Console& console) override {
     trial_.load(console, seededSamples_);
-    if (!layers_) evaluateMissingOutputs();
+    if (!layers_) {
+      const Progress progress(console, "evaluating the reference");
+      evaluateMissingOutputs();
+    }
     const Execution execution =
         trial_.execute(console, layers_ ? Measure::LayerResults : Measure::Nothing);
 

@@ -90,6 +90,13 @@ struct Traced {
 };
 )";
 
+constexpr StringRef kBlob =
+    R"cpp(extern "C" const unsigned char harness_blob[];
+          __asm__(
+              ".pushsection .rodata.blob, \"a\"\n.balign 64\n.globl harness_blob\nharness_blob:\n"
+              ".incbin \"" __FILE__ ".bin\"\n.popsection");
+)cpp";
+
 // The elements from a result's first to its last, with whatever lies between them.
 Type spanOf(const LayerResult& result) {
   int64_t span = 1;
@@ -155,7 +162,10 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
   printBuffers(
       out, "outputs", signature.outputs, [&](size_t k) { return code.state.ofOutput(k); },
       code.outputOffsets, arguments);
-  out << "static int call() { return " << code.symbol << "_run(arena" << arguments << "); }\n";
+  if (!code.blobFile.empty()) out << kBlob;
+  out << "static int call() {\n"
+      << (code.blobFile.empty() ? "" : "  context.weights = harness_blob;\n") << "  return "
+      << code.symbol << "_run(arena" << arguments << ");\n}\n";
   printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;
   return source;
@@ -178,6 +188,7 @@ Program programFor(const GeneratedCode& code, const Signature& signature, ArrayR
   };
   addSource("driver.cpp", driverSource(code, signature, samples.size(), clock, measure));
   for (const OutputFile& file : code.files) {
+    if (file.path == code.blobFile) program.files.push_back({"driver.cpp.bin", file.write});
     if (!StringRef(file.path).ends_with(".cpp")) continue;
     if (measure != Measure::Nothing) {
       addSource("hooked_" + file.path, hookedSource(code, file.path));

@@ -1,0 +1,124 @@
+#include "codegen/write/selftest.h"
+
+#include <cmath>
+
+#include "codegen/write/context.h"
+#include "codegen/write/names.h"
+#include "codegen/write/weights.h"
+#include "compiler/ir/evaluator.h"
+
+namespace ingot {
+namespace {
+
+Tensors expectedOutputs(const Graph& graph, ArrayRef<Tensor> inputs) {
+  try {
+    return evaluate(graph, inputs);
+  } catch (const Error& error) {
+    throw Error(str("the self-test's input makes the model fail: ", error.what()),
+                "give a valid one with --selftest-input FILE");
+  }
+}
+
+double largestFinite(const Tensor& tensor) {
+  double largest = 0;
+  for (const double x : tensor.doubles()) {
+    if (std::isfinite(x)) largest = std::max(largest, std::abs(x));
+  }
+  return largest;
+}
+
+// The caller's memory holds the arena, then the state, then the outputs.
+class SelfTestWriter {
+ public:
+  SelfTestWriter(Unit& unit, const Plan& plan) : unit_(unit), plan_(plan) {}
+
+  SelfTest write() {
+    const Tensors& inputs = unit_.options.selfTestInputs.value();
+    const Tensors outputs = expectedOutputs(*plan_.graph, inputs);
+    unit_.includes.insert("selftest.h");
+    claim(plan_.arenaBytes);
+    const std::string context = passContext();
+    for (const auto [index, x] : llvm::enumerate(inputs)) passInput(index, x);
+    for (const auto [index, y] : llvm::enumerate(outputs)) checkOutput(index, y);
+
+    const std::string signature = str("int ", unit_.symbol, "_selftest(void* memory", context, ")");
+    const std::string body =
+        str("using namespace ingot;\n", before_, "if (const int fault = ", unit_.symbol,
+            "_run(memory", arguments_, ")) return fault;\n", after_, "return 0;\n");
+    return {bytes_, signature, str(arrays_, "\n", signature, " {\n", indented(body), "}\n\n")};
+  }
+
+ private:
+  int64_t claim(int64_t bytes) {
+    const int64_t offset = roundUp(bytes_, std::max(unit_.options.target.alignment, 8));
+    bytes_ = offset + bytes;
+    return offset;
+  }
+
+  // Gives the parameter. The caller's own state is left alone.
+  std::string passContext() {
+    if (!runTakesContext(unit_)) return "";
+    const std::string type = unit_.symbol + "_context";
+    before_ += type + " own = *context;\n";
+    if (!unit_.state().slots.empty()) {
+      stateOffset_ = claim(unit_.state().bytes);
+      before_ += str("own.state = at<char>(memory, ", stateOffset_, ");\n");
+    }
+    arguments_ = ", &own";
+    return str(", const ", type, "* context");
+  }
+
+  std::string store(StringRef stem, size_t index, const Tensor& tensor) {
+    const std::string name = str(stem, index);
+    arrays_ += arrayOf(unit_, name, tensor.bytes());
+    return name;
+  }
+
+  void passInput(size_t index, const Tensor& x) {
+    const std::string stored = store("selfTestInput", index, x);
+    const StateSlot* slot = unit_.state().ofInput(index);
+    if (!slot && !unit_.options.plan.ioInArena) {
+      arguments_ += str(", at<", cTypeOf(x.dtype()), ">(", stored, ")");
+      return;
+    }
+    const int64_t offset =
+        slot ? stateOffset_ + slot->offset : plan_.arenaOffsetOf(plan_.graph->inputs()[index]);
+    before_ +=
+        str("memcpy(at<char>(memory, ", offset, "), ", stored, ", ", x.type().bytes(), ");\n");
+  }
+
+  int64_t placeOutput(size_t index, const Type& type) {
+    if (const StateSlot* slot = unit_.state().ofOutput(index)) return stateOffset_ + slot->offset;
+    if (unit_.options.plan.ioInArena) return plan_.arenaOffsetOf(plan_.graph->outputs()[index]);
+    const int64_t offset = claim(type.bytes());
+    arguments_ += str(", at<", cTypeOf(type.dtype), ">(memory, ", offset, ")");
+    return offset;
+  }
+
+  void checkOutput(size_t index, const Tensor& y) {
+    const DType dtype = y.dtype();
+    require(!isFloat(dtype) || bitsOf(dtype) >= 32, "a self-test cannot compare outputs of type ",
+            dtype);
+    const int64_t offset = placeOutput(index, y.type());
+    const std::string stored = store("selfTestOutput", index, y), type = cTypeOf(dtype);
+    const std::string test =
+        isFloat(dtype) ? str("isClose<", type, ">(at<", type, ">(memory, ", offset, "), at<", type,
+                             ">(", stored, "), ", y.elements(), ",\n    static_cast<", type, ">(",
+                             unit_.macro("SELFTEST_TOLERANCE"), ") * ",
+                             literalOf(Tensor::filled({dtype, {}}, largestFinite(y))), ")")
+                       : str("isSame(at<unsigned char>(memory, ", offset, "), ", stored, ", ",
+                             y.type().bytes(), ")");
+    after_ += str("if (!", test, ") return ", unit_.macro("SELFTEST_MISMATCH"), ";\n");
+  }
+
+  Unit& unit_;
+  const Plan& plan_;
+  int64_t bytes_ = 0, stateOffset_ = 0;
+  std::string arrays_, before_, arguments_, after_;
+};
+
+}  // namespace
+
+SelfTest writeSelfTest(Unit& unit, const Plan& plan) { return SelfTestWriter(unit, plan).write(); }
+
+}  // namespace ingot

@@ -1,0 +1,182 @@
+#include "passes/boundary.h"
+
+#include <cmath>
+
+#include "compiler/ir/verifier.h"
+#include "compiler/ops/elementwise.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
+
+namespace ingot {
+namespace {
+
+bool onlyMoves(const Op& op) {
+  return op.is(ops::Reshape) || op.is(ops::Transpose) || op.is(ops::Slice);
+}
+
+std::optional<Quantization> parametersOf(const Op& op) {
+  const std::optional<double> scale = op.operand(1)->splat(), zero = op.operand(2)->splat();
+  if (!scale || !zero || !isInt(op.operand(2)->dtype()) || !std::isfinite(*scale) || *scale <= 0) {
+    return std::nullopt;
+  }
+  return Quantization{op.operand(2)->dtype(), static_cast<float>(*scale),
+                      static_cast<int64_t>(*zero)};
+}
+
+// Set if all that reads the value, however it is moved first, is one and the same conversion.
+std::optional<Quantization> conversionAfter(const Value* value, const OpDef& def) {
+  std::optional<Quantization> found;
+  for (const Op* user : value->users()) {
+    std::optional<Quantization> next;
+    if (onlyMoves(*user)) next = conversionAfter(user->result(), def);
+    if (user->is(def) && user->operand(0) == value) next = parametersOf(*user);
+    if (!next || (found && found != next)) return std::nullopt;
+    found = next;
+  }
+  return found;
+}
+
+std::optional<Quantization> conversionBefore(const Value* value, const OpDef& def) {
+  const Op* op = value->producer();
+  while (op && onlyMoves(*op)) op = op->operand(0)->producer();
+  return op && op->is(def) ? parametersOf(*op) : std::nullopt;
+}
+
+Value* convert(Builder& b, const OpDef& def, Value* x, const Quantization& q) {
+  return b.create(
+      def, {x, b.scalar(DType::F32, q.scale), b.scalar(q.dtype, static_cast<double>(q.zero))});
+}
+
+// A scalar, or numbers along axis 1.
+Value* perChannel(Builder& b, const Value* input, ArrayRef<double> numbers) {
+  if (llvm::all_equal(numbers)) return b.scalar(DType::F32, numbers.front());
+  Shape shape(input->rank(), 1);
+  shape[1] = input->dim(1);
+  return b.constant(Tensor::fromDoubles({DType::F32, shape}, numbers));
+}
+
+Value* normalize(Builder& b, Value* bytes, const Value* input, const Normalization& how) {
+  require(input->dtype() == DType::F32, "--uint8-image needs an f32 input, but ",
+          quote(input->name()), " is ", input->type());
+  for (const size_t count : {how.mean.size(), how.deviation.size()}) {
+    require(count == 1 || (input->rank() >= 2 && count == input->dim(1)), "--uint8-image gives ",
+            count, " numbers for axis 1 of ", quote(input->name()), ", which is ", input->type());
+  }
+  // Before a quantize, the 256 results are better looked up than computed.
+  const std::optional<Quantization> q = conversionAfter(input, ops::Quantize);
+  if (q && isByte(q->dtype) && llvm::all_equal(how.mean) && llvm::all_equal(how.deviation)) {
+    const Tensor table = tableOf(DType::U8, q->dtype, [&](int64_t byte) {
+      const double real = (static_cast<double>(byte) - how.mean[0]) / how.deviation[0];
+      return std::clamp<double>(std::nearbyint(static_cast<float>(real) / q->scale) + q->zero,
+                                lowestOf(q->dtype), highestOf(q->dtype));
+    });
+    return convert(b, ops::Dequantize, lookup(b, bytes, table), *q);
+  }
+  std::vector<double> scales;
+  for (const double deviation : how.deviation) scales.push_back(1 / deviation);
+  Value* centered =
+      elementwise(b, ops::Sub, {cast(b, bytes, DType::F32), perChannel(b, input, how.mean)});
+  return elementwise(b, ops::Mul, {centered, perChannel(b, input, scales)});
+}
+
+class BoundaryBuilder {
+ public:
+  BoundaryBuilder(const Graph& model, const Boundary& boundary, Remarks& remarks)
+      : model_(model), boundary_(boundary), remarks_(remarks) {}
+
+  std::unique_ptr<Graph> build() {
+    for (const std::string& name : boundary_.channelsLast) checkName(name);
+    for (const std::string& name : llvm::make_first_range(boundary_.images)) checkName(name);
+    Values inputs;
+    for (const Value* input : model_.inputs()) inputs.push_back(adaptInput(input));
+    Values outputs = inlineGraph(model_, inputs, *graph_);
+    for (auto [output, name] : llvm::zip_equal(outputs, model_.outputNames())) {
+      if (integersOf(output, name, conversionBefore(output, ops::Dequantize))) {
+        output = undo(output);
+      }
+    }
+    graph_->setOutputs(outputs, model_.outputNames());
+    graph_->eraseDeadCode();
+    verify(*graph_);
+    return std::move(graph_);
+  }
+
+ private:
+  void checkName(const std::string& name) const {
+    std::vector<std::string> names;
+    for (const Value* input : model_.inputs()) names.push_back(input->name());
+    if (!llvm::is_contained(names, name)) {
+      throw Error(str("there is no input ", quote(name)),
+                  "the inputs are " + join(llvm::map_range(names, quote)));
+    }
+    require(!llvm::is_contained(boundary_.untouched, name), quote(name),
+            " is state, which keeps the model's type and layout");
+  }
+
+  std::optional<Quantization> integersOf(const Value* port, const std::string& name,
+                                         std::optional<Quantization> found) {
+    if (!boundary_.integers || !isFloat(port->dtype()) ||
+        llvm::is_contained(boundary_.untouched, name)) {
+      return std::nullopt;
+    }
+    if (!found) {
+      remarks_.notes.push_back(str(
+          quote(name), " stays float: the model does not quantize it directly, with one scale"));
+    }
+    return found;
+  }
+
+  // The integers that a dequantized output came from, moved as it was.
+  Value* undo(Value* output) {
+    const Op& op = *output->producer();
+    if (op.is(ops::Dequantize)) return op.operand(0);
+    Builder b(*graph_);
+    b.origins = op.origins;
+    return b.create(op.def(), undo(op.operand(0)), op.attrs());
+  }
+
+  // Adds the new input, and gives what the model sees of it.
+  Value* adaptInput(const Value* input) {
+    const std::string& name = input->name();
+    const auto image = llvm::find_if(boundary_.images, [&](auto& x) { return x.first == name; });
+    const bool isImage = image != boundary_.images.end();
+    const std::optional<Quantization> q =
+        isImage ? std::nullopt : integersOf(input, name, conversionAfter(input, ops::Quantize));
+
+    Ints perm = iota(input->rank());
+    if (llvm::is_contained(boundary_.channelsLast, name)) {
+      require(input->rank() >= 3, "--channels-last needs at least 3 axes, but ", quote(name),
+              " is ", input->type());
+      std::rotate(perm.begin() + 1, perm.begin() + 2, perm.end());
+    }
+    const DType dtype = isImage ? DType::U8 : q ? q->dtype : input->dtype();
+    Builder b(*graph_);
+    b.origins = {name};
+    Value* x = graph_->addInput({dtype, permute(input->shape(), perm)}, name);
+    x = transpose(b, x, inversePerm(perm));
+    if (isImage) return normalize(b, x, input, image->second);
+    return q ? convert(b, ops::Dequantize, x, *q) : x;
+  }
+
+  const Graph& model_;
+  const Boundary& boundary_;
+  Remarks& remarks_;
+  std::unique_ptr<Graph> graph_ = std::make_unique<Graph>();
+};
+
+}  // namespace
+
+std::unique_ptr<Graph> withBoundary(const Graph& model, const Boundary& boundary,
+                                    Remarks& remarks) {
+  return BoundaryBuilder(model, boundary, remarks).build();
+}
+
+std::optional<Quantization> quantizationOfInput(const Value* input) {
+  return conversionAfter(input, ops::Dequantize);
+}
+
+std::optional<Quantization> quantizationOfOutput(const Value* output) {
+  return conversionBefore(output, ops::Quantize);
+}
+
+}  // namespace ingot

@@ -1,0 +1,36 @@
+// Changes what a model takes and gives to what a sensor has. The passes then make the most of the
+// ops that this adds.
+#pragma once
+
+#include "compiler/ir/graph.h"
+
+namespace ingot {
+
+// One number each, or one for each channel.
+struct Normalization {
+  std::vector<double> mean, deviation;
+};
+
+struct Boundary {
+  std::vector<std::string> channelsLast;                      // Inputs, by name.
+  std::vector<std::pair<std::string, Normalization>> images;  // Inputs that arrive as u8.
+  bool integers = false;               // Leaves the outer quantize and dequantize to the caller.
+  std::vector<std::string> untouched;  // Inputs and outputs that are fed back.
+
+  bool changesNothing() const { return channelsLast.empty() && images.empty() && !integers; }
+};
+
+std::unique_ptr<Graph> withBoundary(const Graph& model, const Boundary& boundary, Remarks& remarks);
+
+struct Quantization {
+  DType dtype;
+  float scale;
+  int64_t zero;
+  bool operator==(const Quantization&) const = default;
+};
+
+// What the integers at a graph's edge stand for, where that is one scale and zero point.
+std::optional<Quantization> quantizationOfInput(const Value* input);
+std::optional<Quantization> quantizationOfOutput(const Value* output);
+
+}  // namespace ingot

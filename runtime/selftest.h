@@ -1,0 +1,28 @@
+// Compares a model's outputs with stored ones.
+#pragma once
+
+#include "core.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+inline bool isSame(const unsigned char* got, const unsigned char* expected, size_t bytes) {
+  for (size_t i = 0; i < bytes; ++i) {
+    if (got[i] != expected[i]) return false;
+  }
+  return true;
+}
+
+// NaNs and infinities must agree.
+template <class T>
+bool isClose(const T* got, const T* expected, size_t count, T allowed) {
+  for (size_t i = 0; i < count; ++i) {
+    const T a = read(got + i), b = read(expected + i);
+    if (a == b || (a != a && b != b)) continue;
+    if (!(a - b <= allowed && b - a <= allowed)) return false;
+  }
+  return true;
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

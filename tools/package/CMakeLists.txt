@@ -1,0 +1,46 @@
+# What `cmake --install` and CPack put in place.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+install(TARGETS ingot)
+# The include path is include/ingot, so that a cross compiler is never pointed at /usr/include.
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/runtime DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ingot)
+install(FILES ${PROJECT_BINARY_DIR}/include/ingot/ingot_runtime_version.h
+  DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ingot)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+
+set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/ingot)
+configure_package_config_file(ingotConfig.cmake.in ingotConfig.cmake
+  INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
+# A project for a 32-bit board uses the same program.
+write_basic_package_version_file(ingotConfigVersion.cmake
+  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+install(FILES
+  ${CMAKE_CURRENT_BINARY_DIR}/ingotConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/ingotConfigVersion.cmake
+  add_model.cmake target_probe.cpp.in
+  DESTINATION ${package_folder})
+
+# The program writes its own man page and completion.
+if(NOT CMAKE_CROSSCOMPILING)
+  install(CODE "set(ingot_program [[$<TARGET_FILE:ingot>]])
+    execute_process(COMMAND \${ingot_program} man
+      OUTPUT_FILE [[${CMAKE_CURRENT_BINARY_DIR}/ingot.1]] COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND \${ingot_program} completion
+      OUTPUT_FILE [[${CMAKE_CURRENT_BINARY_DIR}/ingot.bash]] COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ingot.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ingot.bash RENAME ingot
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The ingot maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Ahead-of-time compiler from ONNX models to C++")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Compiles a model into one source file and one header, for a PC, a phone or a microcontroller.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++ | c++-compiler")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, gcc-arm-none-eabi, qemu-system-arm")
+include(CPack)
