@@ -8,6 +8,8 @@
 namespace ingot {
 namespace {
 
+constexpr size_t kMaxNamesOfLayer = 4;
+
 struct Port {
   const Value* value;
   StringRef modelName;
@@ -149,7 +151,8 @@ class HeaderWriter {
     out_ << "\n/* The layers, by the index that the hooks get. */\n";
     define("LAYER_COUNT", layers.size());
     const auto nameOf = [](const LayerSummary& layer) {
-      return " \\\n  " + stringLiteral(layer.origins.empty() ? layer.kernel : layer.origins[0]);
+      const ArrayRef<std::string> shown = ArrayRef(layer.origins).take_front(kMaxNamesOfLayer);
+      return " \\\n  " + stringLiteral(shown.empty() ? layer.kernel : join(shown));
     };
     define("LAYER_NAMES", str("{", join(llvm::map_range(layers, nameOf), ","), "}"));
   }
