@@ -120,6 +120,6 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
         return shown[:-1]
 
     shown = on_terminal()
-    assert b"planning..." in shown and shown.endswith(b"\r\x1b[K")
+    assert b"planning..." in shown and shown.endswith(b"   \r")
     assert on_terminal("-q") == b""
     assert "planning" not in run(*command).stderr

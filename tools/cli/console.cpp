@@ -8,10 +8,12 @@
 namespace ingot {
 namespace {
 
-bool isShowingProgress = false;
+size_t progressWidth = 0;
 
 void eraseProgress() {
-  if (std::exchange(isShowingProgress, false)) llvm::errs() << "\r\033[K";
+  if (const size_t width = std::exchange(progressWidth, 0)) {
+    llvm::errs() << '\r' << std::string(width, ' ') << '\r';
+  }
 }
 
 llvm::raw_ostream& labelled(StringRef label, llvm::HighlightColor color) {
@@ -71,8 +73,9 @@ Progress::Progress(const Console& console, StringRef activity) {
   if (console.quiet || console.verbose || !canErase) return;
   eraseProgress();
   llvm::outs().flush();
-  llvm::errs() << activity << "...";
-  isShowingProgress = true;
+  const std::string line = str(activity, "...");
+  llvm::errs() << line;
+  progressWidth = line.size();
 }
 
 Progress::~Progress() { eraseProgress(); }

@@ -95,7 +95,7 @@ constexpr StringRef kBlob =
           __asm__(
               ".pushsection .rodata.blob, \"a\"\n.balign 64\n.globl harness_blob\nharness_blob:\n"
               ".incbin \"" __FILE__ ".bin\"\n.popsection");
-)cpp";
+    )cpp";
 
 // The elements from a result's first to its last, with whatever lies between them.
 Type spanOf(const LayerResult& result) {
