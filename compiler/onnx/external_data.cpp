@@ -14,7 +14,7 @@ namespace path = llvm::sys::path;
 
 ExternalData::ExternalData(StringRef modelPath, bool followLinks)
     : folder_(path::parent_path(modelPath)), followLinks_(followLinks) {
-  if (folder_.empty()) folder_ = ".";
+  if (folder_.empty()) folder_.push_back('.');
 }
 
 void ExternalData::checkConfined(StringRef location, StringRef file) const {

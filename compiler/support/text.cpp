@@ -41,7 +41,7 @@ std::string counted(int64_t count, StringRef noun) {
 std::string withCommas(int64_t number) {
   std::string text = std::to_string(number);
   const size_t sign = number < 0;
-  for (size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, ",");
+  for (size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
 }
 

@@ -121,7 +121,7 @@ class Pruner {
         narrowed_[op.result()] = rebuildChannelwise(b, op);
       }
     }
-    for (const auto [old, replacement] : replacements) old->replaceAllUsesWith(replacement);
+    for (const auto& [old, replacement] : replacements) old->replaceAllUsesWith(replacement);
     graph_.eraseDeadCode();
   }
 

@@ -61,10 +61,10 @@ std::optional<Attrs> reshapedAttrs(const Op& op, const Shape& to) {
     Shape along(from.size(), 1);
     along[attrs.integer(spec.name)] = from[attrs.integer(spec.name)];
     const std::optional<Shape> moved = broadcastAlike(along, from, to);
-    std::optional<int64_t> axis = moved ? onlyLongAxis(*moved) : std::nullopt;
-    if (product(along) == 1 && !to.empty() && to.back() == 1) axis = to.size() - 1;
-    if (!axis) return std::nullopt;
-    attrs.set(spec.name, *axis);
+    int64_t axis = moved ? onlyLongAxis(*moved).value_or(-1) : -1;
+    if (product(along) == 1 && !to.empty() && to.back() == 1) axis = std::ssize(to) - 1;
+    if (axis < 0) return std::nullopt;
+    attrs.set(spec.name, axis);
   }
   return attrs;
 }
