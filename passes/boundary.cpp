@@ -47,36 +47,46 @@ Value* convert(Builder& b, const OpDef& def, Value* x, const Quantization& q) {
       def, {x, b.scalar(DType::F32, q.scale), b.scalar(q.dtype, static_cast<double>(q.zero))});
 }
 
-// A scalar, or numbers along axis 1.
+// A scalar, or numbers along axis 1, or failing that along the last axis.
 Value* perChannel(Builder& b, const Value* input, ArrayRef<double> numbers) {
-  if (llvm::all_equal(numbers)) return b.scalar(DType::F32, numbers.front());
+  if (numbers.size() == 1) return b.scalar(DType::F32, numbers.front());
+  const auto fits = [&](int64_t axis) { return input->dim(axis) == std::ssize(numbers); };
+  require(input->rank() >= 2 && (fits(1) || fits(-1)), "--uint8-image gives ", numbers.size(),
+          " numbers for the channels of ", quote(input->name()), ", which is ", input->type());
   Shape shape(input->rank(), 1);
-  shape[1] = input->dim(1);
+  shape[fits(1) ? 1 : input->rank() - 1] = std::ssize(numbers);
   return b.constant(Tensor::fromDoubles({DType::F32, shape}, numbers));
 }
 
+Tensor quantizedBytes(double mean, double deviation, const Quantization& q) {
+  return tableOf(DType::U8, q.dtype, [&](int64_t byte) {
+    const auto real = static_cast<float>((static_cast<double>(byte) - mean) / deviation);
+    const double steps = std::nearbyint(real / q.scale);
+    return static_cast<int64_t>(std::clamp(steps + static_cast<double>(q.zero),
+                                           static_cast<double>(lowestOf(q.dtype)),
+                                           static_cast<double>(highestOf(q.dtype))));
+  });
+}
+
+// Gives a value of the input's own type.
 Value* normalize(Builder& b, Value* bytes, const Value* input, const Normalization& how) {
-  require(input->dtype() == DType::F32, "--uint8-image needs an f32 input, but ",
+  const bool isReal = input->dtype() == DType::F32;
+  const std::optional<Quantization> q =
+      conversionAfter(input, isReal ? ops::Quantize : ops::Dequantize);
+  require(isReal || q, "--uint8-image needs an input that is f32 or has one scale, but ",
           quote(input->name()), " is ", input->type());
-  for (const size_t count : {how.mean.size(), how.deviation.size()}) {
-    require(count == 1 || (input->rank() >= 2 && count == input->dim(1)), "--uint8-image gives ",
-            count, " numbers for axis 1 of ", quote(input->name()), ", which is ", input->type());
-  }
-  // Before a quantize, the 256 results are better looked up than computed.
-  const std::optional<Quantization> q = conversionAfter(input, ops::Quantize);
-  if (q && isByte(q->dtype) && llvm::all_equal(how.mean) && llvm::all_equal(how.deviation)) {
-    const Tensor table = tableOf(DType::U8, q->dtype, [&](int64_t byte) {
-      const double real = (static_cast<double>(byte) - how.mean[0]) / how.deviation[0];
-      return std::clamp<double>(std::nearbyint(static_cast<float>(real) / q->scale) + q->zero,
-                                lowestOf(q->dtype), highestOf(q->dtype));
-    });
-    return convert(b, ops::Dequantize, lookup(b, bytes, table), *q);
-  }
   std::vector<double> scales;
   for (const double deviation : how.deviation) scales.push_back(1 / deviation);
-  Value* centered =
-      elementwise(b, ops::Sub, {cast(b, bytes, DType::F32), perChannel(b, input, how.mean)});
-  return elementwise(b, ops::Mul, {centered, perChannel(b, input, scales)});
+  Value *mean = perChannel(b, input, how.mean), *scale = perChannel(b, input, scales);
+
+  // Where they are quantized next, the 256 results are better looked up than computed.
+  if (q && isByte(q->dtype) && mean->splat() && scale->splat()) {
+    Value* x = lookup(b, bytes, quantizedBytes(how.mean[0], how.deviation[0], *q));
+    return isReal ? convert(b, ops::Dequantize, x, *q) : x;
+  }
+  Value* centered = elementwise(b, ops::Sub, {cast(b, bytes, DType::F32), mean});
+  Value* x = elementwise(b, ops::Mul, {centered, scale});
+  return q && !isReal ? convert(b, ops::Quantize, x, *q) : x;
 }
 
 class BoundaryBuilder {

@@ -28,3 +28,10 @@ target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_tools)
+# The program writes its own man page and completion.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET ingot POST_BUILD
+    COMMAND ingot man > ingot.1
+    COMMAND ingot completion > ingot.bash
+    BYPRODUCTS ingot.1 ingot.bash VERBATIM)
+endif()

@@ -10,13 +10,12 @@ from onnx import helper
 
 from tests.support import assert_close, evaluate, ingot, save_model
 
-RANDOM = np.random.default_rng(0)
 SHAPE = [1, 3, 6, 5]
 IN_SCALE, OUT_SCALE = np.float32(1 / 64), np.float32(1 / 4)
 
 
 def convolution(path, quantized, pad=1):
-    w = RANDOM.integers(-100, 100, (4, 3, 3, 3))
+    w = np.random.default_rng(0).integers(-100, 100, (4, 3, 3, 3))
     constants = {"w": (w / 128).astype(np.float32)}
     nodes = [helper.make_node("Conv", ["x", "w"], ["y"], "conv", pads=[pad] * 4)]
     if quantized:
@@ -48,7 +47,7 @@ def layers_of(model, *flags):
 def test_integers_in_and_out(tmp_path):
     model = convolution(tmp_path / "net.onnx", quantized=True)
     flags = ["--integer-io", "--channels-last", "x"]
-    q = RANDOM.integers(-128, 128, SHAPE).astype(np.int8)
+    q = np.random.default_rng(0).integers(-128, 128, SHAPE).astype(np.int8)
     (y,) = evaluate(model, [q.transpose(0, 2, 3, 1)], tmp_path, *flags)
     assert y.dtype == np.int8
     assert_close([(y - np.float32(5)) * OUT_SCALE], original(model, (q + 3.0) * IN_SCALE), 0)
@@ -69,17 +68,27 @@ def test_bytes_in(tmp_path, quantized, mean, deviation):
     model = convolution(tmp_path / "net.onnx", quantized)
     spelled = "/".join(",".join(map(str, part)) for part in [mean, deviation])
     flags = ["--uint8-image", f"x={spelled}", "--channels-last", "x"]
-    image = RANDOM.integers(0, 256, (1, 6, 5, 3)).astype(np.uint8)
+    image = np.random.default_rng(0).integers(0, 256, (1, 6, 5, 3)).astype(np.uint8)
     expected = original(model, ((image - np.float32(mean)) / deviation).transpose(0, 3, 1, 2))
     assert_close(evaluate(model, [image], tmp_path, *flags), expected)
     ingot("verify", model, *flags)
+
+
+@pytest.mark.parametrize("mean", [[100], [120, 110, 100]])
+def test_bytes_into_a_quantized_channels_last_input(tmp_path, mean):
+    model, lean = convolution(tmp_path / "net.onnx", quantized=True), tmp_path / "lean.ir"
+    ingot("opt", model, "--integer-io", "--channels-last", "x", "-o", lean)
+    image = np.random.default_rng(0).integers(0, 256, (1, 6, 5, 3)).astype(np.uint8)
+    (y,) = evaluate(lean, [image], tmp_path, "--uint8-image", f"x={','.join(map(str, mean))}/32")
+    expected = original(model, ((image - np.float32(mean)) / 32).transpose(0, 3, 1, 2))
+    assert_close([(y - np.float32(5)) * OUT_SCALE], expected, 0)
 
 
 @pytest.mark.parametrize(
     ("flags", "status", "complaint"),
     [
         (["--channels-last", "z"], 1, "there is no input 'z'"),
-        (["--uint8-image", "x=1,2/3"], 1, "gives 2 numbers for axis 1"),
+        (["--uint8-image", "x=1,2/3"], 1, "gives 2 numbers for the channels"),
         (["--uint8-image", "x=1/0"], 2, "a deviation cannot be 0"),
         (["--uint8-image", "x=128"], 2, "write MEAN/DEVIATION"),
         (["--channels-last", "x", "--state", "y=x"], 1, "'x' is state"),

@@ -81,6 +81,12 @@ def test_the_debian_package(tmp_path):
     assert (tmp_path / "root/usr/share/cmake/ingot/ingotConfig.cmake").exists()
 
 
+def test_the_cmake_switch_goes_both_ways(tmp_path):
+    for word, wanted in [("Yes", True), ("oFF", False), ("tRue", True), ("No", False)]:
+        run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", f"-DINGOT_TESTS={word}")
+        assert ("ingot_tests" in (tmp_path / "build.ninja").read_text()) == wanted
+
+
 def test_the_makefile(project):
     run("make")
     assert "This is a 2" in run("build/example", "sample.txt").stdout

@@ -21,15 +21,9 @@ install(FILES
   add_model.cmake target_probe.cpp.in
   DESTINATION ${package_folder})
 
-# The program writes its own man page and completion.
 if(NOT CMAKE_CROSSCOMPILING)
-  install(CODE "set(ingot_program [[$<TARGET_FILE:ingot>]])
-    execute_process(COMMAND \${ingot_program} man
-      OUTPUT_FILE [[${CMAKE_CURRENT_BINARY_DIR}/ingot.1]] COMMAND_ERROR_IS_FATAL ANY)
-    execute_process(COMMAND \${ingot_program} completion
-      OUTPUT_FILE [[${CMAKE_CURRENT_BINARY_DIR}/ingot.bash]] COMMAND_ERROR_IS_FATAL ANY)")
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ingot.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/ingot.bash RENAME ingot
+  install(FILES ${PROJECT_BINARY_DIR}/tools/ingot.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${PROJECT_BINARY_DIR}/tools/ingot.bash RENAME ingot
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 endif()
 
