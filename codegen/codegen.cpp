@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "codegen/kernels/hand_off.h"
 #include "codegen/legalize/legalize.h"
 #include "codegen/plan/plan.h"
 #include "codegen/write/blob.h"
@@ -15,6 +16,16 @@
 
 namespace ingot {
 namespace {
+
+void checkFlash(ArrayRef<LayerSummary> layers, int64_t bytes, const Limits& limits) {
+  if (!limits.flash || bytes <= *limits.flash) return;
+  const LayerSummary& largest = *llvm::max_element(
+      layers, [](const auto& a, const auto& b) { return a.weightBytes < b.weightBytes; });
+  fail("the weights take ", withCommas(bytes), " bytes, and the limit on flash is ",
+       withCommas(*limits.flash), "; the most, ", withCommas(largest.weightBytes),
+       ", are for node ",
+       quote(largest.origins.empty() ? largest.kernel : largest.origins.front()));
+}
 
 // The name as given, if it is safe in a path and in an #include.
 std::string fileStemOf(const Unit& unit) {
@@ -73,7 +84,11 @@ std::vector<ArenaBlock> blocksOf(const Plan& plan) {
 }  // namespace
 
 GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) {
+  checkTensors(graph, given.target.limits);
   CodegenOptions options = given;
+  if (const std::optional<int64_t> ram = options.target.limits.ram) {
+    options.plan.ramLimit = options.plan.ramLimit.value_or(*ram);
+  }
   options.plan.state = layOutState(graph, options.states, options.target.alignment);
   GeneratedCode code{.macs = macsOf(graph), .state = options.plan.state};
   if (fitsWithoutTrying(graph, options)) options.plan.ramLimit.reset();
@@ -93,7 +108,10 @@ GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) 
   code.arenaBytes = plan.arenaBytes;
   code.liveBytes = plan.peakBytes();
   code.weightBytes = unit->weightBytes;
+  code.needsSetUp = unit->handsOff();
+  if (code.needsSetUp) code.placements = placementsOf(plan, options);
   code.runTakesContext = runTakesContext(*unit);
+  checkFlash(body.layers, code.weightBytes, options.target.limits);
   if (options.plan.ioInArena) {
     for (const Value* x : graph.inputs()) code.inputOffsets.push_back(plan.arenaOffsetOf(x));
     for (const Value* y : graph.outputs()) code.outputOffsets.push_back(plan.arenaOffsetOf(y));

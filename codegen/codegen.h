@@ -46,6 +46,7 @@ struct CodegenOptions {
   bool halfWeights = true;
   PlanOptions plan;
   bool winograd = true;
+  bool inRegion = false;       // Set by makePlan. A region has no context, so it hands nothing off.
   std::string weightsSection;  // Empty for the compiler's own choice.
   WeightStorage weights = WeightStorage::Source;
   bool linkRuntime = false;  // Include the installed runtime instead of a copy.
@@ -90,12 +91,21 @@ struct PortSummary {
   std::optional<PortQuantization> quantization;
 };
 
+// Where a layer runs, in a model that has an accelerator or extern ops.
+struct Placement {
+  std::string node;
+  std::string function;  // Empty for ingot's own kernels.
+  std::string whyNotHandedOff;
+};
+
 struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
   int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
   State state;
   int64_t liveBytes = 0;  // The most that is alive at once: no offsets could need less.
   bool runTakesContext = false;
+  bool needsSetUp = false;  // Whether there are NAME_setup and NAME_teardown.
+  std::vector<Placement> placements = {};
   // With inputs and outputs in the arena, where each one is.
   Ints inputOffsets = {}, outputOffsets = {};
   std::vector<LayerSummary> layers;

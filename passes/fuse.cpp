@@ -24,7 +24,8 @@ struct Group {
 
 class Fuser {
  public:
-  explicit Fuser(Graph& graph) : graph_(graph), ops_(snapshot(graph)) {
+  Fuser(Graph& graph, const Accelerator& accelerator)
+      : graph_(graph), accelerator_(accelerator), ops_(snapshot(graph)) {
     for (const auto& [i, op] : llvm::enumerate(ops_)) position_[op] = i;
   }
 
@@ -44,8 +45,13 @@ class Fuser {
   }
 
  private:
+  bool isHandedOff(const Op& anchor) const {
+    return !accelerator_.name.empty() && offerTo(accelerator_, anchor).layer;
+  }
+
   // Weights stay outside, where code generation can see how they are decoded.
   bool fits(const Op* anchor, const Op& op, const Op* sameShape) const {
+    if (anchor && isHandedOff(*anchor) && !isOutputStage(*anchor, op)) return false;
     return position_.contains(&op) && !groupOf_.contains(&op) && op.resultCount() == 1 &&
            canFollow(anchor, op) && op.result()->shape() == sameShape->result()->shape() &&
            !isWeight(op.result());
@@ -124,6 +130,7 @@ class Fuser {
   }
 
   Graph& graph_;
+  const Accelerator& accelerator_;
   std::vector<Op*> ops_;
   llvm::DenseMap<const Op*, size_t> position_;
   std::deque<Group> groups_;
@@ -136,7 +143,7 @@ void fuse(Graph& graph, PassContext& context) {
   const Rules rules[] = {epilogueRules(), movementRules()};
   forEachGraph(graph, [&](Graph& each) {
     rewrite(each, rules, context.remarks);
-    Fuser(each).run();
+    Fuser(each, context.target.accelerator).run();
     each.dropUnusedConstants();
   });
 }

@@ -5,6 +5,7 @@
 #include "passes/fold.h"
 #include "passes/fuse.h"
 #include "passes/layout.h"
+#include "passes/limit_rank.h"
 #include "passes/lower_quantized.h"
 
 namespace ingot {
@@ -20,6 +21,9 @@ ArrayRef<Pass> allPasses() {
       {"layout", "Make convolutions channels-last, and cancel transposes", chooseLayout},
       // After layout, which takes away the transposes between a layer and its batch norm or pad.
       {"fold", "Compute constants; fold scales, shifts and pads into their layers", fold},
+      // After the passes that raise or cancel most of the ops with a high rank.
+      {"limit-rank", "Merge axes and split transposes, to meet the target's highest rank",
+       limitRank},
       // Last, since no pass looks inside a fused op.
       {"fuse", "Make biases, activations and residual adds part of their kernels", fuse},
   };

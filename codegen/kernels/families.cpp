@@ -1,5 +1,7 @@
 #include "codegen/kernels/families.h"
 
+#include "codegen/kernels/hand_off.h"
+
 namespace ingot {
 
 Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
@@ -27,6 +29,7 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addPlainMatMulKernels,
       // clang-format on
   };
+  if (std::optional<Kernel> call = handOffKernel(layer, options)) return {std::move(*call)};
   Kernels kernels;
   for (KernelFamily* family : kFamilies) family(layer, options, kernels);
   return kernels;

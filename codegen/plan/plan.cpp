@@ -132,6 +132,7 @@ Plan makeModelPlan(const Graph& graph, const CodegenOptions& options) {
 
 Plan makePlan(const Graph& graph, const CodegenOptions& options) {
   CodegenOptions own = options;
+  own.inRegion = true;
   own.plan = {.leastRam = options.plan.leastRam};
   return makeModelPlan(graph, own);
 }

@@ -1,5 +1,7 @@
 #include "codegen/write/context.h"
 
+#include "codegen/write/hand_off.h"
+
 namespace ingot {
 namespace {
 
@@ -21,7 +23,7 @@ std::string membersForRun(const Unit& unit) {
         "void (*parallel_for)(void* pool, int count, void (*task)(void*, int), void* argument);\n"
         "void* pool;\n";
   }
-  return members;
+  return members + handOffMembers(unit);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "codegen/write/context.h"
+#include "codegen/write/hand_off.h"
 
 namespace ingot {
 namespace {
@@ -140,7 +141,7 @@ std::string parameterName(Buffer::Kind kind, size_t index) {
 }
 
 std::string writeFunctions(const Unit& unit, const Plan& plan, const Body& body) {
-  return FunctionWriter(unit, plan).write(body);
+  return FunctionWriter(unit, plan).write(body) + defineSetUpAndTearDown(unit);
 }
 
 std::string writeRegion(Unit& unit, const Plan& plan) {

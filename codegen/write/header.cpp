@@ -2,6 +2,7 @@
 
 #include "codegen/write/blob.h"
 #include "codegen/write/context.h"
+#include "codegen/write/hand_off.h"
 #include "codegen/write/names.h"
 #include "compiler/ops/control.h"
 
@@ -81,6 +82,7 @@ class HeaderWriter {
     }
     out_ << "\n/* Results of " << unit_.symbol << "_run. */\n";
     define("OK", 0);
+    if (unit_.handsOff()) define("HAND_OFF_FAILED", static_cast<int>(Fault::HandOffFailed));
     define("INDEX_OUT_OF_RANGE", static_cast<int>(Fault::IndexOutOfRange));
     define("SIZE_OUT_OF_RANGE", static_cast<int>(Fault::SizeOutOfRange));
     if (unit_.options.plan.sliceCycles) {
@@ -92,6 +94,7 @@ class HeaderWriter {
     if (unit_.options.layerHooks) listLayers(body.layers);
     out_ << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
     declareContext();
+    out_ << declareHandOffs(unit_);
     out_ << "/* Runs the model once. No two of the buffers may overlap. */\n";
     declareFunction("run", runTakesContext(unit_));
     if (unit_.options.plan.sliceCycles) {

@@ -12,7 +12,19 @@
 namespace ingot {
 
 // Values of NAME_run's result. They are part of the contract.
-enum class Fault : uint8_t { IndexOutOfRange = 1, SizeOutOfRange = 2 };
+enum class Fault : uint8_t { IndexOutOfRange = 1, SizeOutOfRange = 2, HandOffFailed = 3 };
+
+// A layer that calls the user's FUNCTION_setup, FUNCTION_run and FUNCTION_teardown.
+struct HandOff {
+  std::string function;
+  std::string layerElements =
+      "";  // The C type of an accelerator's tensors; empty for an extern op.
+  std::string descriptor = "";
+
+  StringRef descriptorType() const {
+    return layerElements.empty() ? "ingot_operator" : "ingot_layer";
+  }
+};
 
 struct Weights {
   std::string name, comment;
@@ -30,6 +42,7 @@ struct Unit {
   CodegenOptions options;
   std::string symbol;
   std::set<std::string> includes;  // Paths under runtime/.
+  std::vector<HandOff> handOffs;
   std::string declarations;
   std::vector<Weights> weights;
   int64_t weightBytes = 0;
@@ -42,6 +55,7 @@ struct Unit {
   std::string blobName() const;
 
   const State& state() const { return options.plan.state; }
+  bool handsOff() const { return !handOffs.empty() || !options.target.accelerator.name.empty(); }
   // "NET_ARENA_BYTES" for "ARENA_BYTES".
   std::string macro(StringRef suffix) const;
 

@@ -23,6 +23,8 @@ struct ImportOptions {
   bool followLinks = false;
   // --capacity: the most that any size which depends on data may be.
   int64_t capacity = kMaxElements;
+  // --extern-op: operators that the user implements, each as DOMAIN.OP.
+  std::vector<std::string> externOps;
 };
 
 struct ImportedModel {

@@ -99,7 +99,7 @@ Problem explainUnknown(const OnnxNode& node) {
       }
     }
   }
-  std::string name = node.domain.empty() ? node.op : str(node.domain, ".", node.op);
+  std::string name = qualifiedName(node);
   llvm::erase_if(name, [](char c) { return !llvm::isPrint(c); });
   return {node.describe() + " is not a known operator",
           "supply it yourself with --extern-op " + name};

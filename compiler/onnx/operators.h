@@ -51,6 +51,10 @@ Operators slicingOperators();
 
 // Null if there is none.
 const Operator* findOperator(StringRef domain, StringRef name);
+// "DOMAIN.OP", or "OP" in the standard domain.
+std::string qualifiedName(const OnnxNode& node);
+// Stands for every operator that --extern-op names. It takes any attributes.
+const Operator& externOperator();
 // Why a node that findOperator does not know cannot be compiled.
 Problem explainUnknown(const OnnxNode& node);
 // Adds what is wrong with the node's input count and attributes.

@@ -122,17 +122,18 @@ int64_t Scope::opsetOf(const OnnxNode& node) const {
 Items Scope::importNode(const OnnxNode& node) {
   Items inputs;
   for (const std::string& name : node.inputs) inputs.push_back(lookup(name));
-  if (const OnnxFunction* function = session_.model.calledBy(node)) {
+  const bool isExtern = llvm::is_contained(session_.options.externOps, qualifiedName(node));
+  if (const OnnxFunction* function = isExtern ? nullptr : session_.model.calledBy(node)) {
     return call(node, *function, inputs);
   }
-  const Operator* op = findOperator(node.domain, node.op);
+  const Operator* op = isExtern ? &externOperator() : findOperator(node.domain, node.op);
   if (!op) {
     session_.problems.push_back(explainUnknown(node));
     return {};
   }
   std::vector<OnnxAttr> attrs = resolveAttrs(node);
   std::vector<Problem> problems;
-  checkSignature(*op, node, attrs, problems);
+  if (!isExtern) checkSignature(*op, node, attrs, problems);
   if (!problems.empty()) throw Error(std::move(problems));
   const int64_t opset = opsetOf(node);
   if (anyFailed(inputs)) {

@@ -4,6 +4,7 @@
 #include "compiler/ops/control.h"
 #include "compiler/ops/detection.h"
 #include "compiler/ops/elementwise.h"
+#include "compiler/ops/extern.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
@@ -27,7 +28,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&DepthToSpace, &SpaceToDepth});
     add({&Dft, &Stft});
     add(quantizedOps());
-    add({&If, &Loop, &Guard, &CountOf});
+    add({&If, &Loop, &Guard, &CountOf, &Extern});
     add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});
     add(elementwiseOps());
     return defs;

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/ir/type.h"
+#include "compiler/target/accelerator.h"
+#include "compiler/target/limits.h"
 
 namespace ingot {
 
@@ -22,6 +23,10 @@ struct Target {
   int alignment = 16;        // Of the arena, its tensors and the weights.
   // Data caches, in bytes; 0 on a microcontroller.
   int64_t level1Cache = 0, level2Cache = 0;
+
+  // From a target file.
+  Limits limits = {};
+  Accelerator accelerator = {};
 };
 
 ArrayRef<Target> builtinTargets();

@@ -4,6 +4,7 @@
 #include "tools/cli/compilation.h"
 #include "tools/cli/depfile.h"
 #include "tools/cli/model_source.h"
+#include "tools/cli/placements.h"
 #include "tools/cli/spellings.h"
 #include "tools/inspect/report.h"
 #include "tools/samples/samples.h"
@@ -39,6 +40,7 @@ class Compile : public Command {
     Table summary = compilation_.summarize(code);
     summary.add({"wrote", printable(join(write(code, model.files, console)))});
     summary.print(console.summary());
+    printPlacements(console, code.placements);
   }
 
  private:

@@ -1,10 +1,10 @@
 #include "tools/cli/pass_runner.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Format.h>
 
 #include "compiler/support/files.h"
+#include "tools/cli/target_file.h"
 
 namespace ingot {
 namespace {
@@ -24,10 +24,16 @@ Option::Take passList(std::vector<const Pass*>& passes) {
 
 }  // namespace
 
-void PassRunner::declare(Options& options, Choice choice) {
+void PassRunner::declareTarget(Options& options) {
   options.value("--target", "TARGET",
-                "The machine to compile for (default: host; see 'ingot targets')",
+                "A machine of 'ingot targets', or a target file (default: host)",
                 into(targetName_));
+  options.value("--max-rank", "N", "The highest rank that a tensor may have",
+                [this](StringRef text) { maxRank_ = parseMaxRank(text); });
+}
+
+void PassRunner::declare(Options& options, Choice choice) {
+  declareTarget(options);
   if (choice == Choice::NamedPasses) {
     options.value("--passes", "A,B", "The passes to run, in order; 'all' is the whole pipeline",
                   passList(chosen_), Count::Any);
@@ -42,17 +48,12 @@ void PassRunner::declare(Options& options, Choice choice) {
                  [this](bool on) { constants_ = on ? Constants::Whole : Constants::ElideLarge; });
 }
 
-std::string PassRunner::targetFile() const {
-  const bool builtin = llvm::any_of(builtinTargets(), [&](const Target& target) {
-    return StringRef(targetName_).equals_insensitive(target.name);
-  });
-  const bool host = StringRef(targetName_).equals_insensitive("host");
-  return !builtin && !host && llvm::sys::fs::exists(targetName_) ? targetName_ : "";
-}
+std::string PassRunner::targetFile() const { return isTargetFile(targetName_) ? targetName_ : ""; }
 
 const Target& PassRunner::target() {
-  const auto find = [&] { return findTarget(targetName_); };
-  if (!target_) target_ = targetFile().empty() ? asUsage(find) : inFile(targetName_, find);
+  if (target_) return *target_;
+  target_ = loadTarget(targetName_);
+  if (maxRank_) target_->limits.maxRank = *maxRank_;
   return *target_;
 }
 

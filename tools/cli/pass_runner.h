@@ -13,6 +13,8 @@ class PassRunner {
  public:
   enum class Choice : uint8_t { WholePipeline, NamedPasses };
   void declare(Options& options, Choice choice);
+  // Just the options that target() reads.
+  void declareTarget(Options& options);
 
   const Target& target();
   // Empty for a built-in target.
@@ -32,6 +34,7 @@ class PassRunner {
   void dump(const Graph& graph, int number, StringRef stage) const;
 
   std::string targetName_ = "host", dumpFolder_;
+  std::optional<int64_t> maxRank_;
   std::optional<Target> target_;
   std::vector<const Pass*> chosen_, disabled_;
   std::optional<Constants> constants_;

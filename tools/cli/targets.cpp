@@ -1,5 +1,6 @@
 #include "compiler/target/target.h"
 #include "tools/cli/command.h"
+#include "tools/cli/target_file.h"
 
 namespace ingot {
 namespace {
@@ -12,7 +13,7 @@ class Targets : public Command {
 
   void run(Console& /*console*/) override {
     if (!only_.empty()) {
-      llvm::outs() << join(asUsage([&] { return findTarget(only_); }).compilerFlags, " ") << '\n';
+      llvm::outs() << join(loadTarget(only_).compilerFlags, " ") << '\n';
       return;
     }
     Table table("lll");

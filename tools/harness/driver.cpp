@@ -54,11 +54,12 @@ static void measure() {
 }
 
 int harness_main() {
+  const int failure = setUp();
   for (int sample = 0; sample < kSamples; ++sample) {
     dirty(arena, sizeof arena);
     for (const Buffer* b = outputs; b->data; ++b) dirty(b->data, b->bytes);
     for (const Buffer* b = inputs; b->data; ++b) harness_read(b->data, b->bytes);
-    const int status = harness_call(call);
+    const int status = failure ? failure : harness_call(call);
     put(~uint64_t{0});
     put(static_cast<uint64_t>(status));
     for (const Buffer* b = outputs; b->data; ++b) harness_write(b->data, b->bytes);
@@ -166,6 +167,8 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
   out << "static int call() {\n"
       << (code.blobFile.empty() ? "" : "  context.weights = harness_blob;\n") << "  return "
       << code.symbol << "_run(arena" << arguments << ");\n}\n";
+  out << "static int setUp() { return "
+      << (code.needsSetUp ? code.symbol + "_setup(&context)" : "0") << "; }\n";
   printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;
   return source;

@@ -1,0 +1,100 @@
+/* The functions that xnnpack.yaml asks for, on XNNPACK as Debian 12 ships it. C99 and C++.
+   Every layer becomes a convolution: XNNPACK picks its depthwise and matrix kernels by shape. */
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xnnpack.h>
+
+#include "../runtime/hand_off.h"
+
+typedef struct Operation {
+  xnn_operator_t op;
+  /* XNNPACK reads past the end of its input, so it gets a copy that has room for that. */
+  void* input;
+  size_t inputBytes;
+} Operation;
+
+#define GEOMETRY(layer)                                                                            \
+  (uint32_t)(layer)->pads_before[0], (uint32_t)(layer)->pads_after[1],                             \
+      (uint32_t)(layer)->pads_after[0], (uint32_t)(layer)->pads_before[1],                         \
+      (uint32_t)(layer)->kernel_size[0], (uint32_t)(layer)->kernel_size[1],                        \
+      (uint32_t)(layer)->strides[0], (uint32_t)(layer)->strides[1],                                \
+      (uint32_t)(layer)->dilations[0], (uint32_t)(layer)->dilations[1], (uint32_t)(layer)->groups, \
+      (size_t)((layer)->input_channels / (layer)->groups),                                         \
+      (size_t)((layer)->output_channels / (layer)->groups), (size_t)(layer)->input_channels,       \
+      (size_t)(layer)->output_channels
+
+static enum xnn_status create(const ingot_layer* layer, xnn_operator_t* op) {
+  if (!layer->scales) {
+    return xnn_create_convolution2d_nhwc_f32(GEOMETRY(layer), (const float*)layer->weights,
+                                             (const float*)layer->bias, layer->output_min,
+                                             layer->output_max, 0, op);
+  }
+  return xnn_create_convolution2d_nhwc_qc8(
+      GEOMETRY(layer), (int8_t)layer->input_zero, 1.0f, (const float*)layer->scales,
+      (const int8_t*)layer->weights, (const int32_t*)layer->bias, (int8_t)layer->output_zero, 1.0f,
+      (int8_t)layer->output_min, (int8_t)layer->output_max, 0, op);
+}
+
+static void release(Operation* operation) {
+  if (operation->op) xnn_delete_operator(operation->op);
+  free(operation->input);
+  free(operation);
+}
+
+static int prepare(const ingot_layer* layer, size_t elementBytes, void** handle) {
+  if (xnn_initialize(NULL) != xnn_status_success) return 1;
+  Operation* operation = (Operation*)calloc(1, sizeof(Operation));
+  if (!operation) return 1;
+  operation->inputBytes = elementBytes * (size_t)layer->batch * (size_t)layer->input_size[0] *
+                          (size_t)layer->input_size[1] * (size_t)layer->input_channels;
+  operation->input = calloc(1, operation->inputBytes + XNN_EXTRA_BYTES);
+  if (!operation->input || create(layer, &operation->op) != xnn_status_success) {
+    release(operation);
+    return 1;
+  }
+  *handle = operation;
+  return 0;
+}
+
+static int compute(const ingot_layer* layer, Operation* operation, const void* input,
+                   void* output) {
+  const size_t batch = (size_t)layer->batch;
+  const size_t height = (size_t)layer->input_size[0], width = (size_t)layer->input_size[1];
+  memcpy(operation->input, input, operation->inputBytes);
+  const enum xnn_status status =
+      layer->scales
+          ? xnn_setup_convolution2d_nhwc_qc8(operation->op, batch, height, width,
+                                             (const int8_t*)operation->input, (int8_t*)output, NULL)
+          : xnn_setup_convolution2d_nhwc_f32(operation->op, batch, height, width,
+                                             (const float*)operation->input, (float*)output, NULL);
+  return status != xnn_status_success ||
+         xnn_run_operator(operation->op, NULL) != xnn_status_success;
+}
+
+#define DEFINE_LAYER(name, Element)                                                               \
+  int name##_setup(const ingot_layer* layer, void** handle) {                                     \
+    return prepare(layer, sizeof(Element), handle);                                               \
+  }                                                                                               \
+  int name##_run(const ingot_layer* layer, void* handle, const Element* input, Element* output) { \
+    return compute(layer, (Operation*)handle, input, output);                                     \
+  }                                                                                               \
+  void name##_teardown(const ingot_layer* layer, void* handle) {                                  \
+    (void)layer;                                                                                  \
+    release((Operation*)handle);                                                                  \
+  }
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+DEFINE_LAYER(xnnpack_conv_f32, float)
+DEFINE_LAYER(xnnpack_conv_i8, int8_t)
+DEFINE_LAYER(xnnpack_depthwise_f32, float)
+DEFINE_LAYER(xnnpack_depthwise_i8, int8_t)
+DEFINE_LAYER(xnnpack_fully_connected_f32, float)
+DEFINE_LAYER(xnnpack_fully_connected_i8, int8_t)
+
+#ifdef __cplusplus
+}
+#endif
