@@ -32,7 +32,8 @@ class YamlReader {
     sources_.setDiagHandler(
         [](const llvm::SMDiagnostic& diagnostic, void* problems) {
           static_cast<Problems*>(problems)->add(
-              str("line ", diagnostic.getLineNo(), ": ", diagnostic.getMessage()));
+              str("line ", diagnostic.getLineNo(), ": ", diagnostic.getMessage()),
+              diagnostic.getLineContents().contains('\t') ? "indent with spaces, not tabs" : "");
         },
         &problems_);
     yaml::Stream stream(text, sources_);
@@ -224,6 +225,9 @@ Target readTargetFile(StringRef path) {
     require(llvm::convertUTF16ToUTF8String(bytes, narrow), "it is not valid UTF-16");
     text = narrow;
   }
+  // Text that is pasted from a page may have no-break spaces.
+  for (size_t at = 0; (at = text.find("\xC2\xA0", at)) != std::string::npos;)
+    text.replace(at, 2, " ");
   StringRef body = text;
   body.consume_front("\xEF\xBB\xBF");
   return TargetReader().read(YamlReader().read(body));
