@@ -35,6 +35,7 @@ struct AttrReference {
   std::string name;
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a false alarm about moving a std::variant.
 struct OnnxAttr {
   std::string name;
   std::variant<Unsupported, AttrReference, int64_t, double, std::string, std::vector<int64_t>,

@@ -41,7 +41,7 @@ Tensor fromStored(const Type& type, const SharedBytes& stored) {
   if (bytes.empty() || reinterpret_cast<uintptr_t>(bytes.data()) % bytesOf(type.dtype) != 0) {
     return {type, std::vector<char>(bytes.begin(), bytes.end())};
   }
-  return {type, bytes.data(), stored.owner};
+  return {type, bytes.begin(), stored.owner};
 }
 
 // The low `width` bytes of each number.
