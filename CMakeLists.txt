@@ -34,6 +34,12 @@ function(ingot_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ingot_settings)
+  # Parsing these is much of each file's time, but a compiler cache cannot see through them.
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${name} PRIVATE <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h>
+      <llvm/ADT/SmallVector.h> <llvm/Support/raw_ostream.h> <cmath> <functional> <map> <memory>
+      <optional> <set> <string> <variant> <vector>)
+  endif()
 endfunction()
 
 ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/target)

@@ -3,6 +3,7 @@ set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_VERSION="${PROJECT_VERSION}")
 # The parser is large and runs once: optimizing it would only slow the build.
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_OPTIONS -O0)
+set_property(SOURCE cli/command_line.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(ingot_tools PUBLIC ingot_onnx ingot_passes ingot_codegen PRIVATE CLI11::CLI11)
 
 file(GLOB board_files CONFIGURE_DEPENDS boards/*)

@@ -29,6 +29,16 @@ INSTRUCTION_SETS = {
     "dsp": f"{ARM} -mcpu=cortex-m4 -DINGOT_PLAN_DSP -DINGOT_LANES=1",
     "helium": f"{ARM} -mcpu=cortex-m55 -DINGOT_PLAN_HELIUM",
 }
+# Clang 19 finds a deprecated call inside libstdc++ 12, whichever compiler made the build.
+QUIET = "-Wno-deprecated-declarations"
+IGNORED = ("-DNDEBUG", "-Winvalid-pch", QUIET)
+BUILT_ELSEWHERE = {
+    "tools/benchmark/native.cpp": shlex.quote(f"-I{ROOT / 'runtime'}"),
+    "tools/boards/board.cpp": f"{ARM} -mcpu=cortex-m4",
+    "tools/boards/cortex_m.cpp": f"{ARM} -mcpu=cortex-m4 -DBOARD_MHZ=25",
+    "tools/boards/riscv.cpp": "--target=riscv32-unknown-elf "
+    "-isystem /usr/lib/picolibc/riscv64-unknown-elf/include",
+}
 
 
 @dataclass
@@ -42,9 +52,11 @@ def meaningful_flags(command: str) -> list[str]:
     """Those that bear on what the code means, so that all kinds of build share their results."""
     words, flags = iter(shlex.split(command)), []
     for word in words:
-        if word in ("-isystem", "-include"):
+        if word == "-isystem":
             flags += [word, next(words)]
-        elif word.startswith(("-I", "-D", "-W", "-std=", "-m")) and word != "-DNDEBUG":
+        elif word.startswith("-std="):
+            flags += [QUIET, word]
+        elif word.startswith(("-I", "-D", "-W", "-m", "--target=")) and word not in IGNORED:
             flags.append(word)
     return flags
 
@@ -52,6 +64,8 @@ def meaningful_flags(command: str) -> list[str]:
 def source_units(files: list[Path]) -> list[Unit]:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    for name, flags in BUILT_ELSEWHERE.items():
+        commands[ROOT / name] = f"-std=c++17 -Wall -Wextra {flags}"
     for file in files:
         if file not in commands:
             print(f"{file.relative_to(ROOT)} is not part of this build, so it is not checked")
