@@ -45,7 +45,8 @@ std::optional<Ints> reshapeStrides(ArrayRef<int64_t> shape, ArrayRef<int64_t> st
     if (run.size % target[axis] != 0) return std::nullopt;
     result[axis] = run.strides[0];
     run.strides[0] *= target[axis];
-    if ((run.size /= target[axis]) == 1) runs.pop_back();
+    run.size /= target[axis];
+    if (run.size == 1) runs.pop_back();
   }
   return result;
 }

@@ -11,6 +11,7 @@ namespace ingot {
 
 using AttrValue = std::variant<int64_t, double, Ints, std::string>;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only running out of memory could throw.
 struct Attr {
   std::string name;
   AttrValue value;

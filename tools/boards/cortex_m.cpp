@@ -12,6 +12,7 @@ enum Register : uintptr_t {
   kTickValue = 0xE000E018,
   kCoprocessorAccess = 0xE000ED88,
 };
+// NOLINTNEXTLINE(performance-no-int-to-ptr): a register has a fixed address.
 volatile uint32_t& reg(Register address) { return *reinterpret_cast<volatile uint32_t*>(address); }
 
 constexpr uint32_t kTickMask = 0xFFFFFF;  // SysTick counts down in 24 bits.
