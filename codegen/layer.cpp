@@ -11,6 +11,10 @@ Layer::Layer(const Op& op) : op(&op) {
   } else {
     epilogue.push_back(&op);
   }
+  if (epilogue.size() > 1 && canLead(*epilogue[0], *epilogue[1])) {
+    prologue = epilogue.front();
+    epilogue.erase(epilogue.begin());
+  }
   if (!epilogue.front()->isElementwise() && !epilogue.front()->is(ops::BiasAdd)) {
     anchor = epilogue.front();
     epilogue.erase(epilogue.begin());
@@ -25,6 +29,7 @@ const Value* Layer::outer(const Value* value) const {
 }
 
 const Value* Layer::input(size_t index) const {
+  if (prologue && index == 0) return outer(prologue->operand(0));
   return index < anchor->operands().size() ? outer(anchor->operand(index)) : nullptr;
 }
 

@@ -9,13 +9,14 @@ struct Layer {
   explicit Layer(const Op& op);
 
   const Op* op;
+  const Op* prologue = nullptr;     // Computes the anchor's first operand.
   const Op* anchor = nullptr;       // Null for a layer of elementwise ops alone.
   SmallVector<const Op*> epilogue;  // The ops after the anchor.
 
   bool is(const OpDef& def) const { return anchor && anchor->is(def); }
   // The value outside the fused region that `value` stands for; any other value is itself.
   const Value* outer(const Value* value) const;
-  // The anchor's operand, as seen from outside; null if it has no such operand.
+  // The anchor's operand, as seen from outside the prologue too; null if it has no such operand.
   const Value* input(size_t index = 0) const;
   const Value* output(size_t index = 0) const { return op->result(index); }
 };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/ir/verifier.h"
+#include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/quantized.h"
@@ -47,46 +48,37 @@ Value* convert(Builder& b, const OpDef& def, Value* x, const Quantization& q) {
       def, {x, b.scalar(DType::F32, q.scale), b.scalar(q.dtype, static_cast<double>(q.zero))});
 }
 
-// A scalar, or numbers along axis 1, or failing that along the last axis.
-Value* perChannel(Builder& b, const Value* input, ArrayRef<double> numbers) {
-  if (numbers.size() == 1) return b.scalar(DType::F32, numbers.front());
-  const auto fits = [&](int64_t axis) { return input->dim(axis) == std::ssize(numbers); };
-  require(input->rank() >= 2 && (fits(1) || fits(-1)), "--uint8-image gives ", numbers.size(),
-          " numbers for the channels of ", quote(input->name()), ", which is ", input->type());
-  Shape shape(input->rank(), 1);
-  shape[fits(1) ? 1 : input->rank() - 1] = std::ssize(numbers);
-  return b.constant(Tensor::fromDoubles({DType::F32, shape}, numbers));
+// Axis 1 if the count fits it, and otherwise the last.
+int64_t channelAxisOf(const Value* input, const Normalization& how) {
+  const auto count = static_cast<int64_t>(how.channels());
+  if (count == 1) return input->rank() - 1;
+  require(input->rank() >= 2 && (input->dim(1) == count || input->dim(-1) == count),
+          "--uint8-image gives ", count, " numbers for the channels of ", quote(input->name()),
+          ", which is ", input->type());
+  return input->dim(1) == count ? 1 : input->rank() - 1;
 }
 
-Tensor quantizedBytes(double mean, double deviation, const Quantization& q) {
-  return tableOf(DType::U8, q.dtype, [&](int64_t byte) {
-    const auto real = static_cast<float>((static_cast<double>(byte) - mean) / deviation);
-    const double steps = std::nearbyint(real / q.scale);
-    return static_cast<int64_t>(std::clamp(steps + static_cast<double>(q.zero),
-                                           static_cast<double>(lowestOf(q.dtype)),
-                                           static_cast<double>(highestOf(q.dtype))));
-  });
-}
-
-// Gives a value of the input's own type.
-Value* normalize(Builder& b, Value* bytes, const Value* input, const Normalization& how) {
-  const bool isReal = input->dtype() == DType::F32;
-  const std::optional<Quantization> q =
-      conversionAfter(input, isReal ? ops::Quantize : ops::Dequantize);
-  require(isReal || q, "--uint8-image needs an input that is f32 or has one scale, but ",
-          quote(input->name()), " is ", input->type());
-  std::vector<double> scales;
-  for (const double deviation : how.deviation) scales.push_back(1 / deviation);
-  Value *mean = perChannel(b, input, how.mean), *scale = perChannel(b, input, scales);
-
-  // Where they are quantized next, the 256 results are better looked up than computed.
-  if (q && isByte(q->dtype) && mean->splat() && scale->splat()) {
-    Value* x = lookup(b, bytes, quantizedBytes(how.mean[0], how.deviation[0], *q));
-    return isReal ? convert(b, ops::Dequantize, x, *q) : x;
+// What the model should get for each byte of each channel.
+Tensor normalizedBytes(const Normalization& how) {
+  std::vector<float> reals;
+  for (size_t c = 0; c < how.channels(); ++c) {
+    const double mean = how.mean[c % how.mean.size()];
+    const double deviation = how.deviation[c % how.deviation.size()];
+    for (int byte = 0; byte < kByteValues; ++byte) {
+      reals.push_back(static_cast<float>((byte - mean) / deviation));
+    }
   }
-  Value* centered = elementwise(b, ops::Sub, {cast(b, bytes, DType::F32), mean});
-  Value* x = elementwise(b, ops::Mul, {centered, scale});
-  return q && !isReal ? convert(b, ops::Quantize, x, *q) : x;
+  return Tensor::fromFloats({static_cast<int64_t>(how.channels()), kByteValues}, reals);
+}
+
+// Gives a value of the input's own type. The passes take a conversion into the tables.
+Value* normalize(Builder& b, Value* bytes, const Value* input, const Normalization& how) {
+  const std::optional<Quantization> q = conversionAfter(input, ops::Dequantize);
+  require(input->rank() > 0 && (isFloat(input->dtype()) || q),
+          "--uint8-image needs an input with axes that is float or has one scale, but ",
+          quote(input->name()), " is ", input->type());
+  Value* reals = channelLookup(b, bytes, normalizedBytes(how), channelAxisOf(input, how));
+  return q ? convert(b, ops::Quantize, reals, *q) : cast(b, reals, input->dtype());
 }
 
 class BoundaryBuilder {

@@ -9,6 +9,8 @@ namespace ingot {
 // One number each, or one for each channel.
 struct Normalization {
   std::vector<double> mean, deviation;
+
+  size_t channels() const { return std::max(mean.size(), deviation.size()); }
 };
 
 struct Boundary {

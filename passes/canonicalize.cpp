@@ -6,8 +6,9 @@ namespace ingot {
 
 void canonicalize(Graph& graph, PassContext& context) {
   // The raising rules rely on the simple ones, such as constants last and powers as products.
-  const Rules rules[] = {arithmeticRules(), movementRules(),  shuffleRules(),  activationRules(),
-                         normRules(),       reductionRules(), spectrumRules(), oneHotRules()};
+  const Rules rules[] = {arithmeticRules(), movementRules(), shuffleRules(),
+                         activationRules(), normRules(),     reductionRules(),
+                         spectrumRules(),   oneHotRules(),   byteTableRules()};
   forEachGraph(graph, [&](Graph& each) { rewrite(each, rules, context.remarks); });
 }
 

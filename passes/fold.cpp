@@ -90,7 +90,8 @@ void mergeEqualOps(Graph& graph) {
 }  // namespace
 
 void fold(Graph& graph, PassContext& context) {
-  const Rules rules[] = {affineRules(), paddingRules(), channelOrderRules(), movementRules()};
+  const Rules rules[] = {affineRules(), paddingRules(), channelOrderRules(), movementRules(),
+                         byteTableRules()};
   forEachGraph(graph, [&](Graph& each) {
     each.eraseDeadCode();
     foldConstants(each);

@@ -21,6 +21,7 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addIntegerLayerKernels,
       addWeightlessIntegerKernels,
       addIntegerElementwiseKernels,
+      addChannelLookupKernels,
       addControlKernels,
       addOrderingKernels,
       addDetectionKernels,
@@ -29,8 +30,12 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addPlainMatMulKernels,
       // clang-format on
   };
-  if (std::optional<Kernel> call = handOffKernel(layer, options)) return {std::move(*call)};
   Kernels kernels;
+  if (layer.prologue) {
+    addChannelLookupKernels(layer, options, kernels);
+    return kernels;
+  }
+  if (std::optional<Kernel> call = handOffKernel(layer, options)) return {std::move(*call)};
   for (KernelFamily* family : kFamilies) family(layer, options, kernels);
   return kernels;
 }

@@ -21,6 +21,7 @@ KernelFamily addResizeKernels;
 KernelFamily addIntegerLayerKernels;
 KernelFamily addWeightlessIntegerKernels;
 KernelFamily addIntegerElementwiseKernels;
+KernelFamily addChannelLookupKernels;
 KernelFamily addControlKernels;
 KernelFamily addOrderingKernels;
 KernelFamily addDetectionKernels;

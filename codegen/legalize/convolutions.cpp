@@ -1,6 +1,7 @@
 // Float convolutions that run faster on a rearranged input.
 #include "codegen/layer.h"
 #include "codegen/legalize/rules.h"
+#include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
@@ -15,7 +16,8 @@ const Op* floatConvOf(const Op& op, const CodegenOptions& options) {
   const Layer layer(op);
   const bool suits = layer.is(ops::Conv) && layer.anchor->attrs().flag("channels_last") &&
                      layer.input()->dtype() == DType::F32 && layer.input(1)->constant();
-  return suits ? layer.anchor : nullptr;
+  // A copy would come between the layer and the lookup that is to be its prologue.
+  return suits && !layer.input()->producer(ops::ChannelLookup) ? layer.anchor : nullptr;
 }
 
 Value* inputOf(const Op& op) { return const_cast<Value*>(Layer(op).input()); }

@@ -51,7 +51,10 @@ Values lowerEmpty(Builder& b, Op& op, const CodegenOptions&) {
 }
 
 Values lowerFused(Builder&, Op& op, const CodegenOptions& options) {
-  if (!op.is(ops::Fused) || !kernelsFor(Layer(op), options).empty()) return {};
+  if (!op.is(ops::Fused)) return {};
+  // The other rules know no prologues, which are fused last.
+  const Layer layer(op);
+  if (!layer.prologue && !kernelsFor(layer, options).empty()) return {};
   return inlineGraph(op.region(), op.operands(), op.graph(), &op);
 }
 

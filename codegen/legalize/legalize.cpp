@@ -1,5 +1,6 @@
 #include "codegen/legalize/legalize.h"
 
+#include "codegen/legalize/prologues.h"
 #include "codegen/legalize/rules.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
@@ -70,6 +71,7 @@ void legalize(Graph& graph, const CodegenOptions& options) {
   while (op != &graph.returnOp()) op = lower(op, options);
   separateOutputs(graph);
   graph.eraseDeadCode();
+  fusePrologues(graph, options);
 }
 
 }  // namespace ingot

@@ -35,6 +35,7 @@ Members& Members::line(StringRef text) {
 }
 
 std::string Emitter::pointer(const Value* value) {
+  if (value == ring_.value) return ring_.pointer;
   if (value->constant()) return table(*value->constant());
   return pointer(plan_.views.at(value), value->dtype());
 }
@@ -53,11 +54,14 @@ std::string Emitter::pointer(const View& view, DType dtype) {
 }
 
 Ints Emitter::strides(const Value* value) const {
-  return value->constant() ? stridesOf(value->shape()) : plan_.views.at(value).strides;
+  const bool isDense = value->constant() || value == ring_.value;
+  return isDense ? stridesOf(value->shape()) : plan_.views.at(value).strides;
 }
 
 int64_t Emitter::ringPixels(const Value* value) const {
-  const int64_t rows = value->constant() ? 0 : plan_.buffers[plan_.bufferOf(value)].ringRows;
+  if (value->constant()) return 0;
+  const int64_t rows =
+      value == ring_.value ? ring_.rows : plan_.buffers[plan_.bufferOf(value)].ringRows;
   return rows == 0 ? 0 : rows * product(ArrayRef(value->shape()).drop_front(2).drop_back());
 }
 
@@ -95,6 +99,17 @@ int64_t Emitter::tailOf(int64_t tile) const {
   int64_t tail = 0;
   for (const int64_t count : portion_.pixelCounts) tail = std::gcd(tail, count % tile);
   return tail;
+}
+
+Emitter Emitter::inSteps(std::string pixels, int64_t step, Ring input) const {
+  Portion portion{std::move(pixels), portion_.blocks, {}, portion_.scratchOffset};
+  for (const int64_t count : portion_.pixelCounts) {
+    if (count >= step) portion.pixelCounts.push_back(step);
+    if (count % step != 0) portion.pixelCounts.push_back(count % step);
+  }
+  Emitter inner(unit_, plan_, step_, std::move(portion));
+  inner.ring_ = std::move(input);
+  return inner;
 }
 
 void Emitter::statement(StringRef text) { code_ += str(text, "\n"); }

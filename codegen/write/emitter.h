@@ -74,6 +74,15 @@ class Emitter {
   // What a call of that function passes before its arena.
   const char* leadingArguments() const { return unit_.takesBlob() ? "blob," : ""; }
 
+  // A dense value of which only the latest rows exist.
+  struct Ring {
+    const Value* value;
+    std::string pointer;
+    int64_t rows;
+  };
+  // For a call that a loop makes on the range `pixels`, which takes `step` of this one's at a time.
+  Emitter inSteps(std::string pixels, int64_t step, Ring input) const;
+
   const std::string& code() const { return code_; }
 
  private:
@@ -83,6 +92,7 @@ class Emitter {
   const Plan& plan_;
   const Step& step_;
   Portion portion_;
+  Ring ring_ = {};
   std::string code_;
 };
 

@@ -1,6 +1,7 @@
 #include "compiler/ops/fused.h"
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/control.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
@@ -46,10 +47,14 @@ Types inferFused(const Op& op) {
   require(region.outputs().size() == 1 && !region.ops().empty() &&
               region.outputs()[0] == region.ops().back().result(),
           "the region must return the result of its last op");
-  const Op& first = region.ops().front();
+  const Op& front = region.ops().front();
+  const Op* reader = front.is(ops::ChannelLookup) ? front.result()->soleUser() : nullptr;
+  const bool leads = reader && canLead(front, *reader);
+  const auto members = llvm::drop_begin(region.ops(), leads ? 1 : 0);
+  const Op& first = *members.begin();
   const Op* anchor = isPointwise(first) ? nullptr : &first;
   require(!anchor || canAnchor(first), first.name(), " cannot take an epilogue here");
-  for (const Op& member : region.ops()) {
+  for (const Op& member : members) {
     require(&member == anchor || canFollow(anchor, member), member.name(),
             " cannot be in this epilogue");
     require(member.result()->shape() == region.outputs()[0]->shape(),
@@ -79,6 +84,11 @@ bool canAnchor(const Op& op) {
   }
   if (op.is(ops::Stft)) return isAllF32(op) && op.attrs().flag("power");
   return ((op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op)) || isIntegerLayer(op);
+}
+
+bool canLead(const Op& op, const Op& anchor) {
+  return op.is(ops::ChannelLookup) && anchor.is(ops::Conv) && canAnchor(anchor) &&
+         anchor.operand(0) == op.result() && hasTablesByPixel(op);
 }
 
 bool canFollow(const Op* anchor, const Op& op) {

@@ -1,6 +1,7 @@
 #include "compiler/ops/registry.h"
 
 #include "compiler/ops/bitcast.h"
+#include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/control.h"
 #include "compiler/ops/detection.h"
 #include "compiler/ops/elementwise.h"
@@ -22,7 +23,7 @@ ArrayRef<const OpDef*> allOps() {
     std::vector<const OpDef*> defs;
     const auto add = [&](ArrayRef<const OpDef*> family) { llvm::append_range(defs, family); };
     using namespace ops;
-    add({&Conv, &Pool, &Resize, &MatMul, &BiasAdd, &Fused});
+    add({&Conv, &Pool, &Resize, &MatMul, &BiasAdd, &ChannelLookup, &Fused});
     add({&Reduce, &ArgReduce, &Softmax, &Norm});
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});

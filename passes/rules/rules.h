@@ -22,6 +22,8 @@ Rules spectrumRules();
 // Raises a one-hot encoding times a matrix to a gather.
 Rules oneHotRules();
 
+// Folds pointwise ops into a channel_lookup's tables, and moves it after transposes and reshapes.
+Rules byteTableRules();
 // Folds scales and shifts into weights and biases.
 Rules affineRules();
 // Folds pads into convolutions and pools.

@@ -42,6 +42,8 @@ Normalization parseNormalization(StringRef text) {
   require(!deviation.empty(), "write MEAN/DEVIATION, as in 127.5/127.5 or 124,116,104/58,57,57");
   const Normalization parsed{parseNumbers(mean), parseNumbers(deviation)};
   require(!llvm::is_contained(parsed.deviation, 0.0), "a deviation cannot be 0");
+  const size_t fewer = std::min(parsed.mean.size(), parsed.deviation.size());
+  require(fewer == 1 || fewer == parsed.channels(), "give as many means as deviations, or one");
   return parsed;
 }
 
