@@ -8,6 +8,7 @@
 #include "codegen/write/blob.h"
 #include "codegen/write/body.h"
 #include "codegen/write/context.h"
+#include "codegen/write/fingerprint.h"
 #include "codegen/write/functions.h"
 #include "codegen/write/header.h"
 #include "codegen/write/source.h"
@@ -99,7 +100,7 @@ GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) 
   const auto unit = std::make_shared<Unit>(options);
   Body body = writeBody(*unit, plan, /*isModel=*/true);
   std::string functions = writeFunctions(*unit, plan, body);
-  unit->fingerprint = fingerprintOf(*unit, functions);
+  if (unit->takesBlob()) unit->fingerprint = fingerprintOf(*unit, graph);
   if (unit->takesBlob()) functions += writeBlobCheck(*unit);
   std::optional<SelfTest> selfTest;
   if (options.selfTestInputs) functions += selfTest.emplace(writeSelfTest(*unit, plan)).definition;
@@ -120,7 +121,10 @@ GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) 
   code.blocks = blocksOf(plan);
   code.ports = summarizePorts(*unit, graph);
   code.files = filesOf(unit, header, functions);
-  if (unit->takesBlob()) code.blobFile = code.files[1].path;
+  if (unit->takesBlob()) {
+    code.blobFile = code.files[1].path;
+    code.blob = identityOfBlob(*unit);
+  }
   return code;
 }
 

@@ -98,6 +98,14 @@ struct Placement {
   std::string whyNotHandedOff;
 };
 
+// Code accepts the files of weights that agree with it in this.
+struct BlobIdentity {
+  uint32_t packing = 0;
+  uint64_t fingerprint = 0;
+  int64_t bytes = 0;  // Of the whole file.
+  bool operator==(const BlobIdentity&) const = default;
+};
+
 struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
   int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
@@ -111,7 +119,8 @@ struct GeneratedCode {
   std::vector<LayerSummary> layers;
   std::vector<ArenaBlock> blocks = {};
   std::vector<PortSummary> ports = {};
-  std::string blobFile = {};      // The one among the files that the caller must supply, if any.
+  std::string blobFile = {};  // The one among the files that the caller must supply, if any.
+  BlobIdentity blob = {};
   std::vector<OutputFile> files;  // Paths are bare file names; the header comes first.
 };
 

@@ -78,7 +78,12 @@ Value* normalize(Builder& b, Value* bytes, const Value* input, const Normalizati
           "--uint8-image needs an input with axes that is float or has one scale, but ",
           quote(input->name()), " is ", input->type());
   Value* reals = channelLookup(b, bytes, normalizedBytes(how), channelAxisOf(input, how));
-  return q ? convert(b, ops::Quantize, reals, *q) : cast(b, reals, input->dtype());
+  if (q) return convert(b, ops::Quantize, reals, *q);
+  // The model's own quantize may stand behind a reshape, where no table can reach it.
+  if (const std::optional<Quantization> later = conversionAfter(input, ops::Quantize)) {
+    reals = convert(b, ops::Dequantize, convert(b, ops::Quantize, reals, *later), *later);
+  }
+  return cast(b, reals, input->dtype());
 }
 
 class BoundaryBuilder {

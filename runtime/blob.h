@@ -21,18 +21,26 @@ inline uint32_t crc32Of(const unsigned char* data, size_t bytes) {
   return ~crc;
 }
 
-enum class BlobFault : uint8_t { None, Truncated, Corrupt, ForOtherCode, Misaligned };
+enum class BlobFault : uint8_t {
+  None,
+  Truncated,
+  Corrupt,
+  ForOtherCode,
+  Misaligned,
+  UnknownVersion
+};
 
 // `header` is what a blob for this code starts with, and `size` is its length.
 template <size_t HeaderBytes>
 BlobFault checkBlob(const void* blob, size_t available, const unsigned char (&header)[HeaderBytes],
                     size_t size, size_t alignment) {
-  constexpr size_t kMagicBytes = 8;
+  constexpr size_t kMagicEnd = 8, kVersionsEnd = 16;
   const unsigned char* bytes = static_cast<const unsigned char*>(blob);
   if (!bytes || available < HeaderBytes) return BlobFault::Truncated;
   for (size_t i = 0; i < HeaderBytes; ++i) {
     if (bytes[i] == header[i]) continue;
-    return i < kMagicBytes ? BlobFault::Corrupt : BlobFault::ForOtherCode;
+    if (i < kMagicEnd) return BlobFault::Corrupt;
+    return i < kVersionsEnd ? BlobFault::UnknownVersion : BlobFault::ForOtherCode;
   }
   if (available < size) return BlobFault::Truncated;
   if (bitCast<uintptr_t>(blob) % alignment != 0) return BlobFault::Misaligned;

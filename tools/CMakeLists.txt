@@ -33,6 +33,8 @@ target_link_libraries(ingot PRIVATE ingot_tools)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET ingot POST_BUILD
     COMMAND ingot man > ingot.1
-    COMMAND ingot completion > ingot.bash
-    BYPRODUCTS ingot.1 ingot.bash VERBATIM)
+    COMMAND ingot completion bash > ingot.bash
+    COMMAND ingot completion zsh > _ingot
+    COMMAND ingot completion fish > ingot.fish
+    BYPRODUCTS ingot.1 ingot.bash _ingot ingot.fish VERBATIM)
 endif()

@@ -73,6 +73,7 @@ class EpilogueWriter {
     const Value* value = layer_.outer(inner);
     if (value->splat()) {
       const std::string literal = literalOf(*value->constant());
+      e_.weightsDependOn(literal);
       return vectors_ ? str("splat(", literal, ")") : literal;
     }
     const auto reads = ArrayRef(epilogue_.operands_).drop_front();

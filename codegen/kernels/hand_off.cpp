@@ -1,11 +1,10 @@
 #include "codegen/kernels/hand_off.h"
 
-#include <llvm/ADT/StringExtras.h>
-
 #include <cmath>
 
 #include "codegen/plan/views.h"
 #include "codegen/write/emitter.h"
+#include "codegen/write/hand_off.h"
 #include "codegen/write/names.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/extern.h"
@@ -18,15 +17,6 @@ namespace {
 
 std::string braced(StringRef items) { return str("{", items, "}"); }
 
-std::string stringLiteral(StringRef text) {
-  std::string literal = "\"";
-  for (const unsigned char c : text) {
-    const bool plain = llvm::isPrint(c) && !StringRef("\"\\?").contains(static_cast<char>(c));
-    literal += plain ? std::string(1, static_cast<char>(c)) : str("\\", c / 64, c / 8 % 8, c % 8);
-  }
-  return literal + "\"";
-}
-
 std::string nodeName(const Layer& layer) {
   return layer.anchor->origins.empty() ? "" : layer.anchor->origins.front();
 }
@@ -34,15 +24,20 @@ std::string nodeName(const Layer& layer) {
 // Declares the descriptor, and calls FUNCTION_run with it, its handle and `arguments`.
 void emitCall(Emitter& e, HandOff call, ArrayRef<std::string> fields, StringRef arguments) {
   Unit& unit = e.unit();
-  require(unit.options.weights != WeightStorage::Blob, "the descriptors for ", call.function,
-          " are constants, so they cannot be used with --weights blob");
-  call.descriptor = str("kHandOff", unit.handOffs.size());
-  unit.declarations += str("const ", call.descriptorType(), " ", call.descriptor, " = {\n",
-                           indented(join(fields, ",\n"), 4), "};\n\n");
-  e.check(
-      str("context->handle_count > ", unit.handOffs.size(), " &&\n      ", call.function, "_run(&",
-          call.descriptor, ", context->handles[", unit.handOffs.size(), "], ", arguments, ") == 0"),
-      Fault::HandOffFailed);
+  const size_t index = unit.handOffs.size();
+  const std::string value = str("{\n", indented(join(fields, ",\n"), 4), "}");
+  if (unit.describesAtSetUp(call)) {
+    call.descriptor = unit.declareFunction("describe", call.descriptorType(),
+                                           "const unsigned char* blob", str("return ", value, ";"));
+  } else {
+    call.descriptor = str("kHandOff", index);
+    unit.declarations +=
+        str("const ", call.descriptorType(), " ", call.descriptor, " = ", value, ";\n\n");
+  }
+  e.check(str("context->handle_count > ", index, " &&\n      ", call.function, "_run(",
+              descriptorOf(unit, call, index), ", context->handles[", index, "], ", arguments,
+              ") == 0"),
+          Fault::HandOffFailed);
   unit.handOffs.push_back(std::move(call));
 }
 
@@ -120,7 +115,9 @@ std::string describeTensor(Emitter& e, const Value* value, StringRef name = "") 
   std::string shape = "nullptr", data = "nullptr";
   if (value->rank() > 0) shape = e.unit().declareArray("kShape", "int32_t", join(value->shape()));
   if (value->constant() && value->elements() > 0) {
-    data = e.unit().addConstant(*value->constant(), "");
+    const Tensor& tensor = *value->constant();
+    data = e.unit().takesBlob() ? e.unit().declareBytes("kData", tensor)
+                                : e.unit().addConstant(tensor, "");
   }
   return braced(str(stringLiteral(name), ", \"", value->dtype(), "\", ", value->rank(), ", ", shape,
                     ", ", data));

@@ -158,6 +158,7 @@ std::string emitPackedWeights(Emitter& e, const ProductShape& shape, const Tile&
   const auto pack = [=, target = e.target()] { return packWeights(shape, tile, source, target); };
   const Type type = packedTypeOf(shape, e.target());
   const Type stored{storedTypeOf(weights, bias, e.unit().options), type.shape};
+  e.weightsDependOn(tile.channels);
   if (stored == type) return e.weights(type, pack);
   return e.weights(stored, [=] { return Tensor::fromDoubles(stored, pack().doubles()); });
 }

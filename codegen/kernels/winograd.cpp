@@ -86,6 +86,7 @@ struct Winograd {
                                 .constant("kOutputs", outputs)
                                 .constant("kChunk", chunk)
                                 .constant("kSlot", slot);
+    e.weightsDependOn(outputs, tile.channels);
     ProductShape all = shape;
     all.groups = positions();
     const auto pack = [all, tile = tile, m = outputs, geometry = geometry,

@@ -3,45 +3,56 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CRC.h>
 #include <llvm/Support/EndianStream.h>
-#include <llvm/Support/xxhash.h>
-
-#include "codegen/write/runtime.h"
 
 namespace ingot {
 namespace {
 
-constexpr uint64_t kBlobVersion = 1;
+constexpr StringRef kMagic = "INGOTWTS";
+constexpr uint32_t kFormatVersion = 1;
+// Goes up when the same fingerprint would stand for other bytes. See docs/compatibility.md.
+constexpr uint32_t kPackingVersion = 1;
+constexpr int64_t kChecksumBytes = 4;
 
 std::string headerOf(const Unit& unit) {
-  std::string header = "INGOTWTS";
+  const BlobIdentity identity = identityOfBlob(unit);
+  std::string header = kMagic.str();
   llvm::raw_string_ostream out(header);
-  for (const uint64_t field :
-       {kBlobVersion, unit.fingerprint, static_cast<uint64_t>(blobBytes(unit))}) {
-    llvm::support::endian::write(out, field, llvm::endianness::little);
-  }
+  llvm::support::endian::Writer fields(out, llvm::endianness::little);
+  fields.write(kFormatVersion);
+  fields.write(identity.packing);
+  fields.write(identity.fingerprint);
+  fields.write(identity.bytes);
   return header;
+}
+
+void checkVersion(StringRef what, uint32_t version, uint32_t newest) {
+  if (version >= 1 && version <= newest) return;
+  throw Error(
+      str("these weights have ", what, " version ", version, ", and ingot reads up to ", newest),
+      "use a newer ingot");
 }
 
 }  // namespace
 
-int64_t blobBytes(const Unit& unit) {
-  return unit.blobEnd + static_cast<int64_t>(sizeof(uint32_t));
+BlobIdentity identityOfBlob(const Unit& unit) {
+  return {kPackingVersion, unit.fingerprint, unit.blobEnd + kChecksumBytes};
 }
 
-uint64_t fingerprintOf(const Unit& unit, StringRef functions) {
-  const Target& target = unit.options.target;
-  std::string text = str(runtimeVersion(), target.isa, target.lanes, join(target.features));
-  // The header states these, so other weights must not bring others.
-  for (const PortQuantization& port : unit.options.quantization) {
-    text += str(" ", shortest(port.scale), " ", port.zero);
-  }
-  // Comments hold the nodes' names, which may change from one export to the next.
-  for (const StringRef code : {StringRef(unit.declarations), functions}) {
-    for (const StringRef line : llvm::split(code, '\n')) {
-      if (!line.ltrim().starts_with("//")) text += line;
-    }
-  }
-  return llvm::xxh3_64bits(text);
+BlobIdentity readBlobIdentity(StringRef file) {
+  using llvm::support::endian::read32le;
+  using llvm::support::endian::read64le;
+  require(file.starts_with(kMagic), "this is not a file of weights from --weights blob");
+  require(std::ssize(file) >= kBlobHeaderBytes, "these weights are truncated");
+  checkVersion("format", read32le(file.data() + 8), kFormatVersion);
+  const BlobIdentity identity{read32le(file.data() + 12), read64le(file.data() + 16),
+                              static_cast<int64_t>(read64le(file.data() + 24))};
+  checkVersion("packing", identity.packing, kPackingVersion);
+  require(identity.bytes >= kBlobHeaderBytes + kChecksumBytes, "these weights are corrupt");
+  require(identity.bytes <= std::ssize(file), "these weights are truncated");
+  const StringRef covered = file.take_front(identity.bytes - kChecksumBytes);
+  require(llvm::crc32(llvm::arrayRefFromStringRef(covered)) == read32le(covered.end()),
+          "these weights are corrupt");
+  return identity;
 }
 
 uint32_t writeBlob(llvm::raw_ostream& out, const Unit& unit) {

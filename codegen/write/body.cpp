@@ -1,5 +1,7 @@
 #include "codegen/write/body.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 #include "codegen/plan/division.h"
 #include "codegen/plan/views.h"
 #include "codegen/write/emitter.h"
@@ -70,6 +72,15 @@ Portion portionOf(const Step& step, StringRef part) {
   if (split.pixels % division.pixels != 0)
     portion.pixelCounts.push_back(split.pixels % division.pixels);
   return portion;
+}
+
+// Its name without the sizes of its tile.
+std::string kindOf(const Kernel& kernel) {
+  std::string kind;
+  for (const StringRef part : llvm::split(kernel.name, ' ')) {
+    if (!part.empty() && !llvm::isDigit(part.front())) kind += str(" ", part);
+  }
+  return kind;
 }
 
 std::string block(StringRef opening, StringRef statements, StringRef closing = "}") {
@@ -154,7 +165,10 @@ class BodyWriter {
     const int64_t weightsBefore = unit_.weightBytes;
     if (step.division.parts() > 1) unit_.includes.insert("parts.h");
     Emitter emitter(unit_, plan_, step, std::move(portion));
+    std::string outerUses = std::exchange(unit_.currentUses, "");
     step.kernel().emit(emitter);
+    const std::string uses = std::exchange(unit_.currentUses, std::move(outerUses));
+    if (!uses.empty()) unit_.weightUses[step.layer.op] += kindOf(step.kernel()) + uses;
     LayerSummary& summary = body_.layers.emplace_back(summarize(step));
     summary.weightBytes = unit_.weightBytes - weightsBefore;
     summary.liveBytes = liveBytes_;

@@ -1,5 +1,10 @@
 # Writes OUTPUT, a source file that holds the text of every header under RUNTIME, and
 # VERSION_HEADER, by which linked models recognize the runtime that they were made for.
+
+# Goes up when code that an earlier release generated would no longer work with the headers. The
+# samples in tests/compatibility tell when.
+set(version 1)
+
 file(GLOB_RECURSE headers RELATIVE "${RUNTIME}" "${RUNTIME}/*.h")
 list(SORT headers)
 set(entries "")
@@ -14,9 +19,11 @@ llvm::ArrayRef<ingot::RuntimeFile> ingot::runtimeFiles() {
 static const RuntimeFile files[] = {\n${entries}};
 return files;
 }
-const char* ingot::runtimeVersion() { return \"0x${digest}\"; }
+int ingot::runtimeVersion() { return ${version}; }
 ")
-file(WRITE "${VERSION_HEADER}" "// A digest of the runtime's headers.
-#pragma once
-#define INGOT_RUNTIME_VERSION 0x${digest}
+file(WRITE "${VERSION_HEADER}" "#pragma once
+// A model links the runtime of the version that it was generated for, from any release.
+#define INGOT_RUNTIME_VERSION ${version}
+// Keeps the linker from merging kernels that were built from different headers.
+#define INGOT_WITH_DIGEST(name) name##_${digest}
 ")

@@ -54,6 +54,12 @@ class Emitter {
   View scratchView(ArrayRef<int64_t> shape) const;
   std::string table(const Tensor& tensor);
   std::string weights(const Type& type, std::function<Tensor()> pack);
+  // A blob's fingerprint covers the op, the target, the kind of kernel and the arrays' places. Give
+  // this whatever else decides the order of the weights, or puts their values in the code.
+  template <class... Facts>
+  void weightsDependOn(const Facts&... facts) {
+    ((unit_.currentUses += str(" ", facts)), ...);
+  }
 
   const std::string& pixels() const { return portion_.pixels; }
   const std::string& blocks() const { return portion_.blocks; }

@@ -22,32 +22,50 @@ std::string signature(const Unit& unit, StringRef result, StringRef name) {
 
 }  // namespace
 
+std::string descriptorOf(const Unit& unit, const HandOff& call, size_t index) {
+  return unit.describesAtSetUp(call) ? str("&context->described[", index, "]")
+                                     : "&ingot::" + call.descriptor;
+}
+
 std::string handOffMembers(const Unit& unit) {
   if (!unit.handsOff()) return "";
+  const size_t count = std::max<size_t>(unit.handOffs.size(), 1);
   return str("/* What ", unit.symbol, "_setup made, and for how many layers. */\nvoid* handles[",
-             std::max<size_t>(unit.handOffs.size(), 1), "];\nint handle_count;\n");
+             count, "];\nint handle_count;\n",
+             unit.takesBlob()
+                 ? str("ingot_layer layers[", count,
+                       "];\nconst ingot_layer* described; /* `layers`, also in a copy */\n")
+                 : "");
 }
 
 std::string declareHandOffs(const Unit& unit) {
   if (!unit.handsOff()) return "";
-  std::string text = llvm::find_if(runtimeFiles(), [](const RuntimeFile& file) {
-                       return StringRef(file.path) == "hand_off.h";
-                     })->text;
+  std::string text = runtimeText("hand_off.h").str();
   text += "\n/* You supply these. A result other than 0 is a failure. */\n";
   std::set<std::string> declared;
   for (const HandOff& call : unit.handOffs) {
     if (declared.insert(call.function).second) text += prototypes(call);
   }
-  return str(text, "\n/* Call it before the first run. If it fails, nothing is left set up. */\n",
+  return text + "\n";
+}
+
+std::string declareSetUpAndTearDown(const Unit& unit) {
+  if (!unit.handsOff()) return "";
+  return str("/* Call it before the first run. If it fails, nothing is left set up. */\n",
              signature(unit, "int", "setup"), ";\n", signature(unit, "void", "teardown"), ";\n\n");
 }
 
 std::string defineSetUpAndTearDown(const Unit& unit) {
   if (!unit.handsOff()) return "";
   std::string up = "context->handle_count = 0;\n", down;
+  if (unit.takesBlob()) up += "context->described = context->layers;\n";
   for (const auto [index, call] : llvm::enumerate(unit.handOffs)) {
-    const std::string descriptor = "&ingot::" + call.descriptor;
+    const std::string descriptor = descriptorOf(unit, call, index);
     const std::string handle = str("context->handles[", index, "]");
+    if (unit.describesAtSetUp(call)) {
+      up += str("context->layers[", index, "] = ingot::", call.descriptor,
+                "(ingot::at<unsigned char>(context->weights));\n");
+    }
     up += str(handle, " = nullptr;\nif (", call.function, "_setup(", descriptor, ", &", handle,
               ") != 0) {\n  ", unit.symbol, "_teardown(context);\n  return ",
               unit.macro("HAND_OFF_FAILED"), ";\n}\n++context->handle_count;\n");

@@ -5,9 +5,13 @@
 
 namespace ingot {
 
+// The address of the descriptor of the unit's `index`th call.
+std::string descriptorOf(const Unit& unit, const HandOff& call, size_t index);
+
 // These are empty unless Unit::handsOff.
 std::string handOffMembers(const Unit& unit);
 std::string declareHandOffs(const Unit& unit);
+std::string declareSetUpAndTearDown(const Unit& unit);
 std::string defineSetUpAndTearDown(const Unit& unit);
 
 }  // namespace ingot

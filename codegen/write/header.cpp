@@ -93,8 +93,9 @@ class HeaderWriter {
     }
     if (unit_.options.layerHooks) listLayers(body.layers);
     out_ << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
-    declareContext();
     out_ << declareHandOffs(unit_);
+    declareContext();
+    out_ << declareSetUpAndTearDown(unit_);
     out_ << "/* Runs the model once. No two of the buffers may overlap. */\n";
     declareFunction("run", runTakesContext(unit_));
     if (unit_.options.plan.sliceCycles) {
@@ -163,10 +164,11 @@ class HeaderWriter {
   void declareBlobCheck() {
     out_ << "\n/* The size and alignment of the file of weights, and what can be wrong with one. "
             "*/\n";
-    define("WEIGHTS_BYTES", blobBytes(unit_));
+    define("WEIGHTS_BYTES", identityOfBlob(unit_).bytes);
     define("WEIGHTS_ALIGN", std::max(unit_.options.target.alignment, 8));
     int fault = kFirstBlobFault;
-    for (const char* name : {"TRUNCATED", "CORRUPT", "FOR_OTHER_CODE", "MISALIGNED"}) {
+    for (const char* name :
+         {"TRUNCATED", "CORRUPT", "FOR_OTHER_CODE", "MISALIGNED", "UNKNOWN_VERSION"}) {
       define(str("WEIGHTS_", name), fault++);
     }
     out_ << "/* Gives 0 if the model can run on these bytes. It reads them all. */\nint "

@@ -7,13 +7,6 @@
 namespace ingot {
 namespace {
 
-StringRef textOf(StringRef path) {
-  for (const RuntimeFile& file : runtimeFiles()) {
-    if (path == file.path) return file.text;
-  }
-  fail("internal error: the runtime has no ", path);
-}
-
 // The file that a line of `from` includes, if it is one of the runtime's.
 std::optional<std::string> includedBy(StringRef from, StringRef line) {
   if (!line.consume_front("#include \"")) return std::nullopt;
@@ -47,7 +40,7 @@ class Embedder {
 
   // An instruction set's files stand inside an #if, so what they share with others goes first.
   void embedDependencies(const std::string& path) {
-    for (const StringRef line : llvm::split(textOf(path), '\n')) {
+    for (const StringRef line : llvm::split(runtimeText(path), '\n')) {
       const std::optional<std::string> included = includedBy(path, line);
       if (!included) continue;
       if (isaOf(*included).empty()) {
@@ -60,7 +53,7 @@ class Embedder {
 
   void writeText(const std::string& path) {
     bool afterBlank = true;
-    for (const StringRef line : llvm::split(textOf(path), '\n')) {
+    for (const StringRef line : llvm::split(runtimeText(path), '\n')) {
       if (const std::optional<std::string> included = includedBy(path, line)) {
         if (isWanted(isaOf(*included)) && written_.insert(*included).second) writeText(*included);
       } else if (line != "#pragma once" && !(line.empty() && afterBlank)) {
@@ -76,6 +69,13 @@ class Embedder {
 };
 
 }  // namespace
+
+StringRef runtimeText(StringRef path) {
+  for (const RuntimeFile& file : runtimeFiles()) {
+    if (path == file.path) return file.text;
+  }
+  fail("internal error: the runtime has no ", path);
+}
 
 void embedRuntime(llvm::raw_ostream& out, const std::set<std::string>& headers,
                   const Target& target) {

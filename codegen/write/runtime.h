@@ -13,8 +13,9 @@ struct RuntimeFile {
   const char* text;
 };
 ArrayRef<RuntimeFile> runtimeFiles();
-// A digest of them all, as a hexadecimal literal.
-const char* runtimeVersion();
+StringRef runtimeText(StringRef path);
+// Code that links the runtime builds with any headers of this version.
+int runtimeVersion();
 
 // Writes these headers and all that they include, each once, leaving out the instruction sets that
 // the target does not have.

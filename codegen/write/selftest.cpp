@@ -6,11 +6,16 @@
 #include "codegen/write/names.h"
 #include "codegen/write/weights.h"
 #include "compiler/ir/evaluator.h"
+#include "compiler/ops/extern.h"
 
 namespace ingot {
 namespace {
 
 Tensors expectedOutputs(const Graph& graph, ArrayRef<Tensor> inputs) {
+  for (const Op& op : graph.ops()) {
+    require(!op.is(ops::Extern), op.describe(),
+            " runs only in your code, so a self-test has no outputs to expect");
+  }
   try {
     return evaluate(graph, inputs);
   } catch (const Error& error) {

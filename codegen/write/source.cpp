@@ -25,15 +25,18 @@ void writeTargetMacros(llvm::raw_ostream& out, const Target& target) {
 // equal.
 void linkRuntime(llvm::raw_ostream& out, const Unit& unit) {
   const Target& target = unit.options.target;
-  const std::string variant = identifierFrom(str(target.name, "_", target.isa, target.lanes,
-                                                 join(target.features, "_"), "_", runtimeVersion()),
-                                             "for");
+  const std::string variant = identifierFrom(
+      str(target.name, "_", target.isa, target.lanes, join(target.features, "_")), "for");
+  const auto define = [&](StringRef suffix) {
+    return str("#define INGOT_VARIANT INGOT_WITH_DIGEST(", variant, suffix, ")\n");
+  };
   out << "#include <ingot_runtime_version.h>\n#if INGOT_RUNTIME_VERSION != " << runtimeVersion()
       << "\n#error \"This model was made for another version of ingot's runtime: compile it "
          "again\"\n#endif\n\n"
-      << "#if defined(INGOT_PORTABLE)\n#define INGOT_VARIANT " << variant << "_plain\n"
-      << "#elif !defined(__OPTIMIZE__)\n#define INGOT_VARIANT " << variant << "_debug\n"
-      << "#else\n#define INGOT_VARIANT " << variant << "\n#endif\n\n";
+      << "#if defined(INGOT_PORTABLE)\n"
+      << define("_plain") << "#elif !defined(__OPTIMIZE__)\n"
+      << define("_debug") << "#else\n"
+      << define("") << "#endif\n\n";
   for (const std::string& header : unit.includes) {
     out << "#include <runtime/" << header << ">\n";
   }

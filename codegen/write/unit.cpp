@@ -5,6 +5,7 @@
 
 #include "codegen/write/blob.h"
 #include "codegen/write/names.h"
+#include "codegen/write/weights.h"
 
 namespace ingot {
 
@@ -59,6 +60,12 @@ std::string Unit::declareArray(StringRef stem, StringRef type, ArrayRef<std::str
   return name;
 }
 
+std::string Unit::declareBytes(StringRef stem, const Tensor& tensor) {
+  std::string name = freshName(stem);
+  declarations += arrayOf(*this, name, tensor.bytes()) + "\n";
+  return name;
+}
+
 std::string Unit::addWeights(int64_t bytes, StringRef comment, std::function<Tensor()> pack) {
   const int64_t offset = roundUp(blobEnd, std::max(options.target.alignment, 8));
   blobEnd = offset + bytes;
@@ -66,6 +73,7 @@ std::string Unit::addWeights(int64_t bytes, StringRef comment, std::function<Ten
   weights.push_back({inSource ? freshName("weights") : str(blobName(), " + ", offset),
                      comment.str(), bytes, std::move(pack), offset});
   weightBytes += bytes;
+  currentUses += str(" ", bytes, " at ", weights.back().name);
   return weights.back().name;
 }
 
@@ -74,7 +82,9 @@ std::string Unit::addConstant(const Tensor& tensor, StringRef comment) {
   // The top bit is dropped, since the map keeps the highest keys for itself.
   auto& alike = constants_[llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())) >> 1];
   for (const auto& [other, name] : alike) {
-    if (other.bytes() == bytes) return name;
+    if (other.bytes() != bytes) continue;
+    currentUses += str(" ", bytes.size(), " at ", name);
+    return name;
   }
   alike.emplace_back(tensor, addWeights(tensor.type().bytes(), comment, [=] { return tensor; }));
   return alike.back().second;

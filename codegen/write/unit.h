@@ -19,6 +19,7 @@ struct HandOff {
   std::string function;
   std::string layerElements =
       "";  // The C type of an accelerator's tensors; empty for an extern op.
+  // The name of a constant; with a blob, of a function that makes an accelerator's.
   std::string descriptor = "";
 
   StringRef descriptorType() const {
@@ -49,6 +50,9 @@ struct Unit {
   // Of a file of weights: where its arrays end, and which code it is for.
   int64_t blobEnd;
   uint64_t fingerprint = 0;
+  // What the fingerprint takes from each op's layer, and from the layer that is being written.
+  llvm::DenseMap<const Op*, std::string> weightUses;
+  std::string currentUses;
 
   bool takesBlob() const { return options.weights == WeightStorage::Blob; }
   // What the offsets of weights count from, where they are in a file.
@@ -56,6 +60,10 @@ struct Unit {
 
   const State& state() const { return options.plan.state; }
   bool handsOff() const { return !handOffs.empty() || !options.target.accelerator.name.empty(); }
+  // A blob's address is known only then, so the descriptor is kept in the context.
+  bool describesAtSetUp(const HandOff& call) const {
+    return takesBlob() && !call.layerElements.empty();
+  }
   // "NET_ARENA_BYTES" for "ARENA_BYTES".
   std::string macro(StringRef suffix) const;
 
@@ -65,6 +73,9 @@ struct Unit {
   // Adds `result NAME(parameters) { body }`, and gives its name.
   std::string declareFunction(StringRef stem, StringRef result, StringRef parameters,
                               StringRef body);
+
+  // Adds the bytes as an array in the source, wherever the weights are, and gives its name.
+  std::string declareBytes(StringRef stem, const Tensor& tensor);
 
   // Adds `constexpr type NAME[] = {items};`, and gives its name.
   std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items);

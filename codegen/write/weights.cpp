@@ -70,7 +70,7 @@ void declareWeights(llvm::raw_ostream& out, const Unit& unit) {
   if (unit.weights.empty() || unit.takesBlob()) return;
   if (unit.options.weights == WeightStorage::Incbin) {
     out << "extern \"C\" {\nalignas(" << unit.options.target.alignment
-        << ") extern const unsigned char " << unit.blobName() << "[" << blobBytes(unit)
+        << ") extern const unsigned char " << unit.blobName() << "[" << identityOfBlob(unit).bytes
         << "];\n}\n\n";
     return;
   }

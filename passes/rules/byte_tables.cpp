@@ -1,7 +1,6 @@
 #include "compiler/ir/evaluator.h"
 #include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/elementwise.h"
-#include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/quantized.h"
 #include "passes/rewrite/axes.h"

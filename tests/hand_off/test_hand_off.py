@@ -207,7 +207,11 @@ def test_an_extern_op(tmp_path):
     onnx.save(model, path)
     save_data(tmp_path, [x], [x.T * 2.5 + c + 6])
     (tmp_path / "mix.cpp").write_text(OWN_OPERATOR.format(root=ROOT))
-    ingot("verify", tmp_path, *flag, f"--cxx-flags=-Wall -Werror {tmp_path}/mix.cpp")
+    for storage in ["source", "blob"]:
+        own_code = f"--cxx-flags=-Wall -Werror {tmp_path}/mix.cpp"
+        ingot("verify", tmp_path, *flag, own_code, "--weights", storage)
+    untestable = ingot("compile", path, "-o", tmp_path, *flag, "--emit-selftest", status=1)
+    assert "runs only in your code" in untestable.stderr
 
     text = ingot("opt", path, *flag, "--passes", "all").stdout
     (tmp_path / "model.ir").write_text(text)

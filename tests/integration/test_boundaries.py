@@ -4,10 +4,10 @@ import json
 import re
 
 import numpy as np
-import onnxruntime
 import pytest
 from onnx import helper
 
+from tests.integration.projects import original
 from tests.support import assert_close, evaluate, ingot, save_model
 
 SHAPE = [1, 3, 6, 5]
@@ -33,12 +33,6 @@ def convolution(path, quantized, pad=1):
     return save_model(path, nodes, {"x": SHAPE}, {"y": None}, constants)
 
 
-def original(model, x):
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(model, options).run(None, {"x": x.astype(np.float32)})
-
-
 def layers_of(model, *flags):
     ingot("inspect", model, "--report", model.with_suffix(".json"), *flags)
     return json.loads(model.with_suffix(".json").read_text())["layers"]
@@ -50,7 +44,7 @@ def test_integers_in_and_out(tmp_path):
     q = np.random.default_rng(0).integers(-128, 128, SHAPE).astype(np.int8)
     (y,) = evaluate(model, [q.transpose(0, 2, 3, 1)], tmp_path, *flags)
     assert y.dtype == np.int8
-    assert_close([(y - np.float32(5)) * OUT_SCALE], original(model, (q + 3.0) * IN_SCALE), 0)
+    assert_close([(y - np.float32(5)) * OUT_SCALE], original(model, {"x": (q + 3.0) * IN_SCALE}), 0)
 
     layers = layers_of(model, *flags)
     assert "conv" in layers[0]["nodes"]
@@ -62,25 +56,13 @@ def test_integers_in_and_out(tmp_path):
     assert macros["X_SHAPE"] == "{1, 6, 5, 3}"
 
 
-@pytest.mark.parametrize("quantized", [False, True])
-@pytest.mark.parametrize(("mean", "deviation"), [([127.5], [64]), ([120, 110, 100], [64, 32, 128])])
-def test_bytes_in(tmp_path, quantized, mean, deviation):
-    model = convolution(tmp_path / "net.onnx", quantized)
-    spelled = "/".join(",".join(map(str, part)) for part in [mean, deviation])
-    flags = ["--uint8-image", f"x={spelled}", "--channels-last", "x"]
-    image = np.random.default_rng(0).integers(0, 256, (1, 6, 5, 3)).astype(np.uint8)
-    expected = original(model, ((image - np.float32(mean)) / deviation).transpose(0, 3, 1, 2))
-    assert_close(evaluate(model, [image], tmp_path, *flags), expected)
-    ingot("verify", model, *flags)
-
-
 @pytest.mark.parametrize("mean", [[100], [120, 110, 100]])
 def test_bytes_into_a_quantized_channels_last_input(tmp_path, mean):
     model, lean = convolution(tmp_path / "net.onnx", quantized=True), tmp_path / "lean.ir"
     ingot("opt", model, "--integer-io", "--channels-last", "x", "-o", lean)
     image = np.random.default_rng(0).integers(0, 256, (1, 6, 5, 3)).astype(np.uint8)
     (y,) = evaluate(lean, [image], tmp_path, "--uint8-image", f"x={','.join(map(str, mean))}/32")
-    expected = original(model, ((image - np.float32(mean)) / 32).transpose(0, 3, 1, 2))
+    expected = original(model, {"x": ((image - np.float32(mean)) / 32).transpose(0, 3, 1, 2)})
     assert_close([(y - np.float32(5)) * OUT_SCALE], expected, 0)
 
 
@@ -90,6 +72,7 @@ def test_bytes_into_a_quantized_channels_last_input(tmp_path, mean):
         (["--channels-last", "z"], 1, "there is no input 'z'"),
         (["--uint8-image", "x=1,2/3"], 1, "gives 2 numbers for the channels"),
         (["--uint8-image", "x=1/0"], 2, "a deviation cannot be 0"),
+        (["--uint8-image", "x=1,2/3,4,5"], 2, "as many means as deviations"),
         (["--uint8-image", "x=128"], 2, "write MEAN/DEVIATION"),
         (["--channels-last", "x", "--state", "y=x"], 1, "'x' is state"),
         (["--integer-io"], 0, "'x' stays float"),

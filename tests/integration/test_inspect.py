@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from tests.support import DIGITS, INGOT, ingot, run, save_model, shared, tool
+from tests.support import DIGITS, ingot, run, save_model, shared, tool
 
 AWKWARD = '</script><b id="x">\\ & é'
 
@@ -106,7 +106,7 @@ def test_graphviz_takes_the_graph(tmp_path):
 
 
 def test_progress_shows_on_a_terminal_only(tmp_path):
-    command = [INGOT, "compile", DIGITS / "model.onnx", "-o", tmp_path]
+    command = ["ingot", "compile", DIGITS / "model.onnx", "-o", tmp_path]
 
     def on_terminal(*flags):
         screen, terminal = pty.openpty()

@@ -1,4 +1,4 @@
-"""A new user's steps, with an installed copy that was then moved, in folders with spaces."""
+"""Installing ingot, and using it from Make, CMake and Arduino."""
 
 import json
 import os
@@ -9,63 +9,100 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.integration.projects import build, dense_model, numbers
-from tests.support import DIGITS, INGOT, ROOT, run, tool
-
-BUILD_TREE = INGOT.parent.parent
-QEMU = ["-M", "mps2-an386", "-display", "none", "-monitor", "none", "-serial", "none"]
-QEMU += ["-nic", "none", "-semihosting", "-kernel"]
-
-
-@pytest.fixture(scope="session")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    run("cmake", "--install", BUILD_TREE, "--prefix", folder / "first")
-    return (folder / "first").rename(folder / "my tools")
-
-
-@pytest.fixture
-def project(tmp_path, prefix, monkeypatch):
-    monkeypatch.setenv("PATH", f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    folder = shutil.copytree(
-        DIGITS, tmp_path / "my project", ignore=shutil.ignore_patterns("build")
-    )
-    monkeypatch.chdir(folder)
-    return folder
-
-
-def run_firmware(image):
-    done = run(tool("qemu-system-arm", "qemu-system-arm"), *QEMU, image, timeout=60)
-    lines = (done.stdout + done.stderr).splitlines(keepends=True)
-    return "".join(line for line in lines if not line.startswith("qemu-system-arm: warning"))
+from tests.compatibility.interface import commands, options_of
+from tests.integration.projects import (
+    BUILD_TREE,
+    build,
+    dense_model,
+    numbers,
+    run_firmware,
+    run_sketch,
+)
+from tests.support import DIGITS, ROOT, run, tool
 
 
 def test_every_command_works(project, prefix):
     sample = "test_data_set_0/input_0.pb"
-    commands = {"compile": ["model.onnx", "-o", "out"], "run": ["model.onnx", sample]}
-    commands |= {"verify": ["."], "bench": [".", "--target", "cortex-m4"]}
-    commands |= {"inspect": ["model.onnx", "--html", "a page.html"], "opt": ["model.onnx"]}
-    for name in re.findall(r"^  ([a-z]+)  ", run("ingot", "--help").stdout, re.M):
-        assert run("ingot", name, *commands.pop(name, [])).stdout
-    assert not commands
-    for file in prefix.rglob("*.cmake"):
-        assert str(ROOT) not in file.read_text()
+    arguments = {"compile": ["model.onnx", "-o", "out"], "run": ["model.onnx", sample]}
+    arguments |= {"verify": ["."], "bench": [".", "--target", "cortex-m4"]}
+    arguments |= {"inspect": ["model.onnx", "--html", "a page.html"], "opt": ["model.onnx"]}
+    for name in commands():
+        assert run("ingot", name, *arguments.pop(name, [])).stdout
+    assert not arguments
 
 
-def test_man_page_and_completion(project, prefix):
-    page = (prefix / "share/man/man1/ingot.1").read_text().replace("\\-", "-")
-    options = set(re.findall(r"--[a-z][a-z0-9-]+", run("ingot", "compile", "--help").stdout))
-    assert [option for option in options if option not in page] == ["--help"]
+def test_nothing_installed_knows_the_checkout(prefix):
+    files = [file for file in prefix.rglob("*") if file.is_file()]
+    assert not any(file.is_symlink() for file in files)
+    # An assertion's message names its source, which the program does not open.
+    place = re.compile(re.escape(bytes(ROOT)) + rb"(?!/[\w/]+\.(cpp|h)\0)")
+    assert [file for file in files if place.search(file.read_bytes())] == []
 
-    def complete(*words):
-        script = 'source "$0"; COMP_WORDS=(ingot "$@"); COMP_CWORD=$#; _ingot; echo ${COMPREPLY[*]}'
-        return run("bash", "-c", script, prefix / "share/bash-completion/completions/ingot", *words)
 
-    assert complete("ins").stdout == "inspect\n"
-    assert complete("compile", "--ram").stdout == "--ram-limit\n"
-    assert complete("verify", "--target", "cortex-m5").stdout == "cortex-m55\n"
-    assert complete("compile", "--weights", "").stdout == "source incbin blob\n"
-    assert complete("compile", "-o", "").stdout == "\n"
+def test_a_clone_has_all_that_the_build_reads(tmp_path):
+    """tools/clean_root.sh builds one in full."""
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is no git checkout")
+    run(tool("git", "git"), "clone", "--depth=1", ROOT.as_uri(), tmp_path / "my clone")
+    run("cmake", "-S", tmp_path / "my clone", "-B", tmp_path / "build", "-G", "Ninja")
+    run("ninja", "-C", tmp_path / "build", "-n", "ingot")
+    inputs = run("ninja", "-C", tmp_path / "build", "-t", "commands", "ingot").stdout
+    assert "my clone/tools/main.cpp" in inputs
+    assert f"{ROOT}/" not in inputs
+
+
+def test_the_man_page(prefix):
+    page = run(tool("man", "man-db"), "--warnings", "-l", prefix / "share/man/man1/ingot.1")
+    assert page.stderr == ""
+    options = {name for command in commands() for name, _ in options_of(command)}
+    assert {name for name in options if name not in page.stdout} <= {"-h", "--help"}
+
+
+def complete_in_bash(share, line):
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _ingot; echo ${COMPREPLY[*]}'
+    return run(
+        "bash", "-c", script, share / "bash-completion/completions/ingot", *line.split(" ")
+    ).stdout
+
+
+def complete_in_fish(share, line):
+    script = "source $argv[1]; complete -C $argv[2] | cut -f1"
+    definitions = share / "fish/vendor_completions.d/ingot.fish"
+    return run(tool("fish", "fish"), "--no-config", "-c", script, definitions, line).stdout
+
+
+# Zsh completes only in its line editor, so this types into one, and prints what was offered.
+ZSH_TYPIST = r"""
+zmodload zsh/zpty
+export DEFINITIONS=$1
+zpty editor zsh -f
+zpty -w editor 'fpath=($DEFINITIONS $fpath); autoload compinit; compinit -uD
+  compadd() {
+    if (( ${@[(I)-[ODA]]} )); then builtin compadd "$@"; return; fi
+    local -a found; builtin compadd -O found "$@"; print -l -- "" "offered "$^found
+  }
+  finish() { print fin"ished"; exit }; comppostfuncs=(finish)'
+zpty -wn editor "$2"$'\t'
+zpty -r editor screen '*finished*'
+print -r -- $screen
+"""
+
+
+def complete_in_zsh(share, line):
+    arguments = [ZSH_TYPIST, "zsh", share / "zsh/site-functions", line]
+    screen = run(tool("zsh", "zsh"), "-fc", *arguments, timeout=120).stdout
+    return " ".join(re.findall(r"^offered (\S+)", screen, re.M))
+
+
+@pytest.mark.parametrize("complete", [complete_in_bash, complete_in_zsh, complete_in_fish])
+def test_completion(project, prefix, complete):
+    for line, words in {
+        "ingot ins": {"inspect"},
+        "ingot compile --ram": {"--ram-limit"},
+        "ingot verify --target cortex-m5": {"cortex-m55"},
+        "ingot compile --weights ": {"source", "incbin", "blob"},
+    }.items():
+        assert set(complete(prefix / "share", line).split()) == words
 
 
 def test_the_debian_package(tmp_path):
@@ -79,12 +116,6 @@ def test_the_debian_package(tmp_path):
     run("dpkg-deb", "--extract", package, tmp_path / "root")
     run(tmp_path / "root/usr/bin/ingot", "inspect", DIGITS / "model.onnx")
     assert (tmp_path / "root/usr/share/cmake/ingot/ingotConfig.cmake").exists()
-
-
-def test_the_cmake_switch_goes_both_ways(tmp_path):
-    for word, wanted in [("Yes", True), ("oFF", False), ("tRue", True), ("No", False)]:
-        run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", f"-DINGOT_TESTS={word}")
-        assert ("ingot_tests" in (tmp_path / "build.ninja").read_text()) == wanted
 
 
 def test_the_makefile(project):
@@ -240,7 +271,7 @@ def test_linked_models_share_kernels_and_give_the_same_bytes(project, prefix):
     assert kernels["embed"] == 2 * kernels["link"] > 0
 
     other = shutil.copytree(prefix / "include/ingot", project / "other")
-    (other / "ingot_runtime_version.h").write_text("#define INGOT_RUNTIME_VERSION 1\n")
+    (other / "ingot_runtime_version.h").write_text("#define INGOT_RUNTIME_VERSION 0\n")
     assert "another version" in run("g++", "-E", "-Iother", "a.cpp", status=1).stderr
 
 
@@ -248,12 +279,4 @@ def test_arduino_builds_the_example_sketch(project):
     flags = ["--name", "digits", "--package", "arduino", "--emit-selftest", "-o", "libraries"]
     run("ingot", "compile", "model_int8.onnx", "--target", "cortex-m4", *flags)
     assert json.loads((project / "libraries/digits/library.json").read_text())["name"] == "digits"
-    core = shutil.copytree(ROOT / "tests/integration/arduino", project / "hardware/test/arm")
-    shutil.copy("firmware/startup.c", core / "cores/test")
-    shutil.copy("firmware/link.ld", core)
-    (project / "out").mkdir()
-    builder = [tool("arduino-builder", "arduino-builder"), "-compile", "-fqbn", "test:arm:qemu"]
-    builder += ["-hardware", "/usr/share/arduino-builder", "-hardware", "hardware"]
-    builder += ["-tools", "/usr/bin", "-libraries", "libraries", "-build-path", project / "out"]
-    run(*builder, "libraries/digits/examples/Run/Run.ino")
-    assert run_firmware("out/Run.ino.elf") == "self-test passed\nstatus 0, microseconds 0\n"
+    assert run_sketch(project, "digits") == "self-test passed\nstatus 0, microseconds 0\n"

@@ -1,14 +1,15 @@
-"""Weights apart from the source, the self-test, and the hooks."""
+"""Weights apart from the source."""
 
+import re
 import struct
 import zlib
 
 import numpy as np
-import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from tests.integration.projects import build, dense_model, numbers
+from tests.compatibility.models import MODELS
+from tests.integration.projects import build, compile_to, dense_model, numbers
 from tests.support import DIGITS, ingot, run, save_model
 
 LOADER = r"""
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
   if (fault == NET_WEIGHTS_CORRUPT) return !puts("corrupt");
   if (fault == NET_WEIGHTS_FOR_OTHER_CODE) return !puts("other");
   if (fault == NET_WEIGHTS_MISALIGNED) return !puts("misaligned");
+  if (fault == NET_WEIGHTS_UNKNOWN_VERSION) return !puts("version");
   net_context context = {0};
   context.weights = blob;
   float x[4] = {1, 2, 3, 4}, y[8];
@@ -29,11 +31,6 @@ int main(int argc, char** argv) {
   for (int i = 0; i < 8; ++i) printf("%.9g ", y[i]);
 }
 """
-
-
-def compile_to(folder, model, *flags):
-    ingot("compile", model, "-o", folder, "--name", "net", "--target", "generic", *flags)
-    return folder
 
 
 def test_a_blob_is_checked_and_can_be_updated(tmp_path):
@@ -50,14 +47,16 @@ def test_a_blob_is_checked_and_can_be_updated(tmp_path):
         with open(tmp_path / "given") as given:
             return run(program, *arguments, stdin=given).stdout.strip()
 
-    magic, version, _, size = struct.unpack("<8sQQQ", blob[:32])
-    assert (magic, version, size) == (b"INGOTWTS", 1, len(blob))
+    magic, version, packing, _, size = struct.unpack("<8sIIQQ", blob[:32])
+    assert (magic, version, packing, size) == (b"INGOTWTS", 1, 1, len(blob))
     assert zlib.crc32(blob[:-4]).to_bytes(4, "little") == blob[-4:]
     for weights, data in [(w, blob), (new_w, update), (w, blob + b"\xff" * 9)]:
         np.testing.assert_allclose(numbers(load(data)), np.maximum([1, 2, 3, 4] @ weights, 0), 1e-5)
     assert {load(blob[:size]) for size in [0, 31, 32, len(blob) - 1]} == {"truncated"}
     flipped = [load(blob[:i] + bytes([blob[i] ^ 4]) + blob[i + 1 :]) for i in range(len(blob))]
-    assert flipped == ["corrupt"] * 8 + ["other"] * 24 + ["corrupt"] * (len(blob) - 32)
+    assert flipped == ["corrupt"] * 8 + ["version"] * 8 + ["other"] * 16 + ["corrupt"] * (
+        len(blob) - 32
+    )
     assert load(blob_of("tanh", activation="Tanh")[1]) == "other"
     assert load(blob, "shifted") == "misaligned"
 
@@ -95,77 +94,75 @@ def test_included_weights_change_the_source(tmp_path):
     assert len(texts) == 2
 
 
-SELF_TEST = r"""
-#include "net.h"
-static unsigned char memory[NET_SELFTEST_BYTES] __attribute__((aligned(NET_ARENA_ALIGN)));
-int main(void) {
-  memset(memory, 0xA5, sizeof memory);
-  const int status = %s;
-  puts(status == 0 ? "same" : status == NET_SELFTEST_MISMATCH ? "differs" : "fault");
-}
-"""
+def blob_for(folder, model, *flags):
+    """The blob, and the source without its comments."""
+    ingot("compile", model, "-o", folder, "--name", "net", "--weights", "blob", *flags)
+    source = re.sub(r"^ *//.*\n", "", (folder / "net.cpp").read_text(), flags=re.M)
+    return (folder / "net.weights").read_bytes(), source
+
+
+@pytest.mark.parametrize("target", ["x86-64-v3", "aarch64", "cortex-m4"])
+@pytest.mark.parametrize("kind", ["float", "int8", "wide"])
+def test_a_header_stands_for_one_order_of_the_weights(tmp_path, kind, target):
+    model, _ = MODELS[kind](tmp_path / "m.onnx")
+    plain, _ = blob_for(tmp_path, model, "--target", target)
+    for flags in ["--hooks", "--runtime link", "--emit-selftest", "--io arena", "--threads 2"]:
+        assert blob_for(tmp_path, model, "--target", target, *flags.split())[0] == plain
+    blobs = {plain}
+    for flags in [
+        "--optimize ram",
+        "--winograd=off",
+        "--disable-pass fuse",
+        "--disable-pass layout",
+    ]:
+        blobs.add(blob_for(tmp_path, model, "--target", target, *flags.split())[0])
+    assert len({blob[:32] for blob in blobs}) == len(blobs) > 1
 
 
 @pytest.mark.parametrize(
-    ("model", "flags"), [("model.onnx", []), ("model_int8.onnx", ["--integer-io", "--io", "arena"])]
-)
-def test_the_self_test_notices_wrong_weights(tmp_path, model, flags):
-    compile_to(tmp_path, DIGITS / model, "--emit-selftest", "--weights", "incbin", *flags)
-
-    def outcome():
-        return run(build(tmp_path, SELF_TEST % "net_selftest(memory)", [tmp_path / "net.cpp"]))
-
-    assert outcome().stdout == "same\n"
-    weights = (tmp_path / "net.cpp.bin").read_bytes()
-    (tmp_path / "net.cpp.bin").write_bytes(weights[:512] + bytes(3000) + weights[3512:])
-    assert outcome().stdout == "differs\n"
-
-
-def test_the_self_test_has_its_own_state_and_takes_files(tmp_path):
-    nodes = [helper.make_node("Add", ["x", "h"], ["next"]), helper.make_node("Neg", ["h"], ["y"])]
-    model = save_model(tmp_path / "m.onnx", nodes, {"x": [3], "h": [3]}, {"y": [3], "next": [3]})
-    np.save(tmp_path / "x.npy", np.float32([1, np.inf, np.nan]))
-    inputs = ["--selftest-input", tmp_path / "x.npy"] * 2
-    compile_to(tmp_path, model, "--state", "next=h", *inputs)
-    main = SELF_TEST % "net_selftest(memory, &(net_context){NULL})"
-    assert run(build(tmp_path, main, [tmp_path / "net.cpp"])).stdout == "same\n"
-
-
-def test_hooks_name_each_layer_and_are_free_when_unset(tmp_path):
-    model = onnx.load(DIGITS / "model.onnx")
-    next(node for node in model.graph.node if node.name == "hidden").name = 'a "b"\n??/ é1'
-    onnx.save(model, tmp_path / "m.onnx")
-    code = []
-    for switch in ["off", "on"]:
-        compile_to(tmp_path, tmp_path / "m.onnx", f"--hooks={switch}")
-        code.append(run("g++", "-std=c++17", "-O1", "-S", "-o-", tmp_path / "net.cpp").stdout)
-    instructions = [[line for line in text.split("\n") if ".L" not in line] for text in code]
-    assert instructions[0] == instructions[1]
-
-    (tmp_path / "hooks.h").write_text(
-        'extern "C" void began(int);\n#define NET_LAYER_BEGIN(index) began(index)\n'
-    )
-    main = r"""#include "net.h"
-      static const char* names[NET_LAYER_COUNT] = NET_LAYER_NAMES;
-      static unsigned char arena[NET_ARENA_BYTES] __attribute__((aligned(64)));
-      void began(int index) { printf("%s|", names[index]); }
-      int main(void) { float x[64] = {0}, y[10]; return net_run(arena, x, y); }"""
-    program = build(tmp_path, main, [tmp_path / "net.cpp"], '-DNET_HOOKS_HEADER="hooks.h"')
-    hidden, *rest = run(program).stdout.split("|")[-4:]
-    assert 'a "b"\n??/ é1' in hidden
-    assert rest == ["output", "softmax", ""]
-
-
-@pytest.mark.parametrize(
-    ("option", "sign"),
+    ("body", "accepted"),
     [
-        ("--hooks", "NET_LAYER_COUNT"),
-        ("--emit-selftest", "net_selftest"),
-        ("--integer-io", "int8_t* scores"),
+        ("%y = matmul(%x, @w)", True),
+        ("%p = matmul(%x, @column) %y = bias_add(%p, @one) {axis = 1}", True),
+        ("%y = mul(%x, @row)", True),
+        ("%y = mul(%x, f32 VALUE)", False),
+        ("%y = mul(%x, @same)", False),
+        ("%p = matmul(%x, %x) %y = bias_add(%p, @pair) {axis = 1}", False),
+        ("%y = gather(%x, @places) {axis = 1}", False),
     ],
 )
-def test_switches_go_both_ways(tmp_path, option, sign):
-    for word in ["1", "On", "TRUE", "yes", "0", "oFF", "False", "NO"]:
-        compile_to(tmp_path, DIGITS / "model_int8.onnx", f"{option}={word}")
-        wanted = word.lower() in ["1", "on", "true", "yes"]
-        assert (sign in (tmp_path / "net.h").read_text()) == wanted
+def test_a_blob_is_accepted_exactly_where_the_code_is_the_same(tmp_path, body, accepted):
+    text = f"""graph(%x : f32[2, 2]) {{ {body} return %y }}
+      @w : f32[2, 2] = [0.1, 0.2, 0.3, VALUE]  @column : f32[2, 1] = [0.1, VALUE]
+      @one : f32[1] = [VALUE]  @row : f32[1, 2] = [0.1, VALUE]  @same : f32[2, 2] = splat VALUE
+      @pair : f32[2] = splat VALUE  @places : i64[3] = [1, PLACE, 0]"""
+    made = []
+    for value, place in [("1.3", "0"), ("2.7", "1")]:
+        (tmp_path / "m.ir").write_text(text.replace("VALUE", value).replace("PLACE", place))
+        made.append(blob_for(tmp_path, tmp_path / "m.ir"))
+    (first, first_code), (second, second_code) = made
+    assert (first[:32] == second[:32]) == (first_code == second_code) == accepted
+
+
+def test_a_build_can_insist_on_a_stored_blob(tmp_path):
+    model, stored = tmp_path / "m.onnx", tmp_path / "stored.weights"
+    dense_model(model)
+    blob, _ = blob_for(tmp_path / "first", model)
+    command = ["compile", model, "-o", tmp_path / "out", "--match-weights", stored]
+    assert "needs --weights blob" in ingot(*command, status=2).stderr
+    command += ["--weights", "blob"]
+    dense_model(model, activation="Tanh")
+    for data, complaint in [
+        (blob, "for other code"),
+        (blob[:20], "truncated"),
+        (blob[:-1], "truncated"),
+        (blob[:-9] + b"123456789", "corrupt"),
+        (blob[:24] + bytes(8), "corrupt"),
+        (b"", "not a file of weights"),
+    ]:
+        stored.write_bytes(data)
+        assert complaint in ingot(*command, status=1).stderr
+        assert not (tmp_path / "out").exists()
+    dense_model(model, seed=1)
+    stored.write_bytes(blob + b"\xff" * 9)
+    ingot(*command)

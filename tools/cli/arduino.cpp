@@ -13,6 +13,11 @@ class SketchWriter {
     const bool tests = options_.selfTestInputs.has_value();
     buffer("arena", tests ? "SELFTEST" : "ARENA");
     if (code_.runTakesContext) passContext();
+    if (code_.needsSetUp) {
+      setup_ +=
+          str("  // Define the functions that the header lists under \"You supply these\".\n  if (",
+              code_.symbol, "_setup(&context) != 0) Serial.println(\"set-up FAILED\");\n");
+    }
     if (tests) {
       setup_ += str("  Serial.println(", code_.symbol, "_selftest(arena", arguments_,
                     ") == 0 ? \"self-test passed\" : \"self-test FAILED\");\n");

@@ -41,6 +41,13 @@ Options optionsOf(Command& command, Console& console) {
   return options;
 }
 
+void forEachOption(const Subcommand& subcommand, llvm::function_ref<void(const Option&)> visit) {
+  const std::unique_ptr<Command> command = subcommand.make();
+  Console unused;
+  const Options options = optionsOf(*command, unused);
+  for (const Option& option : options.all()) visit(option);
+}
+
 Option::Take into(std::string& text) {
   return [&text](StringRef given) {
     require(!given.empty(), "the value is empty");

@@ -64,13 +64,13 @@ std::unique_ptr<Command> makeCommand() {
 }
 
 // Each stands in the file of its name.
-extern const Subcommand kCompile, kVerify, kRun, kInspect, kOpt, kBench, kOps, kTargets, kPasses;
-// In manual.cpp.
-extern const Subcommand kMan, kCompletion;
+extern const Subcommand kCompile, kVerify, kRun, kInspect, kOpt, kBench, kOps, kTargets, kPasses,
+    kMan, kCompletion;
 llvm::ArrayRef<const Subcommand*> allSubcommands();
 
 // The command's own, and those that all have.
 Options optionsOf(Command& command, Console& console);
+void forEachOption(const Subcommand& subcommand, llvm::function_ref<void(const Option&)> visit);
 
 // Null if the command line asked only for help or the version. Throws UsageError.
 std::unique_ptr<Command> parseCommandLine(int argc, const char* const* argv,

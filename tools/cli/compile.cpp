@@ -1,5 +1,6 @@
 #include <llvm/Support/Path.h>
 
+#include "codegen/write/blob.h"
 #include "tools/cli/arduino.h"
 #include "tools/cli/compilation.h"
 #include "tools/cli/depfile.h"
@@ -31,12 +32,20 @@ class Compile : public Command {
     std::string& name = compilation_.codegen.name;
     if (name.empty()) name = llvm::sys::path::stem(source_.path);
     if (forArduino_) asUsage([&] { checkForArduino(compilation_.codegen, target); });
+    const std::optional<BlobIdentity> stored = storedIdentity();
     source_.boundary.untouched = compilation_.statePorts();
     const ImportedModel model = source_.load(console);
     if (selfTest_.value_or(!selfTestFiles_.empty())) {
       compilation_.codegen.selfTestInputs = selfTestInputs(*model.graph);
     }
     const GeneratedCode code = compilation_.run(*model.graph, source_.path, console);
+    if (stored && *stored != code.blob) {
+      inFile(storedBlob_, [] {
+        throw Error("these weights are for other code",
+                    "compile with the model, target and options that made them; or leave out "
+                    "--match-weights, and replace the code and the weights together");
+      });
+    }
     Table summary = compilation_.summarize(code);
     summary.add({"wrote", printable(join(write(code, model.files, console)))});
     summary.print(console.summary());
@@ -49,6 +58,8 @@ class Compile : public Command {
         "--runtime", "embed|link",
         "Copy the kernels into the source, or include the installed ones (default: embed)",
         [&](StringRef text) { codegen.linkRuntime = parseChoice(text, {"embed", "link"}) == 1; });
+    options.value("--match-weights", "FILE",
+                  "Fail unless the code accepts this stored blob of weights", into(storedBlob_));
     options.toggle("--hooks",
                    "Call NAME_LAYER_BEGIN and NAME_LAYER_END, where the build defines them",
                    codegen.layerHooks);
@@ -68,6 +79,15 @@ class Compile : public Command {
     compilation_.codegen.name = name;
   }
 
+  std::optional<BlobIdentity> storedIdentity() const {
+    if (storedBlob_.empty()) return std::nullopt;
+    if (compilation_.codegen.weights != WeightStorage::Blob) {
+      throw UsageError(Error("--match-weights needs --weights blob"));
+    }
+    return inFile(storedBlob_,
+                  [&] { return readBlobIdentity(readFile(storedBlob_)->getBuffer()); });
+  }
+
   // Gives the paths written.
   std::vector<std::string> write(const GeneratedCode& code, std::vector<std::string> read,
                                  const Console& console) const {
@@ -82,6 +102,8 @@ class Compile : public Command {
     if (!depfile_.empty()) {
       const std::string targetFile = compilation_.passes.targetFile();
       if (!targetFile.empty()) read.push_back(targetFile);
+      if (!storedBlob_.empty() && !llvm::is_contained(paths, storedBlob_))
+        read.push_back(storedBlob_);
       llvm::append_range(read, selfTestFiles_);
       const std::string rule = makefileRule(paths, read);
       files.push_back({depfile_, [rule](llvm::raw_ostream& out) { out << rule; }});
@@ -111,7 +133,7 @@ class Compile : public Command {
 
   ModelSource source_;
   Compilation compilation_;
-  std::string folder_, depfile_, report_;
+  std::string folder_, depfile_, report_, storedBlob_;
   std::vector<std::string> selfTestFiles_;
   std::optional<bool> selfTest_;
   bool forArduino_ = false;

@@ -164,11 +164,10 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
       out, "outputs", signature.outputs, [&](size_t k) { return code.state.ofOutput(k); },
       code.outputOffsets, arguments);
   if (!code.blobFile.empty()) out << kBlob;
-  out << "static int call() {\n"
+  out << "static int call() {\n  return " << code.symbol << "_run(arena" << arguments << ");\n}\n";
+  out << "static int setUp() {\n"
       << (code.blobFile.empty() ? "" : "  context.weights = harness_blob;\n") << "  return "
-      << code.symbol << "_run(arena" << arguments << ");\n}\n";
-  out << "static int setUp() { return "
-      << (code.needsSetUp ? code.symbol + "_setup(&context)" : "0") << "; }\n";
+      << (code.needsSetUp ? code.symbol + "_setup(&context)" : "0") << ";\n}\n";
   printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
   out << kDriver;
   return source;

@@ -14,9 +14,9 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/ingot)
 configure_package_config_file(ingotConfig.cmake.in ingotConfig.cmake
   INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_BINDIR CMAKE_INSTALL_INCLUDEDIR)
-# A project for a 32-bit board uses the same program.
+# Later releases keep the interface, and a project for a 32-bit board uses the same program.
 write_basic_package_version_file(ingotConfigVersion.cmake
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES
   ${CMAKE_CURRENT_BINARY_DIR}/ingotConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/ingotConfigVersion.cmake
   add_model.cmake target_probe.cpp.in
@@ -26,9 +26,16 @@ if(NOT CMAKE_CROSSCOMPILING)
   install(FILES ${PROJECT_BINARY_DIR}/tools/ingot.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES ${PROJECT_BINARY_DIR}/tools/ingot.bash RENAME ingot
     DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  # Debian's Zsh looks in the second folder under /usr, and in the first under /usr/local.
+  foreach(folder site-functions vendor-completions)
+    install(FILES ${PROJECT_BINARY_DIR}/tools/_ingot DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
+  endforeach()
+  install(FILES ${PROJECT_BINARY_DIR}/tools/ingot.fish
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 endif()
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The ingot maintainers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Ahead-of-time compiler from ONNX models to C++")

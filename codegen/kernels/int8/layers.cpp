@@ -46,6 +46,7 @@ struct IntegerLayer {
 
   template <class Layout>
   void call(Emitter& e, StringRef function, const std::string& parameters, Layout layout) const {
+    e.weightsDependOn(layout.block, layout.run);
     const std::string packed = e.weights({DType::I8, {layout.bytes(weights)}},
                                          [layout, data = weights] { return layout.pack(data); });
     e.call(

@@ -1,0 +1,82 @@
+"""What users' scripts and programs can depend on, as lines of text."""
+
+import re
+from pathlib import Path
+
+from tests.support import ingot
+
+HERE = Path(__file__).resolve().parent
+RESULT = r"NET_(OK|MORE|\w+_(RANGE|FAILED|MISMATCH|TRUNCATED|CORRUPT|CODE|MISALIGNED|VERSION))"
+MODEL = """
+graph(%x "x" : i8[1, 4], %h "h" : f32[1, 4]) {
+  %real = dequantize(%x, f32 0.5, i8 3)
+  %sum = add(%real, %h)
+  %next = matmul(%sum, @w)
+  %y = quantize(%next, f32 0.25, i8 -1)
+  return %y "y", %next "next"
+}
+@w : f32[4, 4] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16]
+"""
+ACCELERATOR = """version: 1
+base: generic
+accelerator: {name: npu, ops: [{op: fully_connected, types: f32}]}
+"""
+HEADERS = {
+    "plain": "",
+    "arena": "--io arena",
+    "all": "--state next=h --weights blob --threads 2 --steps --hooks --emit-selftest",
+    "hand-off": "--target npu.yaml",
+    "incbin": "--weights incbin --state next=h",
+}
+
+
+def commands():
+    return re.findall(r"^  ([a-z]+)  ", ingot("--help").stdout, re.M)
+
+
+def options_of(command):
+    """Each spelling of each option, with its placeholder. A switch has none."""
+    for names, value in re.findall(r"^  (-\S+) ?(\S*)", ingot(command, "--help").stdout, re.M):
+        yield from ((name, value) for name in names.split(","))
+
+
+def command_line():
+    for command in commands():
+        yield f"ingot {command}"
+        for name, value in options_of(command):
+            choices = value.split("|") if value.islower() else ["VALUE" if value else ""]
+            yield from (f"ingot {command} {name} {choice}".strip() for choice in choices)
+    for kind in ["targets", "passes"]:
+        yield from (f"{kind}: {line.split()[0]}" for line in ingot(kind).stdout.splitlines())
+
+
+def declarations(header):
+    """Macros, with their values where those are results; then each C declaration."""
+    text = re.sub(r"/\*.*?\*/", "", header, flags=re.S)
+    for name, value in re.findall(r"^#define (NET_\w+) (.*)", text, re.M):
+        yield f"{name} {value}" if re.fullmatch(RESULT, name) else name
+    code = re.sub(r'^(#.*|  ".*|extern "C" \{|\}$)', "", text, flags=re.M)
+    for declaration in re.findall(r"typedef struct.*?\} \w+;|\w[^;]*;", code, re.S):
+        yield " ".join(declaration.split())
+
+
+def current_interface(scratch):
+    lines = list(command_line())
+    (scratch / "net.ir").write_text(MODEL)
+    (scratch / "npu.yaml").write_text(ACCELERATOR)
+    for name, flags in HEADERS.items():
+        ingot("compile", "net.ir", "-o", name, *flags.split(), cwd=scratch)
+        lines += [f"{name}: {file.name}" for file in sorted((scratch / name).iterdir())]
+        lines += [f"{name}: {x}" for x in declarations((scratch / name / "net.h").read_text())]
+    return lines
+
+
+def compile_linked(ir, target, folder, *flags, status=0):
+    storage = ["--weights", "blob", "--runtime", "link"]
+    files = ["-o", folder, "--name", "net"]
+    return ingot("compile", ir, *files, "--target", target, *storage, *flags, status=status)
+
+
+def report_of(ir, scratch):
+    ingot("inspect", ir, "--target", "cortex-m4", "--integer-io", "--report", scratch / "r.json")
+    return (scratch / "r.json").read_text()

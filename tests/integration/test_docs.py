@@ -1,0 +1,77 @@
+"""The README and the docs: their commands run, their examples are read, and their links hold."""
+
+import re
+import shutil
+
+import pytest
+from onnx import helper
+
+from tests.compatibility.interface import commands, options_of
+from tests.integration.projects import BUILD_TREE, WARNINGS
+from tests.support import ROOT, ingot, run, save_model
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page, language):
+    """Leaves out those that follow a comment `<!-- Not run by the tests: REASON -->`."""
+    pattern = r"^(<!-- Not run by the tests: [^\n]+ -->\n+)?```(\w*)\n(.*?)^```"
+    found = re.findall(pattern, page.read_text(), re.M | re.S)
+    return [text for mark, kind, text in found if kind == language and not mark]
+
+
+@pytest.fixture
+def checkout(tmp_path, prefix, monkeypatch):
+    """Looks like a built checkout, in which the reader has put a net.onnx."""
+    for folder in ["models", "adapters", "runtime"]:
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("build"))
+    shutil.copytree(prefix / "bin", tmp_path / "build/bin")
+    shutil.copy(BUILD_TREE / "cmake_install.cmake", tmp_path / "build")
+    nodes = [
+        helper.make_node("Exp", ["image"], ["e"]),
+        helper.make_node("ReduceMean", ["e"], ["scores"]),
+    ]
+    save_model(tmp_path / "net.onnx", nodes, {"image": [1, 3, 8, 8]}, {"scores": None})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "sh")], ids=lambda page: page.name)
+def test_the_commands_run_as_written(page, checkout):
+    for script in blocks(page, "sh"):
+        run("bash", "-euo", "pipefail", "-c", script)
+    for program in (text for text in blocks(page, "c") if text.startswith("#include")):
+        folders = ["-Igenerated", "-Ibuild/demo"]
+        run("cc", "-std=c11", *WARNINGS, *folders, "-fsyntax-only", "-xc", "-", input=program)
+
+
+def test_the_examples_of_formats_are_read(checkout, tmp_path):
+    (target,) = blocks(ROOT / "docs/target-files.md", "yaml")
+    (tmp_path / "hub.yaml").write_text(target)
+    ingot("compile", "net.onnx", "-o", "out", "--target", "hub.yaml")
+    (tmp_path / "net.ir").write_text(blocks(ROOT / "docs/ir-and-passes.md", "")[0])
+    ingot("compile", "net.ir", "-o", "out")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_links_hold(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / path if path else page
+        assert linked.exists()
+        assert not anchor or anchor in anchors(linked)
+
+
+def test_the_docs_name_every_page_command_and_option():
+    assert [p.name for p in PAGES[1:] if f"docs/{p.name}" not in PAGES[0].read_text()] == []
+    text = (ROOT / "docs/command-line.md").read_text()
+    options = {name for command in commands() for name, _ in options_of(command)}
+    named = set(re.findall(r"(?<![\w-])--?[a-z][a-z0-9-]*", text))
+    assert options - named == set()
+    assert [command for command in commands() if f"ingot {command}" not in text] == []

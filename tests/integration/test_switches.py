@@ -1,0 +1,66 @@
+"""Every on/off option, in both directions and in each spelling."""
+
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper
+
+from tests.compatibility.interface import commands, options_of
+from tests.support import ROOT, ingot, run, save_model
+
+ON, OFF = ["1", "On", "TRUE", "yEs"], ["0", "oFF", "False", "NO"]
+# A command in which the switch makes a difference, and what shows that it is on.
+SWITCHES = {
+    "--core": ("ops", "bias_add"),
+    "--dump-constants": ("opt model.onnx", "hex"),
+    "--emit-selftest": ("compile model.onnx -o out", "model_selftest"),
+    "--follow-links": ("opt linked/model.onnx", "return"),
+    "--half-weights": ("compile halves.onnx -o out --target cortex-m4", "at<uint16_t>(weights"),
+    "--hooks": ("compile model.onnx -o out", "MODEL_LAYER_COUNT"),
+    "--integer-io": ("compile model_int8.onnx -o out", "int8_t* scores"),
+    "--layers": ("verify model.onnx --cxx false --keep out", "_LAYER_COUNT"),
+    "--steps": ("compile model.onnx -o out", "model_step"),
+    "--verbose": ("verify model.onnx --cxx false --keep out", "-std=c++17"),
+    "--winograd": ("inspect floats.onnx --target x86-64-v3", "winograd"),
+    "--quiet": ("compile model.onnx -o out", None),
+}
+
+
+def save_models(project):
+    w = np.random.default_rng(0).normal(size=(32, 32, 3, 3)).astype(np.float32)
+    for name, weights in [("floats", w), ("halves", np.float32(np.float16(w[:2])))]:
+        conv = [helper.make_node("Conv", ["x", "w"], ["y"])]
+        save_model(f"{name}.onnx", conv, {"x": [1, 32, 34, 34]}, {"y": None}, {"w": weights})
+    (project / "linked").mkdir()
+    external = {"save_as_external_data": True, "location": "data"}
+    onnx.save(onnx.load("model.onnx"), "linked/model.onnx", **external)
+    (project / "linked/data").symlink_to((project / "linked/data").rename(project / "data"))
+
+
+def test_no_switch_is_left_out():
+    found = {name for command in commands() for name, value in options_of(command) if not value}
+    assert found - {"-h", "--help", "-q", "-v"} == set(SWITCHES)
+
+
+@pytest.mark.parametrize("switch", SWITCHES)
+def test_a_switch_goes_both_ways(project, switch):
+    save_models(project)
+    command, sign = SWITCHES[switch]
+
+    def is_on(option):
+        shutil.rmtree("out", ignore_errors=True)
+        done = ingot(*command.split(), option, status=None)
+        texts = [done.stdout, done.stderr, *(f.read_text() for f in project.glob("out/*"))]
+        return sign in "".join(texts) if sign else done.stdout == ""
+
+    assert is_on(switch)
+    assert [is_on(f"{switch}={word}") for word in ON + OFF] == [word in ON for word in ON + OFF]
+    ingot(*command.split(), f"{switch}=maybe", status=2)
+
+
+def test_the_cmake_switch_goes_both_ways(tmp_path):
+    for word in [word for pair in zip(ON, OFF, strict=True) for word in pair]:
+        run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", f"-DINGOT_TESTS={word}")
+        assert ("ingot_tests" in (tmp_path / "build.ninja").read_text()) == (word in ON)
