@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import onnx
+
 from tests.support import ingot
 
 HERE = Path(__file__).resolve().parent
@@ -21,12 +23,15 @@ ACCELERATOR = """version: 1
 base: generic
 accelerator: {name: npu, ops: [{op: fully_connected, types: f32}]}
 """
+COUNTED = """<ir_version: 10, opset_import: ["": 18]>
+counted (float[4] x) => (int64[1, n] y) { y = NonZero(x) }"""
 HEADERS = {
-    "plain": "",
-    "arena": "--io arena",
-    "all": "--state next=h --weights blob --threads 2 --steps --hooks --emit-selftest",
-    "hand-off": "--target npu.yaml",
-    "incbin": "--weights incbin --state next=h",
+    "plain": "net.ir",
+    "arena": "net.ir --io arena",
+    "all": "net.ir --state next=h --weights blob --threads 2 --steps --hooks --emit-selftest",
+    "hand-off": "net.ir --target npu.yaml",
+    "incbin": "net.ir --weights incbin --state next=h",
+    "counted": "net.onnx",
 }
 
 
@@ -64,8 +69,9 @@ def current_interface(scratch):
     lines = list(command_line())
     (scratch / "net.ir").write_text(MODEL)
     (scratch / "npu.yaml").write_text(ACCELERATOR)
+    onnx.save(onnx.parser.parse_model(COUNTED), scratch / "net.onnx")
     for name, flags in HEADERS.items():
-        ingot("compile", "net.ir", "-o", name, *flags.split(), cwd=scratch)
+        ingot("compile", "-o", name, *flags.split(), cwd=scratch)
         lines += [f"{name}: {file.name}" for file in sorted((scratch / name).iterdir())]
         lines += [f"{name}: {x}" for x in declarations((scratch / name / "net.h").read_text())]
     return lines

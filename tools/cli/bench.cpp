@@ -8,12 +8,6 @@
 namespace ingot {
 namespace {
 
-std::string layerName(const LayerSummary& layer) {
-  if (layer.origins.empty()) return "";
-  const std::string more = layer.origins.size() > 1 ? str(" +", layer.origins.size() - 1) : "";
-  return printable(layer.origins.front()) + more;
-}
-
 // Cost and rate, as a clock of this unit is best read.
 class Scale {
  public:
@@ -61,7 +55,7 @@ class Bench : public Command {
       const double ticks = execution.layerTicks[index];
       table.add({str(index), layer.kernel, join(layer.outputs), withCommas(layer.macs),
                  scale.cost(ticks), str(llvm::format("%.1f%%", sum > 0 ? 100 * ticks / sum : 0.0)),
-                 scale.rate(ticks, layer.macs), layerName(layer)});
+                 scale.rate(ticks, layer.macs), shortNameOf(layer)});
     }
     table.add({"", "total", "", withCommas(code.macs), scale.cost(execution.ticks), "",
                scale.rate(execution.ticks, code.macs)});

@@ -61,6 +61,19 @@ std::string missedBound(const GeneratedCode& code) {
 
 }  // namespace
 
+// Exporters' names are paths, which differ at the end.
+std::string shortNameOf(const LayerSummary& layer) {
+  constexpr size_t kLongestName = 48;
+  const Origins& origins = layer.origins;
+  if (origins.empty()) return "-";
+  std::string name = printable(origins.front());
+  if (name.size() > kLongestName) {
+    const auto continuesCharacter = [](char c) { return (c & 0xC0) == 0x80; };
+    name = str("...", StringRef(name).take_back(kLongestName - 3).drop_while(continuesCharacter));
+  }
+  return origins.size() == 1 ? name : str(name, " +", origins.size() - 1);
+}
+
 void Compilation::declare(Options& options) {
   passes.declare(options, PassRunner::Choice::WholePipeline);
   options.value(

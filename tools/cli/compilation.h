@@ -21,4 +21,7 @@ class Compilation {
   CodegenOptions codegen;
 };
 
+// For a table: its first node, and how many more it has.
+std::string shortNameOf(const LayerSummary& layer);
+
 }  // namespace ingot

@@ -7,19 +7,6 @@
 namespace ingot {
 namespace {
 
-constexpr size_t kLongestName = 48;
-
-// Exporters' names are paths, which differ at the end.
-std::string namesOf(const Origins& origins) {
-  if (origins.empty()) return "-";
-  std::string name = printable(origins.front());
-  if (name.size() > kLongestName) {
-    const auto continuesCharacter = [](char c) { return (c & 0xC0) == 0x80; };
-    name = str("...", StringRef(name).take_back(kLongestName - 3).drop_while(continuesCharacter));
-  }
-  return origins.size() == 1 ? name : str(name, " +", origins.size() - 1);
-}
-
 void printPorts(const GeneratedCode& code) {
   Table table("lllrl");
   for (const PortSummary& port : code.ports) {
@@ -36,7 +23,7 @@ void printLayers(const GeneratedCode& code) {
   Table table("rllrrrl");
   table.add({"#", "nodes", "kernel", "MACs", "weight bytes", "live bytes", "shapes"});
   for (const auto [index, layer] : llvm::enumerate(code.layers)) {
-    table.add({str(index), namesOf(layer.origins), layer.kernel, withCommas(layer.macs),
+    table.add({str(index), shortNameOf(layer), layer.kernel, withCommas(layer.macs),
                withCommas(layer.weightBytes), withCommas(layer.liveBytes),
                str(join(layer.inputs), " -> ", join(layer.outputs))});
   }

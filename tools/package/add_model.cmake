@@ -38,7 +38,7 @@ function(_ingot_add_target_flags name target probed)
     message(FATAL_ERROR "ingot_add_model(${name}): ${complaint}")
   endif()
   separate_arguments(flags UNIX_COMMAND "${flags}")
-  if(probed MATCHES "^(cortex-m|rv32)")
+  if(probed MATCHES "^(cortex-m|rv32)" OR (probed MATCHES "^aarch64" AND probed STREQUAL target))
     # The toolchain has chosen the CPU and the calling convention.
   elseif(flags MATCHES "-mthumb|-mabi=")
     # All that links with the model must share its calling convention.

@@ -1,0 +1,148 @@
+"""ingot_add_model, on the host and with cross compilers."""
+
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.integration.projects import (
+    dense_model,
+    numbers,
+    run_firmware,
+)
+from tests.support import run, tool
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_cmake_regenerates_exactly_when_needed(project, prefix, generator):
+    def save(seed):
+        w = dense_model(project / "whole.onnx", seed)
+        (project / "net data").unlink(missing_ok=True)
+        external = {"save_as_external_data": True, "location": "net data", "size_threshold": 0}
+        onnx.save(onnx.load("whole.onnx"), project / "saved.onnx", **external)
+        return np.maximum([1, 2, 3, 4] @ w, 0)
+
+    def regenerates():
+        return "Compiling the model" in run("cmake", "--build", "my build").stdout
+
+    (project / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(app C)\nfind_package(ingot 0.1 REQUIRED)\n"
+        "ingot_add_model(net MODEL net.onnx OPTIONS --runtime link ${MORE})\n"
+        "add_executable(app main.c)\ntarget_link_libraries(app net)\n"
+    )
+    (project / "main.c").write_text(
+        '#include <stdio.h>\n#include "net.h"\n'
+        "static _Alignas(64) char arena[NET_ARENA_BYTES + 1];\n"
+        "int main(void) { float x[4] = {1, 2, 3, 4}, y[8]; net_run(arena, x, y);\n"
+        '  for (int i = 0; i < 8; ++i) printf("%.9g ", y[i]); }\n'
+    )
+    save(0)
+    shutil.copy("saved.onnx", "net.onnx")
+    run("cmake", "-B", "my build", "-G", generator)
+    assert [regenerates(), regenerates()] == [True, False]
+    expected = save(1)
+    assert regenerates()
+    np.testing.assert_allclose(numbers(run("my build/app").stdout), expected, 1e-5)
+    (project / "main.c").touch()
+    (project / "CMakeLists.txt").touch()
+    assert not regenerates()
+    for changed in [project / "net.onnx", prefix / "bin/ingot"]:
+        changed.touch()
+        assert regenerates()
+    run("cmake", "-B", "my build", "-DMORE=--hooks")
+    assert [regenerates(), regenerates()] == [True, False]
+
+
+def configure_firmware(*flags, **options):
+    tool("arm-none-eabi-g++", "gcc-arm-none-eabi")
+    toolchain = ["--toolchain", "cortex-m4.cmake", "-G", "Ninja"]
+    return run("cmake", "-B", "build", *toolchain, *flags, cwd="firmware", **options)
+
+
+TWO_MODELS = r"""
+#include "digits.h"
+#include "small.h"
+void print(const char* text);
+static _Alignas(8) unsigned char first[DIGITS_ARENA_BYTES], second[DIGITS_ARENA_BYTES];
+static _Alignas(8) unsigned char memory[SMALL_SELFTEST_BYTES];
+static float a[64], b[64], alone[2][10], mixed[2][10];
+
+int main(void) {
+  for (int i = 0; i < 64; ++i) a[i] = i % 16, b[i] = i % 8 == 4 ? 16 : 0;
+  if (digits_run(first, a, alone[0]) || digits_run(first, b, alone[1])) return 1;
+  /* Two instances take turns, with the other model between them. */
+  digits_context one = {0}, two = {0};
+  int status;
+  do {
+    status = digits_step(first, &one, a, mixed[0]);
+    if (digits_step(second, &two, b, mixed[1]) != status || small_selftest(memory)) return 2;
+  } while (status == DIGITS_MORE);
+  int differs = 0;
+  for (int i = 0; i < 10; ++i) {
+    if (alone[0][i] != mixed[0][i] || alone[1][i] != mixed[1][i]) return 3;
+    differs |= alone[0][i] != alone[1][i];
+  }
+  print(differs && DIGITS_STEP_COUNT > 1 ? "independent\n" : "proves nothing\n");
+  return 0;
+}
+"""
+
+
+def test_cmake_builds_firmware(project):
+    assert "digits is for the target cortex-m4" in configure_firmware().stdout
+    run("cmake", "--build", "firmware/build")
+    assert run_firmware("firmware/build/firmware.elf") == "This is a 2\n"
+
+    dense_model(project / "firmware/small.onnx")
+    lists = project / "firmware/CMakeLists.txt"
+    lists.write_text(
+        lists.read_text().replace("int8.onnx", "int8.onnx OPTIONS --steps")
+        + "ingot_add_model(small MODEL small.onnx OPTIONS --emit-selftest --weights incbin)\n"
+        + "target_link_libraries(firmware.elf PRIVATE small)\n"
+    )
+    (project / "firmware/main.c").write_text(TWO_MODELS)
+    run("cmake", "--build", "firmware/build")
+    assert run_firmware("firmware/build/firmware.elf") == "independent\n"
+
+
+ARM = ("arm-none-eabi-g++", "gcc-arm-none-eabi")
+AARCH64 = ("aarch64-linux-gnu-g++", "g++-aarch64-linux-gnu")
+RISCV = ("riscv64-unknown-elf-g++", "gcc-riscv64-unknown-elf")
+
+
+@pytest.mark.parametrize(
+    ("compiler", "flags", "target"),
+    [
+        (ARM, "-mcpu=cortex-m3", "cortex-m0plus"),
+        (ARM, "-mcpu=cortex-m4 -mfloat-abi=soft", "cortex-m4"),
+        (ARM, "-mcpu=cortex-m7 -mfloat-abi=hard", "cortex-m7"),
+        (ARM, "-mcpu=cortex-m33 -mfloat-abi=softfp", "cortex-m33"),
+        (ARM, "-mcpu=cortex-m55 -mfloat-abi=hard", "cortex-m55"),
+        (AARCH64, "", "aarch64"),
+        (AARCH64, "-mcpu=cortex-a76", "aarch64+dotprod"),
+        (RISCV, "-march=rv32imac -mabi=ilp32 --specs=picolibc.specs", "rv32imc"),
+    ],
+)
+def test_cmake_picks_the_target_from_the_toolchain(project, compiler, flags, target):
+    (project / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(app CXX)\nset(CMAKE_CXX_STANDARD 11)\n"
+        "find_package(ingot REQUIRED)\ningot_add_model(net MODEL model_int8.onnx)\n"
+    )
+    settings = {"SYSTEM_NAME": "Generic", "TRY_COMPILE_TARGET_TYPE": "STATIC_LIBRARY"}
+    settings |= {"CXX_COMPILER": tool(*compiler), "CXX_FLAGS": f"{flags} -Wall -Werror"}
+    options = [f"-DCMAKE_{name}={value}" for name, value in settings.items()]
+    assert (
+        f"for the target {target}\n" in run("cmake", "-B", "build", "-G", "Ninja", *options).stdout
+    )
+    assert "warning" not in run("cmake", "--build", "build").stdout
+
+
+def test_cmake_says_why_it_cannot_pick_a_target(project):
+    no_cpu = ["-DCMAKE_C_FLAGS=", "-DCMAKE_CXX_FLAGS=-fno-exceptions"]
+    assert "cannot tell the target" in configure_firmware(*no_cpu, status=1).stderr
+    lists = project / "firmware/CMakeLists.txt"
+    lists.write_text(lists.read_text().replace("int8.onnx", "int8.onnx TARGET Cortex-M4"))
+    configure_firmware(*no_cpu)
+    run("cmake", "--build", "firmware/build")
+    assert run_firmware("firmware/build/firmware.elf") == "This is a 2\n"
