@@ -41,6 +41,16 @@ class Tensor:
         self.name, self.value, self.shape, self.rank = name, value, value.shape, value.ndim
 
 
+def maker(function):
+    """Marks a function that adds one kind of node to a RandomGraph."""
+    function.makes_nodes = True
+    return function
+
+
+def makers_in(*modules):
+    return [f for module in modules for f in vars(module).values() if hasattr(f, "makes_nodes")]
+
+
 class RandomGraph:
     def __init__(self, seed, opset, dtype=np.float32, empty=False):
         self.rng, self.opset, self.dtype, self.empty = (
@@ -141,6 +151,13 @@ class RandomGraph:
     def leave_unused(self, count):
         """Keeps later nodes away from the results of the last few."""
         self.closed |= {name for node in self.nodes[-count:] for name in node.output}
+
+    def add_with_list(self, op, x, name, value, since, **attributes):
+        """The list is an attribute before opset `since`, and an input from then on."""
+        if self.opset < since:
+            self.add(op, x, **{name: value}, **attributes)
+        else:
+            self.add(op, x, value, **attributes)
 
     def finish(self):
         """The model, its inputs, and what its outputs should be."""

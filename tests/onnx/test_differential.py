@@ -4,10 +4,11 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.onnx import random_arithmetic, random_movements
 from tests.onnx.native import build, generate
-from tests.onnx.random_graph import RandomGraph
-from tests.onnx.random_nodes import MAKERS
+from tests.onnx.random_graph import RandomGraph, makers_in
 
+MAKERS = makers_in(random_arithmetic, random_movements)
 PASSES = ["canonicalize", "lower-quantized", "layout", "fold", "fuse", "all"]
 OPSETS = [9, 10, 11, 13, 17, 18, 19, 22]
 KINDS = {
