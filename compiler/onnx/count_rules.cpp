@@ -3,9 +3,8 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <cmath>
-#include <numeric>
 
-#include "compiler/onnx/counted.h"
+#include "compiler/onnx/count_tracing.h"
 #include "compiler/onnx/indices.h"
 #include "compiler/onnx/known.h"
 
@@ -14,85 +13,12 @@ namespace {
 
 using Rule = Items (*)(const Operator& op, Node& n);
 
-[[noreturn]] void refuse() {
-  throw Error("it cannot work along an axis whose size depends on data",
-              "end the model before this node, and use that output's count in the application");
-}
-
-Items inputsOf(const Node& n) {
-  Items items;
-  for (size_t index = 0; index < n.inputCount(); ++index) items.push_back(n.item(index));
-  return items;
-}
-
 bool hasCount(const Item& item) { return item.count != nullptr; }
-
-// Gives all counted inputs one count and one capacity. Null if there are none.
-const Item* unifyCounts(Node& n) {
-  const Item* first = nullptr;
-  int64_t capacity = kMaxElements;
-  std::optional<Expr> count;
-  for (const Item& item : inputsOf(n)) {
-    if (!item.count) continue;
-    capacity = std::min(capacity, item.value->dim(item.countedAxis));
-    if (!count) count = n.expr(item.count);
-    if (*count != item.count) count = guarded(*count, count->equals(item.count));
-  }
-  for (size_t index = 0; index < n.inputCount(); ++index) {
-    const Item item = n.item(index);
-    if (!item.count) continue;
-    n.replaceInput(index, withCount(n, sliced(n.input(index), item.countedAxis, 0, capacity),
-                                    item.countedAxis, *count));
-    if (!first) first = &n.item(index);
-  }
-  return first;
-}
-
-// The axis of each result that the counted axis becomes, if any: the one that grows when the node
-// is imported on inputs of twice the capacity.
-std::vector<std::optional<int64_t>> traceCountedAxis(const Operator& op, Node& n,
-                                                     const Items& results) {
-  const Items inputs = inputsOf(n);
-  for (const auto [index, item] : llvm::enumerate(inputs)) {
-    if (item.count) n.replaceInput(index, concat(n.b, {item.value, item.value}, item.countedAxis));
-  }
-  const Items doubled = op.import(n);
-  for (const auto [index, item] : llvm::enumerate(inputs)) n.replaceInput(index, item);
-  std::vector<std::optional<int64_t>> axes;
-  for (const auto [once, twice] : llvm::zip(results, doubled)) {
-    std::optional<int64_t>& axis = axes.emplace_back();
-    if (once.value->rank() != twice.value->rank()) refuse();
-    for (int64_t i = 0; i < once.value->rank(); ++i) {
-      if (once.value->dim(i) == twice.value->dim(i)) continue;
-      if (axis || 2 * once.value->dim(i) != twice.value->dim(i)) refuse();
-      axis = i;
-    }
-  }
-  return axes;
-}
-
-// For a node that treats each position of the counted axis by itself. With `mayReduce`, it may also
-// combine them all, since those past the count have been made harmless.
-Items follow(const Operator& op, Node& n, bool mayReduce) {
-  const Item* source = unifyCounts(n);
-  Items results = op.import(n);
-  if (!source) return results;
-  const Expr count = n.expr(source->count);
-  const int64_t capacity = source->value->dim(source->countedAxis);
-  const auto axes = traceCountedAxis(op, n, results);
-  for (auto [result, axis] : llvm::zip(results, axes)) {
-    if (!axis && !mayReduce) refuse();
-    if (!axis) continue;
-    const int64_t size = result.value->dim(*axis), common = std::gcd(size, capacity);
-    result = withCount(n, result.value, *axis, count * (size / common) / (capacity / common));
-  }
-  return results;
-}
 
 Items independent(const Operator& op, Node& n) { return follow(op, n, /*mayReduce=*/false); }
 
 Items batched(const Operator& op, Node& n) {
-  if (n.item(0).count && n.item(0).countedAxis != 0) refuse();
+  if (n.item(0).count && n.item(0).countedAxis != 0) refuseCount();
   return independent(op, n);
 }
 
@@ -100,17 +26,8 @@ int64_t elementsBefore(const Item& item) {
   return product(ArrayRef(item.value->shape()).take_front(item.countedAxis));
 }
 
-void maskInput(Node& n, size_t index, double filler) {
-  Item item = n.item(index);
-  if (!item.count) return;
-  item.value = maskedPastCount(n.b, item, filler);
-  n.replaceInput(index, item);
-}
-
-void dropCount(Node& n, size_t index) { n.replaceInput(index, n.item(index).value); }
-
 Items neutralized(const Operator& op, Node& n, double filler) {
-  if (n.flag("select_last_index")) refuse();
+  if (n.flag("select_last_index")) refuseCount();
   maskInput(n, 0, filler);
   return follow(op, n, /*mayReduce=*/true);
 }
@@ -119,7 +36,7 @@ Items mean(const Operator& op, Node& n) {
   const Item x = n.item(0);
   Items results = neutralized(op, n, 0);
   if (results[0].count) return results;
-  if (!isFloat(x.value->dtype())) refuse();
+  if (!isFloat(x.value->dtype())) refuseCount();
   return n.expr(results[0].value) * x.value->dim(x.countedAxis) /
          n.expr(x.count).to(x.value->dtype());
 }
@@ -136,9 +53,9 @@ std::optional<Varying> takeVaryingSize(Node& n, size_t index) {
   const Expr sizes = flattened(n.input(index));
   const std::optional<Bounds> bounds = boundsOf(sizes, n.scope().session());
   if (!bounds || bounds->isFixed()) return std::nullopt;
-  if (llvm::count(bounds->varies, true) > 1) refuse();
+  if (llvm::count(bounds->varies, true) > 1) refuseCount();
   const int64_t position = llvm::find(bounds->varies, true) - bounds->varies.begin();
-  if (bounds->most.intAt(position) == 0) refuse();
+  if (bounds->most.intAt(position) == 0) refuseCount();
   n.replaceInput(index, n.b.constant(bounds->most.reshaped(n.input(index)->shape())));
   const Expr size = picked(sizes, 0, position).to(DType::I64);
   return Varying{position, guarded(size, (size >= 0) & (size <= bounds->most.intAt(position)))};
@@ -148,7 +65,7 @@ Items reshaping(const Operator& op, Node& n) {
   const Item x = n.item(0);
   const std::optional<Varying> varying = takeVaryingSize(n, 1);
   if (!varying && !x.count) return op.import(n);
-  if (!x.count) refuse();
+  if (!x.count) refuseCount();
   if (varying && !llvm::is_contained(n.constantInts(1), -1)) {
     Ints shape = n.constantInts(1);
     shape[varying->position] = -1;
@@ -158,11 +75,11 @@ Items reshaping(const Operator& op, Node& n) {
     const Expr same = (varying->size * x.value->dim(x.countedAxis))
                           .equals(n.expr(x.count) * y->dim(varying->position));
     const Item result = withCount(n, y, varying->position, guarded(varying->size, same));
-    if (elementsBefore(result) != elementsBefore(x)) refuse();
+    if (elementsBefore(result) != elementsBefore(x)) refuseCount();
     return result;
   }
   Items results = independent(op, n);
-  if (elementsBefore(results[0]) != elementsBefore(x)) refuse();
+  if (elementsBefore(results[0]) != elementsBefore(x)) refuseCount();
   return results;
 }
 
@@ -173,7 +90,7 @@ Items expand(const Operator& op, Node& n) {
   Value* y = op.import(n)[0].value;
   const int64_t axis = varying->position + y->rank() - n.input(1)->elements();
   const int64_t own = axis - y->rank() + x.value->rank();
-  if (x.count && x.countedAxis != own) refuse();
+  if (x.count && x.countedAxis != own) refuseCount();
   if (!x.count && (own < 0 || x.value->dim(own) == 1)) return withCount(n, y, axis, varying->size);
   return withCount(n, y, axis, guarded(varying->size, varying->size.equals(sizeOf(n.b, x, own))));
 }
@@ -187,7 +104,7 @@ Items constantOfShape(const Operator& op, Node& n) {
 Items range(const Operator& op, Node& n) {
   const std::optional<Varying> limit = takeVaryingSize(n, 1);
   if (!limit) return op.import(n);
-  if (!isInt(n.input(0)->dtype()) || n.constantInt(2) != 1) refuse();
+  if (!isInt(n.input(0)->dtype()) || n.constantInt(2) != 1) refuseCount();
   const Expr count = limit->size - n.constantInt(0);
   return withCount(n, op.import(n)[0].value, 0, count.max(count.like(0)));
 }
@@ -197,7 +114,7 @@ Items topKOfValid(const Operator& op, Node& n) {
   const Item x = n.item(0);
   const int64_t axis = n.axis(n.input(0)->rank(), -1);
   if (x.count && x.countedAxis != axis) {
-    if (k) refuse();
+    if (k) refuseCount();
     return independent(op, n);
   }
   maskInput(n, 0, n.flag("largest", true) ? -INFINITY : INFINITY);
@@ -225,7 +142,7 @@ Items slicing(const Operator& op, Node& n) {
   if (fixed && !(x.count && llvm::is_contained(axes, x.countedAxis))) return independent(op, n);
   if (axes.size() != 1 || (x.count && x.countedAxis != axes[0]) ||
       (n.has(4) && n.constantInts(4) != Ints{1})) {
-    refuse();
+    refuseCount();
   }
   const Expr size = sizeOf(n.b, x, axes[0]), zero = size.like(0);
   const auto place = [&](Expr given) {
@@ -288,7 +205,7 @@ Items gathering(const Operator& op, Node& n) {
 void prepareTuples(Node& n) {
   const Item& x = n.item(0);
   const Expr indices = n.inputOfRankAtLeast(1, 1);
-  if (n.item(1).count && n.item(1).countedAxis == indices->rank() - 1) refuse();
+  if (n.item(1).count && n.item(1).countedAxis == indices->rank() - 1) refuseCount();
   const int64_t column = x.countedAxis - n.integer("batch_dims", 0);
   const bool along = x.count && column >= 0 && column < indices->dim(-1);
   const Expr columns = positions(n.b, indices->dim(-1));
@@ -303,13 +220,13 @@ Items gatheringTuples(const Operator& op, Node& n) {
 // Updates past the count go to a spare slice along `axis`, which the indices address where
 // `addresses` holds.
 Item scatterValid(const Operator& op, Node& n, Item x, int64_t axis, Expr addresses) {
-  if (n.item(0).count) refuse();
+  if (n.item(0).count) refuseCount();
   const Expr data = n.input(0);
   const int64_t size = data->dim(axis);
   if (unifyCounts(n)) {
     const Item indices = n.item(1);
     if (!indices.count || !n.item(2).count || n.item(2).countedAxis != indices.countedAxis)
-      refuse();
+      refuseCount();
     const Expr given = n.input(1).to(DType::I64);
     const Expr place =
         validPositions(n.b, indices).select(checkedOffset(given, size, 1), given.like(size));
@@ -331,7 +248,7 @@ Items scatteringElements(const Operator& op, Node& n) {
   const Item x = n.item(0);
   const int64_t axis = n.axis(n.input(0)->rank(), 0);
   const Expr always = n.expr(n.b.scalar(DType::Bool, 1));
-  if (x.count && x.countedAxis != axis) refuse();
+  if (x.count && x.countedAxis != axis) refuseCount();
   prepareIndices(n, x.count ? static_cast<Value*>(always) : nullptr);
   return scatterValid(op, n, x, axis, always);
 }
@@ -374,7 +291,7 @@ const llvm::StringMap<Rule>& rules() {
       return independent(op, n);
     });
     add("Split", [](const Operator& op, Node& n) {
-      if (n.item(0).countedAxis == n.axis(n.input(0)->rank(), 0)) refuse();
+      if (n.item(0).countedAxis == n.axis(n.input(0)->rank(), 0)) refuseCount();
       return independent(op, n);
     });
     add("CastLike", [](const Operator& op, Node& n) {
@@ -410,7 +327,7 @@ Items importWithCounts(const Operator& op, Node& n) {
     return op.import(n);
   }
   const Rule rule = StringRef(op.domain).empty() ? rules().lookup(op.name) : nullptr;
-  if (!rule) refuse();
+  if (!rule) refuseCount();
   return rule(op, n);
 }
 
