@@ -93,6 +93,7 @@ struct OnnxModel {
   Opsets opsets;
   std::map<std::string, OnnxFunction> functions;  // By functionKey.
   Names files;
+  std::string producer;
 
   // Null unless the node calls a function of the model.
   const OnnxFunction* calledBy(const OnnxNode& node) const;

@@ -94,6 +94,7 @@ class Converter {
               quote(function.name()), " is defined twice");
     }
     model.graph = convert(*proto.mutable_graph());
+    model.producer = proto.producer_name();
     model.files = external_.paths();
     return model;
   }

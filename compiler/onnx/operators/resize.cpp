@@ -3,6 +3,7 @@
 
 #include "compiler/onnx/building.h"
 #include "compiler/onnx/operators.h"
+#include "compiler/onnx/scope.h"
 #include "compiler/ops/window.h"
 
 namespace ingot::frontend {
@@ -169,6 +170,25 @@ Expr upsample(Node& n) {
   return resizeAxes(x, {mode == "bilinear" ? "linear" : mode, "asymmetric", ""}, axes);
 }
 
+// ONNX's tests interpolate by a scale even where the length that it gives is rounded. PyTorch, and
+// ONNX Runtime, under which its quantizer calibrates, align the corners of the rounded length, and
+// copy a tensor whose shape stays.
+void followProducer(Node& n, const Method& method, std::vector<ResizedAxis>& axes) {
+  const bool keepsShape = llvm::all_of(axes, [](const ResizedAxis& a) { return a.in == a.out; });
+  const auto isRounded = [](const ResizedAxis& a) { return a.length != a.out; };
+  if (method.coordinates == "tf_crop_and_resize" || llvm::none_of(axes, isRounded) ||
+      (!keepsShape && method.coordinates != "align_corners")) {
+    return;
+  }
+  if (!llvm::is_contained({"pytorch", "onnx.quantize"}, n.scope().session().model.producer)) {
+    return n.note(
+        "its scales give a fractional length, for which ONNX Runtime's result differs from the "
+        "standard's; sizes in their place would mean the same to both");
+  }
+  for (ResizedAxis& a : axes) a.length = static_cast<float>(a.out);
+  if (keepsShape) axes.clear();
+}
+
 Expr resize(Node& n) {
   if (n.opset < 11) return upsample(n);
   const Expr x = n.input(0);
@@ -193,6 +213,7 @@ Expr resize(Node& n) {
       a.roiEnd = static_cast<float>(roi[i + axes.size()]);
     }
   }
+  followProducer(n, method, axes);
   return resizeAxes(x, method, axes);
 }
 
