@@ -84,7 +84,7 @@ std::vector<ArenaBlock> blocksOf(const Plan& plan) {
 
 }  // namespace
 
-GeneratedCode generateCode(Graph& graph, const CodegenOptions& given, Remarks&) {
+GeneratedCode generateCode(Graph& graph, const CodegenOptions& given) {
   checkTensors(graph, given.target.limits);
   CodegenOptions options = given;
   if (const std::optional<int64_t> ram = options.target.limits.ram) {

@@ -46,7 +46,8 @@ struct CodegenOptions {
   bool halfWeights = true;
   PlanOptions plan;
   bool winograd = true;
-  bool inRegion = false;       // Set by makePlan. A region has no context, so it hands nothing off.
+  bool inRegion =
+      false;  // Set by makeRegionPlan. A region has no context, so it hands nothing off.
   std::string weightsSection;  // Empty for the compiler's own choice.
   WeightStorage weights = WeightStorage::Source;
   bool linkRuntime = false;  // Include the installed runtime instead of a copy.
@@ -126,7 +127,7 @@ struct GeneratedCode {
 
 // Takes any valid graph, whichever passes have run, and rewrites it into what the kernels cover.
 // Throws one Error that names every op that has no kernel.
-GeneratedCode generateCode(Graph& graph, const CodegenOptions& options, Remarks& remarks);
+GeneratedCode generateCode(Graph& graph, const CodegenOptions& options);
 
 // The type that the header uses for such elements.
 std::string cTypeOf(DType dtype);

@@ -15,7 +15,7 @@ Layer::Layer(const Op& op) : op(&op) {
     prologue = epilogue.front();
     epilogue.erase(epilogue.begin());
   }
-  if (!epilogue.front()->isElementwise() && !epilogue.front()->is(ops::BiasAdd)) {
+  if (!isPointwise(*epilogue.front())) {
     anchor = epilogue.front();
     epilogue.erase(epilogue.begin());
   }

@@ -1,11 +1,14 @@
 #include "passes/fold.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/Hashing.h>
 #include <llvm/Support/xxhash.h>
 
 #include <unordered_map>
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
 #include "passes/rewrite/match.h"
 #include "passes/rules/rules.h"
 
@@ -19,10 +22,20 @@ void replaceOp(Op& op, ArrayRef<Value*> results) {
   op.graph().erase(&op);
 }
 
+// A quantized bias or scale is no larger as floats than the code that would dequantize it.
+bool dequantizesVector(const Op& op) {
+  constexpr int64_t kMaxElementsToWiden = 1024;
+  if (!op.is(ops::Dequantize) || !llvm::all_of(op.operands(), dataOf)) return false;
+  const Value* integers = op.operand(0);
+  return (integers->elements() == 1 || onlyLongAxis(integers->shape())) &&
+         (integers->dtype() == DType::I32 || integers->elements() <= kMaxElementsToWiden);
+}
+
 void foldConstants(Graph& graph) {
   for (Op* op : snapshot(graph)) {
-    const Values constants = worthFolding(*op) ? foldToConstants(*op) : Values();
-    if (!constants.empty()) replaceOp(*op, constants);
+    if (!worthFolding(*op) && !dequantizesVector(*op)) continue;
+    if (const Values constants = foldToConstants(*op); !constants.empty())
+      replaceOp(*op, constants);
   }
 }
 
@@ -87,6 +100,33 @@ void mergeEqualOps(Graph& graph) {
   }
 }
 
+// A concat that goes on from an earlier one, as in a dense block, takes that as its first part. The
+// planner then makes the earlier one a view of it, rather than copy each part again.
+void nestConcats(Graph& graph) {
+  struct Joined {
+    Values parts;
+    Value* whole;
+  };
+  llvm::DenseMap<const Value*, Joined> latest;  // By their first part.
+  for (Op* op : snapshot(graph)) {
+    if (!op->is(ops::Concat)) continue;
+    Joined& earlier = latest[op->operand(0)];
+    Joined own{Values(op->operands()), op->result()};
+    const size_t shared = earlier.parts.size();
+    if (shared > 0 && shared < own.parts.size() &&
+        earlier.whole->producer()->attrs() == op->attrs() &&
+        op->operands().take_front(shared) == ArrayRef(earlier.parts)) {
+      Values parts{earlier.whole};
+      llvm::append_range(parts, op->operands().drop_front(shared));
+      Builder b(*op);
+      b.folds = false;
+      own.whole = rebuild(b, *op, parts);
+      replaceOp(*op, own.whole);
+    }
+    earlier = own;
+  }
+}
+
 }  // namespace
 
 void fold(Graph& graph, PassContext& context) {
@@ -99,6 +139,7 @@ void fold(Graph& graph, PassContext& context) {
     rewrite(each, rules, context.remarks);
     mergeEqualConstants(each);
     mergeEqualOps(each);
+    nestConcats(each);
     each.eraseDeadCode();
   });
 }

@@ -4,6 +4,7 @@
 
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 #include "passes/rewrite/axes.h"
 #include "passes/rewrite/match.h"
@@ -168,8 +169,9 @@ class LayoutSweep {
   bool makeChannelsLast(Op& op) {
     if (op.attrs().flag("channels_last")) return false;
     const Ints order = channelsLastPerm(op.operand(0)->rank());
-    // These two only move data, equally fast either way.
-    const bool indifferent = op.is(ops::DepthToSpace) || op.is(ops::SpaceToDepth);
+    // These are about as fast either way.
+    const bool indifferent =
+        op.is(ops::DepthToSpace) || op.is(ops::SpaceToDepth) || op.is(ops::GroupNorm);
     if (indifferent && !findVersion(op.operand(0), order)) return false;
     Attrs attrs = op.attrs();
     attrs.set("channels_last", int64_t{1});

@@ -1,37 +1,15 @@
 #include "passes/lower_quantized.h"
 
-#include <llvm/ADT/DenseSet.h>
-
-#include <cmath>
-#include <map>
-
-#include "compiler/ops/elementwise.h"
-#include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
 #include "passes/quantized/lowering.h"
+#include "passes/rewrite/match.h"
+#include "passes/rules/rules.h"
 
 namespace ingot {
 namespace quantized {
 namespace {
 
 constexpr int kMaxDepth = 32;
-
-struct Clamp {
-  Value* input;
-  double low = -INFINITY, high = INFINITY;
-};
-
-std::optional<Clamp> clampOf(const Op& op) {
-  if (!op.isElementwise() || op.operand(0)->shape() != op.result()->shape()) return std::nullopt;
-  if (op.is(ops::Relu)) return Clamp{op.operand(0), 0};
-  const std::optional<double> last = op.operands().back()->splat();
-  if (!last || std::isnan(*last)) return std::nullopt;
-  if (op.is(ops::Max)) return Clamp{op.operand(0), *last};
-  if (op.is(ops::Min)) return Clamp{op.operand(0), -INFINITY, *last};
-  const std::optional<double> low = op.is(ops::Clip) ? op.operand(1)->splat() : std::nullopt;
-  if (low && *low <= *last) return Clamp{op.operand(0), *low, *last};
-  return std::nullopt;
-}
 
 // Works back from a quantize to the integers that its operand was computed from.
 class Quantizer {
@@ -47,11 +25,11 @@ class Quantizer {
     if (Value* table = lowerToTable(b_, *op, to)) return table;
     // Other users would keep the float form too.
     if (depth > 0 ? !real->soleUser() : !llvm::all_of(real->users(), isQuantize)) return nullptr;
-    if (const std::optional<Clamp> clamp = clampOf(*op)) {
+    if (const std::optional<Clamp> clamp = Clamp::of(op)) {
       Destination narrowed = to;
       narrowed.rescale.low = to.quantize(clamp->low);
       narrowed.rescale.high = to.quantize(clamp->high);
-      return lower(clamp->input, narrowed, Origins(b_.origins), depth + 1);
+      return lower(clamp->x, narrowed, Origins(b_.origins), depth + 1);
     }
     if (movesElements(*op) || op->is(ops::Concat) || op->is(ops::Pad)) {
       return lowerMovement(*op, to, origins, depth + 1);
@@ -128,70 +106,9 @@ void lowerGroups(Graph& graph, Reasons& reasons) {
   graph.eraseDeadCode();
 }
 
-bool isSums(const Value* value) {
-  return value->dtype() == DType::I32 && value->producer(ops::BiasAdd);
-}
-
-using ValueSet = llvm::DenseSet<const Value*>;
-
-std::string reasonFor(const Op& op, const Reasons& reasons, const ValueSet& variable) {
-  if (const char* reason = reasons.lookup(&op)) return reason;
-  const bool floatInput = llvm::any_of(op.operands(), [&](const Value* x) {
-    return isFloat(x->dtype()) && variable.contains(x) && !sourceOf(x);
-  });
-  if (floatInput && !op.is(ops::Dequantize)) {
-    return "its input is not quantized to 8 bits with one fixed scale";
-  }
-  const auto quantizes = [](const Op* user) {
-    return user->is(ops::Quantize) && destinationOf(*user);
-  };
-  if (!llvm::all_of(op.result()->users(), quantizes)) {
-    return "its result is not quantized to 8 bits with one fixed scale";
-  }
-  return str("there is no integer ", op.name(), " for these operands");
-}
-
-bool computesFloats(const Op& op) {
-  if (op.is(ops::Dequantize)) return isSums(op.operand(0));
-  return op.resultCount() > 0 && isFloat(op.result()->dtype()) && op.regions().empty() &&
-         !movesElements(op) && !op.is(ops::Concat) && !op.is(ops::Pad);
-}
-
-void noteFloatOps(const Graph& graph, const Reasons& reasons, Remarks& remarks) {
-  constexpr size_t kNamesShown = 12;
-  std::map<std::string, std::vector<std::string>> byReason;
-  std::map<std::string, bool> named;
-  ValueSet variable(graph.inputs().begin(), graph.inputs().end());
-  for (const Op& op : graph.ops()) {
-    if (llvm::none_of(op.operands(), [&](const Value* x) { return variable.contains(x); }))
-      continue;
-    for (const Value* result : op.results()) variable.insert(result);
-    if (!computesFloats(op)) continue;
-    const std::string name = op.origins.empty() ? op.name().str() : quote(op.origins.front());
-    if (named.try_emplace(name).second) byReason[reasonFor(op, reasons, variable)].push_back(name);
-  }
-  for (const auto& [reason, names] : byReason) {
-    const std::string start = str("stays float, as ", reason, ": ");
-    remarks.notes.push_back(start + join(ArrayRef(names).take_front(kNamesShown)));
-    if (names.size() <= kNamesShown) continue;
-    remarks.notes.back() += str(", and ", names.size() - kNamesShown, " more that -v lists");
-    remarks.rewrites.push_back(start + join(ArrayRef(names).drop_front(kNamesShown)));
-  }
-}
-
-}  // namespace
-}  // namespace quantized
-
-void lowerQuantized(Graph& graph, PassContext& context) {
-  using namespace quantized;
-  bool isQuantized = false;
-  for (const Op& op : graph.ops()) {
-    for (const auto& region : op.regions()) {
-      if (!op.is(ops::Fused)) lowerQuantized(*region, context);
-    }
-    isQuantized |= op.is(ops::Quantize) || op.is(ops::Dequantize);
-  }
-  if (!isQuantized) return;
+void lowerGraph(Graph& graph, PassContext& context) {
+  const auto converts = [](const Op& op) { return op.is(ops::Quantize) || op.is(ops::Dequantize); };
+  if (llvm::none_of(graph.ops(), converts)) return;
   sinkDequantizes(graph);
   mergeEqualQuantizes(graph);
   Reasons reasons;
@@ -202,6 +119,16 @@ void lowerQuantized(Graph& graph, PassContext& context) {
   if (const int64_t count = dropDeadChannels(graph, context.target.lanes > 1 ? 8 : 4)) {
     context.remarks.rewrites.push_back("dropped " + counted(count, "constant or unused channel"));
   }
+  // A quantize and a dequantize stood between the steps of each shuffle until now.
+  const Rules rules[] = {movementRules(), shuffleRules()};
+  rewrite(graph, rules, context.remarks);
+}
+
+}  // namespace
+}  // namespace quantized
+
+void lowerQuantized(Graph& graph, PassContext& context) {
+  forEachGraph(graph, [&](Graph& each) { quantized::lowerGraph(each, context); });
 }
 
 }  // namespace ingot

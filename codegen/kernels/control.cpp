@@ -12,7 +12,7 @@ namespace {
 using SharedPlan = std::shared_ptr<const Plan>;
 
 SharedPlan planOf(const Graph& region, const CodegenOptions& options) {
-  return std::make_shared<const Plan>(makePlan(region, options));
+  return std::make_shared<const Plan>(makeRegionPlan(region, options));
 }
 
 double costOf(const Plan& plan) {

@@ -16,6 +16,7 @@ Kernels kernelsFor(const Layer& layer, const CodegenOptions& options) {
       addReduceKernels,
       addSoftmaxKernels,
       addNormKernels,
+      addGroupNormKernels,
       addGatherKernels,
       addResizeKernels,
       addIntegerLayerKernels,

@@ -16,6 +16,7 @@ KernelFamily addElementwiseKernels;
 KernelFamily addReduceKernels;
 KernelFamily addSoftmaxKernels;
 KernelFamily addNormKernels;
+KernelFamily addGroupNormKernels;
 KernelFamily addGatherKernels;
 KernelFamily addResizeKernels;
 KernelFamily addIntegerLayerKernels;

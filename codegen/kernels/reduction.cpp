@@ -10,14 +10,14 @@
 #include "codegen/strides.h"
 #include "codegen/write/emitter.h"
 #include "codegen/write/names.h"
+#include "compiler/ops/fused.h"
 
 namespace ingot {
 namespace {
 
 std::optional<AxisSplit> splitOf(const Layer& layer) {
-  const Attrs& attrs = layer.anchor->attrs();
-  return splitAround(layer.input()->shape(),
-                     attrs.has("axis") ? Ints{attrs.integer("axis")} : attrs.ints("axes"));
+  const auto [shape, axes] = Grouping::of(*layer.anchor);
+  return splitAround(shape, axes);
 }
 
 double sweepCost(const Layer& layer, double cyclesPerVector, int lanes) {
@@ -149,6 +149,31 @@ void addNormKernels(const Layer& layer, const CodegenOptions& options, Kernels& 
     e.call(instance("norm", kind, split->size, split->inner),
            {e.pointer(layer.input()), floatLiteral(static_cast<float>(attrs.real("epsilon"))),
             epilogue.emit(e, firstColumn), e.pixels()});
+  };
+  kernels.push_back(std::move(kernel));
+}
+
+void addGroupNormKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
+  if (!layer.is(ops::GroupNorm) || !canAnchor(*layer.anchor)) return;
+  const Value* input = layer.input();
+  const Epilogue epilogue(layer);
+  const int64_t lastAxis = input->rank() - 1, channels = input->dim(-1);
+  if (!epilogue.fits(lastAxis)) return;
+  Kernel kernel{.name = "group norm",
+                .cost = sweepCost(layer, 3, options.target.lanes) + epilogue.cost(options.target),
+                .scratchBytes = 2 * channels * bytesOf(DType::F32),
+                .split = {.pixels = input->dim(0)},
+                .inPlace = {input}};
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return value != input && epilogue.accepts(value, strides, lastAxis);
+  };
+  kernel.emit = [=](Emitter& e) {
+    const Attrs& attrs = layer.anchor->attrs();
+    const int64_t pixels = input->elements() / input->dim(0) / channels;
+    e.include("float/group_norm.h");
+    e.call(instance("groupNorm", pixels, channels, channels / attrs.integer("groups")),
+           {e.pointer(input), floatLiteral(static_cast<float>(attrs.real("epsilon"))),
+            e.scratch(DType::F32), epilogue.emit(e, lastAxis), e.pixels()});
   };
   kernels.push_back(std::move(kernel));
 }

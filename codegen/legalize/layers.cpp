@@ -67,6 +67,15 @@ Values lowerChannelsFirst(Builder& b, Op& op, const CodegenOptions&) {
   return {transpose(b, result, inversePerm(perm))};
 }
 
+// Its kernel takes f32 with the channels last.
+Values lowerGroupNorm(Builder& b, Op& op, const CodegenOptions& options) {
+  if (!op.is(ops::GroupNorm) || !kernelsFor(Layer(op), options).empty()) return {};
+  const auto [shape, axes] = Grouping::of(op);
+  const Attrs attrs{{"kind", "layer"}, {"axes", axes}, {"epsilon", op.attrs().real("epsilon")}};
+  return {reshape(b, b.create(ops::Norm, reshape(b, op.operand(0), shape), attrs),
+                  op.result()->shape())};
+}
+
 // A reduction goes over one run of neighbouring axes at a time; a norm's axes are brought together.
 Values lowerScatteredAxes(Builder& b, Op& op, const CodegenOptions&) {
   if (!op.is(ops::Reduce) && !op.is(ops::Norm)) return {};

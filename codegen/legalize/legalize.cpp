@@ -20,6 +20,7 @@ constexpr LoweringRule* kRules[] = {
     lowerIntegerMean,
     lowerNarrowPadding,
     lowerDepthMultiplier,
+    lowerGroupNorm,
     lowerScatteredAxes,
     lowerQuantizedOps,
     lowerUncommonWindow,

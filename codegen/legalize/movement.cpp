@@ -54,6 +54,22 @@ int64_t repeatsOf(ArrayRef<int64_t> indices) {
   return indices.size() % repeats == 0 ? static_cast<int64_t>(repeats) : 1;
 }
 
+// Each position of the axis `repeats` times. A repeat along another axis that comes just before
+// joins in, so that both are one copy.
+Value* repeatEach(Builder& b, Value* x, int64_t axis, int64_t repeats) {
+  Shape result = x->shape();
+  result[axis] *= repeats;
+  Value* source = skipReshapes(x);
+  if (x->users().size() == 1 && source->producer(ops::Broadcast) && source->rank() < kMaxRank) {
+    if (const auto same = axisAfterReshape(x->shape(), axis, source->shape())) {
+      std::tie(x, axis) = std::tie(source, *same);
+    }
+  }
+  Shape shape = x->shape();
+  shape.insert(shape.begin() + axis + 1, 1);
+  return reshape(b, repeatAlong(b, reshape(b, x, shape), shape, axis + 1, repeats), result);
+}
+
 }  // namespace
 
 Values lowerPad(Builder& b, Op& op, const CodegenOptions&) {
@@ -72,22 +88,16 @@ Values lowerPad(Builder& b, Op& op, const CodegenOptions&) {
 }
 
 Values lowerRegularGather(Builder& b, Op& op, const CodegenOptions&) {
-  if (!op.is(ops::Gather) || !op.operand(1)->constant()) return {};
+  const auto known = op.is(ops::Gather) ? constantIndices(op) : std::nullopt;
+  if (!known) return {};
+  const ArrayRef<int64_t> indices = *known;
   Value* x = op.operand(0);
-  const int64_t axis = op.attrs().integer("axis"), size = x->dim(axis);
-  std::vector<int64_t> indices = op.operand(1)->constant()->ints();
-  for (int64_t& index : indices) {
-    if (index < -size || index >= size) return {};
-    if (index < 0) index += size;
-  }
+  const int64_t axis = op.attrs().integer("axis");
   if (const int64_t repeats = repeatsOf(indices); repeats > 1 && x->rank() < kMaxRank) {
-    std::vector<int64_t> distinct;
+    Ints distinct;
     for (size_t i = 0; i < indices.size(); i += repeats) distinct.push_back(indices[i]);
-    x = gather(b, x, b.indices(distinct), axis);
-    Shape shape = x->shape();
-    shape.insert(shape.begin() + axis + 1, 1);
-    x = repeatAlong(b, reshape(b, x, shape), shape, axis + 1, repeats);
-    return {reshape(b, x, op.result()->shape())};
+    if (distinct != iota(x->dim(axis))) x = gather(b, x, b.indices(distinct), axis);
+    return {repeatEach(b, x, axis, repeats)};
   }
   const std::vector<Progression> pieces = progressionsOf(indices);
   if (pieces.size() > kMaxPieces) return {};

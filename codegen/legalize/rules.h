@@ -14,6 +14,7 @@ LoweringRule lowerFused;
 LoweringRule lowerChannelsFirst;
 LoweringRule lowerNarrowPadding;
 LoweringRule lowerDepthMultiplier;
+LoweringRule lowerGroupNorm;
 LoweringRule lowerScatteredAxes;
 LoweringRule lowerIntegerMean;
 LoweringRule lowerQuantizedOps;

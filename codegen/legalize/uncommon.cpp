@@ -41,6 +41,10 @@ Value* padSpatial(Builder& b, Value* x, const Window& window, int64_t i, double 
   return padAxis(b, x, i + 1, window.pads[i], window.pads[i + window.rank()], value);
 }
 
+double padValueOf(const Op& conv) {
+  return static_cast<double>(conv.attrs().integer("pad_value", 0));
+}
+
 // The sum, over the taps of the first spatial axis, of convolutions along the others.
 Value* convBySlices(Builder& b, const Op& op) {
   const Window whole = Window::of(op);
@@ -48,18 +52,21 @@ Value* convBySlices(Builder& b, const Op& op) {
   rest.pads.erase(rest.pads.begin() + whole.rank());
   for (Ints* list : {&rest.taps, &rest.strides, &rest.dilations, &rest.pads})
     list->erase(list->begin());
-  Value* x = padSpatial(b, op.operand(0), whole, 0, 0);
+  Value* x = padSpatial(b, op.operand(0), whole, 0, padValueOf(op));
   Value* weights = op.operand(1);
   const int64_t depth = op.result()->dim(1);
   Shape images(ArrayRef(x->shape()).drop_front()), filters = weights->shape();
   images[0] = x->dim(0) * depth;
   filters.erase(filters.begin() + 2);
+  Attrs attrs = rest.attrs();
+  for (const char* name : {"groups", "pad_value"}) {
+    if (op.attrs().has(name)) attrs.set(name, op.attrs().integer(name));
+  }
   Value* sum = nullptr;
   for (int64_t tap = 0; tap < whole.taps[0]; ++tap) {
     Value* planes = sliceAxis(b, x, 1, tap * whole.dilations[0], depth, whole.strides[0]);
-    Value* y =
-        conv(b, reshape(b, planes, images), reshape(b, sliceAxis(b, weights, 2, tap, 1), filters),
-             rest, op.attrs().integer("groups", 1));
+    Value* filter = reshape(b, sliceAxis(b, weights, 2, tap, 1), filters);
+    Value* y = b.create(ops::Conv, {reshape(b, planes, images), filter}, attrs);
     sum = sum ? elementwise(b, ops::Add, {sum, y}) : y;
   }
   return reshape(b, sum, op.result()->shape());
@@ -71,7 +78,8 @@ Value* convByColumns(Builder& b, const Op& op) {
   const int64_t rank = window.rank(), groups = op.attrs().integer("groups", 1);
   Value *x = op.operand(0), *weights = op.operand(1);
   for (int64_t i = rank - 1; i >= 0; --i) {
-    x = gather(b, padSpatial(b, x, window, i, 0), tapPositions(b, op, window, i), i + 1);
+    x = gather(b, padSpatial(b, x, window, i, padValueOf(op)), tapPositions(b, op, window, i),
+               i + 1);
   }
   Shape split = x->shape();
   split.back() = groups;
@@ -157,7 +165,12 @@ Values lowerUncommonWindow(Builder& b, Op& op, const CodegenOptions& options) {
     return {plusBiasOf(b, op, rank > 2 ? convBySlices(b, op) : convByColumns(b, op))};
   if (op.attrs().word("kind") == "max" && bitsOf(dtype) <= 16) x = cast(b, x, DType::F32);
   if (isInt(x->dtype()) && op.attrs().word("kind") != "max") return {};
-  for (int64_t i = 0; i < rank; ++i) x = poolAxis(b, op, x, i);
+  const Window window = Window::of(op);
+  for (int64_t i = 0; i < rank; ++i) {
+    const bool keepsAxis =
+        window.taps[i] == 1 && window.strides[i] == 1 && x->dim(i + 1) == op.result()->dim(i + 1);
+    if (!keepsAxis) x = poolAxis(b, op, x, i);
+  }
   return {cast(b, x, dtype)};
 }
 

@@ -130,7 +130,7 @@ Plan makeModelPlan(const Graph& graph, const CodegenOptions& options) {
   return plan;
 }
 
-Plan makePlan(const Graph& graph, const CodegenOptions& options) {
+Plan makeRegionPlan(const Graph& graph, const CodegenOptions& options) {
   CodegenOptions own = options;
   own.inRegion = true;
   own.plan = {.leastRam = options.plan.leastRam};

@@ -91,6 +91,6 @@ struct Plan {
 // a kernel, or that says why the RAM limit cannot be met.
 Plan makeModelPlan(const Graph& graph, const CodegenOptions& options);
 // For a region, whose inputs and outputs are parameters and which runs whole on one thread.
-Plan makePlan(const Graph& graph, const CodegenOptions& options);
+Plan makeRegionPlan(const Graph& graph, const CodegenOptions& options);
 
 }  // namespace ingot

@@ -22,15 +22,12 @@ DType castTarget(const Op& op) {
 
 Types inferElementwise(const Op& op) {
   const ScalarFunction& function = *op.def().scalar;
-  Type type{op.operands().back()->dtype(), {}};
+  Type type{op.operands().back()->dtype(), elementwiseShape(op)};
   for (const auto [index, operand] : llvm::enumerate(op.operands())) {
     const DType wanted =
         function.signature == Signature::Select && index == 0 ? DType::Bool : type.dtype;
     require(operand->dtype() == wanted, op.name(), " takes ", wanted, " here, not ",
             operand->type());
-    require(operand->rank() == 0 || type.rank() == 0 || operand->rank() == type.rank(), op.name(),
-            " takes operands of one rank, or of rank 0");
-    type.shape = broadcastShapes(type.shape, operand->shape());
   }
   if (function.signature == Signature::Convert) return {Type{castTarget(op), type.shape}};
   require(isFloat(type.dtype) ? function.onFloats != nullptr : function.onInts != nullptr,
@@ -235,6 +232,16 @@ const OpDef ops::BiasAdd{.name = "bias_add",
                          .evaluate = evaluateBiasAdd};
 
 ArrayRef<const OpDef*> elementwiseOps() { return registered(); }
+
+Shape elementwiseShape(const Op& op) {
+  Shape shape;
+  for (const Value* operand : op.operands()) shape = broadcastShapes(shape, operand->shape());
+  for (const Value* operand : op.operands()) {
+    require(operand->rank() == 0 || operand->rank() == std::ssize(shape), operand->type(),
+            " has neither rank 0 nor the result's rank");
+  }
+  return shape;
+}
 
 Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands) {
   Shape result;

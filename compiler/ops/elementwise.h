@@ -43,6 +43,9 @@ extern const OpDef BiasAdd;
 }  // namespace ops
 
 ArrayRef<const OpDef*> elementwiseOps();
+inline bool isPointwise(const Op& op) { return op.isElementwise() || op.is(ops::BiasAdd); }
+// The shape that all of the op's operands are repeated to; an Error if they do not fit.
+Shape elementwiseShape(const Op& op);
 
 // Broadcasts as NumPy does, by giving lower-rank operands leading axes.
 Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands);

@@ -18,8 +18,6 @@ bool isAllF32(const Op& op) {
   return llvm::all_of(op.operands(), isF32) && llvm::all_of(op.results(), isF32);
 }
 
-bool isPointwise(const Op& op) { return op.isElementwise() || op.is(ops::BiasAdd); }
-
 bool isIntegerLayer(const Op& op) {
   return (op.is(ops::Conv) || op.is(ops::MatMul)) && op.operand(0)->dtype() == DType::I8 &&
          op.operand(1)->constant() && op.operands().back()->constant() &&
@@ -35,8 +33,10 @@ bool canFollowIntegers(const Op& anchor, const Op& op) {
   const auto isOwnResult = [&](const Value* x) {
     return x->producer(ops::Requantize) && x->producer()->operand(0) == anchor.result();
   };
-  return op.is(ops::ScaledAdd) && op.operand(0)->shape() == op.operand(1)->shape() &&
-         llvm::count_if(op.operands(), isOwnResult) == 1;
+  if (!op.is(ops::ScaledAdd) || op.operand(0)->shape() != op.operand(1)->shape()) return false;
+  // With a second use of the result, a second add could follow, which no kernel has.
+  const auto* own = llvm::find_if(op.operands(), isOwnResult);
+  return own != op.operands().end() && (*own)->soleUser();
 }
 
 Types inferFused(const Op& op) {
@@ -82,6 +82,7 @@ bool canAnchor(const Op& op) {
     return (isAllF32(op) || isIntegerLayer(op)) && op.attrs().flag("channels_last") &&
            op.result()->rank() <= 4;
   }
+  if (op.is(ops::GroupNorm)) return isAllF32(op) && op.attrs().flag("channels_last");
   if (op.is(ops::Stft)) return isAllF32(op) && op.attrs().flag("power");
   return ((op.is(ops::MatMul) || op.is(ops::Norm)) && isAllF32(op)) || isIntegerLayer(op);
 }

@@ -313,6 +313,32 @@ Value* gather(Builder& b, Value* x, Value* indices, int64_t axis) {
   return reshape(b, gathered, shape);
 }
 
+Value* skipReshapes(Value* value) {
+  while (const Op* op = value->producer(ops::Reshape)) value = op->operand(0);
+  return value;
+}
+
+std::optional<int64_t> axisAfterReshape(ArrayRef<int64_t> from, int64_t axis,
+                                        ArrayRef<int64_t> to) {
+  for (int64_t i = 0; i < std::ssize(to); ++i) {
+    if (to[i] == from[axis] && product(to.take_front(i)) == product(from.take_front(axis)))
+      return i;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::vector<int64_t>> constantIndices(const Op& gather) {
+  const Tensor* data = gather.operand(1)->constant();
+  if (!data || data->isElided()) return std::nullopt;
+  const int64_t size = gather.operand(0)->dim(gather.attrs().integer("axis"));
+  std::vector<int64_t> indices = data->ints();
+  for (int64_t& index : indices) {
+    if (index < -size || index >= size) return std::nullopt;
+    if (index < 0) index += size;
+  }
+  return indices;
+}
+
 Ints stepsOf(const Op& slice) {
   return slice.attrs().ints("steps", Ints(slice.operand(0)->rank(), 1));
 }

@@ -34,6 +34,11 @@ Value* pad(Builder& b, Value* x, ArrayRef<int64_t> before, ArrayRef<int64_t> aft
 // Takes indices of any rank, as ONNX's Gather does.
 Value* gather(Builder& b, Value* x, Value* indices, int64_t axis);
 
+Value* skipReshapes(Value* value);
+// Which axis of `to` is this axis of `from`, if a reshape leaves it whole.
+std::optional<int64_t> axisAfterReshape(ArrayRef<int64_t> from, int64_t axis, ArrayRef<int64_t> to);
+// The indices of a gather, counted from the start, if they are constant and in range.
+std::optional<std::vector<int64_t>> constantIndices(const Op& gather);
 // A slice's steps, with their default.
 Ints stepsOf(const Op& slice);
 // Where a padded position reads an axis of `size` elements, in mode reflect, edge or wrap.

@@ -13,21 +13,17 @@ void checkKind(const Op& op, ArrayRef<StringRef> kinds) {
           " is one of ", join(kinds));
 }
 
-Ints axesOf(const Op& op) {
-  return op.attrs().has("axis") ? Ints{op.attrs().integer("axis")} : op.attrs().ints("axes");
-}
-
 Shape reducedShape(const Op& op) {
-  Shape shape = op.operand(0)->shape();
-  for (const int64_t axis : axesOf(op)) shape[axis] = 1;
+  auto [shape, axes] = Grouping::of(op);
+  for (const int64_t axis : axes) shape[axis] = 1;
   return shape;
 }
 
 // Visits each set of elements that the op combines, in the order of a reduction's results.
 template <class T, class Visit>
 void forEachGroup(const Op& op, std::vector<T>& values, Visit visit) {
-  const Shape& shape = op.operand(0)->shape();
-  const Ints strides = stridesOf(shape), axes = axesOf(op);
+  const auto [shape, axes] = Grouping::of(op);
+  const Ints strides = stridesOf(shape);
   const std::vector<int64_t> members = stridedOffsets(permute(shape, axes), permute(strides, axes));
   std::vector<T> group(members.size());
   for (const int64_t first : stridedOffsets(reducedShape(op), strides)) {
@@ -130,8 +126,17 @@ Types inferNorm(const Op& op) {
   return inferSameFloats(op);
 }
 
+Types inferGroupNorm(const Op& op) {
+  const Value* x = op.operand(0);
+  const int64_t groups = op.attrs().integer("groups");
+  require(x->rank() >= 3 && x->elements() > 0 && groups > 0 &&
+              x->dim(op.attrs().flag("channels_last") ? -1 : 1) % groups == 0,
+          "the channels of ", x->type(), " do not make ", counted(groups, "group"));
+  return inferSameFloats(op);
+}
+
 Tensors evaluateNorm(const Op& op, ArrayRef<Tensor> operands) {
-  const StringRef kind = op.attrs().word("kind");
+  const StringRef kind = op.attrs().word("kind", "layer");
   const double epsilon = op.attrs().real("epsilon");
   std::vector<double> values = operands[0].doubles();
   forEachGroup(op, values, [&](std::vector<double>& group) {
@@ -174,6 +179,24 @@ const OpDef ops::Norm{
     .axisMap = AxisMap::FirstOperand,
     .infer = inferNorm,
     .evaluate = evaluateNorm};
+
+const OpDef ops::GroupNorm{.name = "group_norm",
+                           .attrs = {{"groups", AttrKind::Int},
+                                     {"epsilon", AttrKind::Real},
+                                     {"channels_last", AttrKind::Int, true}},
+                           .infer = inferGroupNorm,
+                           .evaluate = evaluateNorm};
+
+Grouping Grouping::of(const Op& op) {
+  const Value* x = op.operand(0);
+  const Attrs& attrs = op.attrs();
+  if (!op.is(ops::GroupNorm)) {
+    return {x->shape(), attrs.has("axis") ? Ints{attrs.integer("axis")} : attrs.ints("axes")};
+  }
+  const int64_t batch = x->dim(0), image = x->elements() / batch, groups = attrs.integer("groups");
+  if (!attrs.flag("channels_last")) return {{batch, groups, image / groups}, {2}};
+  return {{batch, image / x->dim(-1), groups, x->dim(-1) / groups}, {1, 3}};
+}
 
 Value* reduce(Builder& b, Value* x, StringRef kind, ArrayRef<int64_t> axes) {
   if (axes.empty()) return x;

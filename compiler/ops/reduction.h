@@ -17,7 +17,18 @@ extern const OpDef Softmax;  // {axis, log?}
 //   rms    x / sqrt(mean(x * x) + epsilon)
 //   l2     x / max(sqrt(sum(x * x)), epsilon)
 extern const OpDef Norm;
+// {groups, epsilon, channels_last?}: a layer norm over each group of neighbouring channels, with
+// all of its pixels. The layouts are a convolution's.
+extern const OpDef GroupNorm;
 }  // namespace ops
+
+// A view of the op's operand, and the axes of it along which the op combines elements.
+struct Grouping {
+  Shape shape;
+  Ints axes;
+
+  static Grouping of(const Op& op);
+};
 
 Value* reduce(Builder& b, Value* x, StringRef kind, ArrayRef<int64_t> axes);
 

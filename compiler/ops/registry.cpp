@@ -24,7 +24,7 @@ ArrayRef<const OpDef*> allOps() {
     const auto add = [&](ArrayRef<const OpDef*> family) { llvm::append_range(defs, family); };
     using namespace ops;
     add({&Conv, &Pool, &Resize, &MatMul, &BiasAdd, &ChannelLookup, &Fused});
-    add({&Reduce, &ArgReduce, &Softmax, &Norm});
+    add({&Reduce, &ArgReduce, &Softmax, &Norm, &GroupNorm});
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
     add({&Dft, &Stft});

@@ -9,6 +9,7 @@
 #include "compiler/ops/window.h"
 #include "passes/quantized/lowering.h"
 #include "passes/rewrite/match.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace ingot::quantized {
 namespace {
@@ -244,7 +245,7 @@ Value* lowerLayer(Builder& b, const Op& op, const Destination& to, Reasons& reas
   Value* result = requantized(b, *layer, bias, to, reasons);
   for (const Step& step : steps) {
     b.origins = step.op->origins;
-    if (result && movesElements(*step.op)) result = reapply(b, *step.op, result);
+    if (result && movesElements(*step.op)) result = rebuildOn(b, *step.op, result);
   }
   return result;
 }

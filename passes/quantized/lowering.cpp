@@ -37,19 +37,4 @@ bool movesElements(const Op& op) {
          op.is(ops::Broadcast) || op.is(ops::DepthToSpace) || op.is(ops::SpaceToDepth);
 }
 
-Value* reapply(Builder& b, const Op& op, Value* first) {
-  Values operands(op.operands());
-  operands[0] = first;
-  return b.create(op.def(), operands, op.attrs());
-}
-
-std::optional<int64_t> axisAfterReshape(ArrayRef<int64_t> from, int64_t axis,
-                                        ArrayRef<int64_t> to) {
-  for (int64_t i = 0; i < std::ssize(to); ++i) {
-    if (to[i] == from[axis] && product(to.take_front(i)) == product(from.take_front(axis)))
-      return i;
-  }
-  return std::nullopt;
-}
-
 }  // namespace ingot::quantized

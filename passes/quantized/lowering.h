@@ -4,6 +4,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "compiler/ops/quantized.h"
+#include "passes/pipeline.h"
 
 namespace ingot::quantized {
 
@@ -46,10 +47,6 @@ std::optional<std::vector<double>> perChannel(const Tensor& tensor, const Shape&
 // Ops that only choose or rearrange elements of their first operand, so that a rising function may
 // be applied before them as well as after.
 bool movesElements(const Op& op);
-// `op` with another first operand.
-Value* reapply(Builder& b, const Op& op, Value* first);
-// Which axis of `to` is this axis of `from`, if a reshape leaves it whole.
-std::optional<int64_t> axisAfterReshape(ArrayRef<int64_t> from, int64_t axis, ArrayRef<int64_t> to);
 
 // Makes activations i8, and moves each dequantize past the ops that only move its elements.
 void sinkDequantizes(Graph& graph);
@@ -68,6 +65,8 @@ Value* lowerToSums(Builder& b, const Op& layer, Reasons& reasons);
 // For a layer on floats: multiplies its result by its weights' scales, so that the kernel can take
 // the weights as the integers they are. Null if they are not i8.
 Value* takeScalesOut(Builder& b, const Op& layer);
+
+void noteFloatOps(const Graph& graph, const Reasons& reasons, Remarks& remarks);
 
 // Drops the channels between integer layers that are constant or that nothing reads, as far as
 // leaves a multiple of `granule`. Gives how many.

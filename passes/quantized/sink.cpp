@@ -5,6 +5,7 @@
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
 #include "passes/quantized/lowering.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace ingot::quantized {
 namespace {
@@ -81,9 +82,10 @@ Value* sinkUniform(Builder& b, const Op& op, const Source& form) {
 // The scale or zero point that goes with the integers once `op` has moved them; null if none does.
 Value* movedParameter(Builder& b, const Op& op, Value* parameter) {
   if (parameter->elements() == 1) return reshape(b, parameter, {});
-  if (op.is(ops::Transpose)) return reapply(b, op, parameter);
+  if (op.is(ops::Transpose)) return rebuildOn(b, op, parameter);
   if (op.is(ops::Gather)) {
-    return parameter->dim(op.attrs().integer("axis")) == 1 ? parameter : reapply(b, op, parameter);
+    return parameter->dim(op.attrs().integer("axis")) == 1 ? parameter
+                                                           : rebuildOn(b, op, parameter);
   }
   if (op.is(ops::Slice)) {
     Ints starts = op.attrs().ints("starts"), sizes = op.attrs().ints("sizes"), steps = stepsOf(op);
@@ -110,7 +112,7 @@ Value* sinkGeneral(Builder& b, const Op& op, const Op& dequantize) {
   Value* scale = movedParameter(b, op, dequantize.operand(1));
   Value* zero = movedParameter(b, op, dequantize.operand(2));
   if (!scale || !zero) return nullptr;
-  return b.create(ops::Dequantize, {reapply(b, op, dequantize.operand(0)), scale, zero});
+  return b.create(ops::Dequantize, {rebuildOn(b, op, dequantize.operand(0)), scale, zero});
 }
 
 Value* sink(Builder& b, const Op& op) {

@@ -1,9 +1,7 @@
 #include "passes/rewrite/match.h"
 
-#include <cmath>
-
+#include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
-#include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
@@ -50,11 +48,6 @@ Op* soleProducer(const Value* value, const OpDef& def) {
   return value->soleUser() ? value->producer(def) : nullptr;
 }
 
-Value* skipReshapes(Value* value) {
-  while (const Op* op = value->producer(ops::Reshape)) value = op->operand(0);
-  return value;
-}
-
 bool sameValue(const Value* a, const Value* b) { return sameWithin(a, b, kLookBack); }
 
 bool approximates(double constant, double exact, DType dtype) {
@@ -78,16 +71,18 @@ std::optional<int64_t> onlyLongAxis(ArrayRef<int64_t> shape) {
   return llvm::find_if(shape, isLong) - shape.begin();
 }
 
-std::optional<std::vector<int64_t>> constantIndices(const Op& gather) {
-  const Tensor* data = dataOf(gather.operand(1));
-  if (!data) return std::nullopt;
-  const int64_t size = gather.operand(0)->dim(gather.attrs().integer("axis"));
-  std::vector<int64_t> indices = data->ints();
-  for (int64_t& index : indices) {
-    if (index < -size || index >= size) return std::nullopt;
-    if (index < 0) index += size;
+std::optional<Clamp> Clamp::of(const Op* op) {
+  if (!op || !op->isElementwise() || !isFloat(op->result()->dtype()) ||
+      op->operand(0)->type() != op->result()->type()) {
+    return std::nullopt;
   }
-  return indices;
+  const auto bound = [&](size_t i) { return scalarOf(op->operand(i)).value_or(NAN); };
+  Clamp clamp{op->operand(0), NAN, NAN};
+  if (op->is(ops::Relu)) clamp = {clamp.x, 0};
+  if (op->is(ops::Max)) clamp = {clamp.x, bound(1)};
+  if (op->is(ops::Min)) clamp = {clamp.x, -HUGE_VAL, bound(1)};
+  if (op->is(ops::Clip)) clamp = {clamp.x, bound(1), bound(2)};
+  return clamp.low <= clamp.high ? std::optional(clamp) : std::nullopt;
 }
 
 }  // namespace ingot

@@ -1,6 +1,8 @@
 // Small questions that rules ask of values.
 #pragma once
 
+#include <cmath>
+
 #include "compiler/ir/graph.h"
 
 namespace ingot {
@@ -14,7 +16,6 @@ bool isWeight(const Value* value);
 
 // The producer if it is of this kind and the value has just one use.
 Op* soleProducer(const Value* value, const OpDef& def);
-Value* skipReshapes(Value* value);
 // Whether they are one value, or are computed alike within a few steps.
 bool sameValue(const Value* a, const Value* b);
 
@@ -25,7 +26,13 @@ bool approximates(double constant, double exact, DType dtype);
 std::optional<int64_t> outputChannelAxis(const Op* op);
 // The only axis that is longer than 1, if there is just one.
 std::optional<int64_t> onlyLongAxis(ArrayRef<int64_t> shape);
-// The indices of a gather, counted from the start, if they are constant and in range.
-std::optional<std::vector<int64_t>> constantIndices(const Op& gather);
+
+// min(max(x, low), high) on floats, as relu, min, max and clip all are.
+struct Clamp {
+  Value* x;
+  double low = -HUGE_VAL, high = HUGE_VAL;
+
+  static std::optional<Clamp> of(const Op* op);
+};
 
 }  // namespace ingot

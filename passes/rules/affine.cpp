@@ -209,6 +209,39 @@ Value* shiftBefore(Op& op, Builder& b) {
   return withBias(b, rebuildOn(b, op, shift->inputWithout(b, op)), bias, layer->channelAxis(), "");
 }
 
+// `value` without a scalar factor that would take a pass over memory of its own; `factor` takes it.
+Value* withoutLoneFactor(Builder& b, Value* value, double& factor, int steps = 3) {
+  const Op* op = value->soleUser() ? value->producer() : nullptr;
+  if (!op || steps == 0) return value;
+  if (op->is(ops::Reshape) || op->is(ops::Transpose)) {
+    Value* inner = withoutLoneFactor(b, op->operand(0), factor, steps - 1);
+    return inner == op->operand(0) ? value : rebuildOn(b, *op, inner);
+  }
+  if (!op->is(ops::Mul) && !op->is(ops::Div)) return value;
+  const double scalar = std::abs(scalarOf(op->operand(1)).value_or(0));
+  const Op* source = op->operand(0)->producer();
+  // A scale far from 1 may be there to keep the sums in range.
+  if (!(scalar > 1e-4 && scalar < 1e4) || op->operand(0)->type() != value->type() ||
+      (source && isPointwise(*source))) {
+    return value;
+  }
+  factor *= std::pow(*scalarOf(op->operand(1)), op->is(ops::Mul) ? 1 : -1);
+  return op->operand(0);
+}
+
+// Attention scales its queries and keys. After their product that is part of the epilogue.
+Value* scalesAfterProduct(Op& op, Builder& b) {
+  if (op.result()->dtype() != DType::F32 || op.operands().size() != 2 ||
+      llvm::any_of(op.operands(), isWeight)) {
+    return nullptr;
+  }
+  double factor = 1;
+  Values operands;
+  for (Value* operand : op.operands()) operands.push_back(withoutLoneFactor(b, operand, factor));
+  if (ArrayRef(operands) == op.operands()) return nullptr;
+  return elementwise(b, ops::Mul, rebuild(b, op, operands), {factor});
+}
+
 }  // namespace
 
 Rules affineRules() {
@@ -224,6 +257,7 @@ Rules affineRules() {
       {&ops::MatMul, scaleBefore, "folded a scale into the weights after it"},
       {&ops::Conv, shiftBefore, "folded a shift into the bias after it"},
       {&ops::MatMul, shiftBefore, "folded a shift into the bias after it"},
+      {&ops::MatMul, scalesAfterProduct, "moved a scale past the product after it"},
   };
   return rules;
 }

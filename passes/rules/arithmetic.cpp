@@ -109,47 +109,28 @@ Value* constantCondition(Op& op, Builder& /*b*/) {
   return condition ? unchanged(op, *condition != 0 ? 1 : 2) : nullptr;
 }
 
-// min(max(x, low), high), as relu, min, max and clip all are.
-struct Clamp {
-  Value* x;
-  double low = -HUGE_VAL, high = HUGE_VAL;
+// The simplest op for it, or null for none.
+const OpDef* spellingOf(const Clamp& clamp) {
+  if (clamp.high != HUGE_VAL) return clamp.low == -HUGE_VAL ? &ops::Min : &ops::Clip;
+  if (clamp.low == -HUGE_VAL) return nullptr;
+  return clamp.low == 0 ? &ops::Relu : &ops::Max;
+}
 
-  static std::optional<Clamp> of(const Op* op) {
-    if (!op || !op->isElementwise() || !isFloat(op->result()->dtype()) || !unchanged(*op)) {
-      return std::nullopt;
-    }
-    const auto bound = [&](size_t i) { return scalarOf(op->operand(i)).value_or(NAN); };
-    Clamp clamp{op->operand(0), NAN, NAN};
-    if (op->is(ops::Relu)) clamp = {clamp.x, 0};
-    if (op->is(ops::Max)) clamp = {clamp.x, bound(1)};
-    if (op->is(ops::Min)) clamp = {clamp.x, -HUGE_VAL, bound(1)};
-    if (op->is(ops::Clip)) clamp = {clamp.x, bound(1), bound(2)};
-    return clamp.low <= clamp.high ? std::optional(clamp) : std::nullopt;
-  }
-
-  // The simplest op for it, or null for none.
-  const OpDef* spelling() const {
-    if (high != HUGE_VAL) return low == -HUGE_VAL ? &ops::Min : &ops::Clip;
-    if (low == -HUGE_VAL) return nullptr;
-    return low == 0 ? &ops::Relu : &ops::Max;
-  }
-
-  Value* build(Builder& b) const {
-    const OpDef* def = spelling();
-    if (!def) return x;
-    if (def == &ops::Relu) return elementwise(b, *def, {x});
-    if (def == &ops::Clip) return elementwise(b, *def, x, {low, high});
-    return elementwise(b, *def, x, {def == &ops::Max ? low : high});
-  }
-};
+Value* buildClamp(Builder& b, const Clamp& clamp) {
+  const OpDef* def = spellingOf(clamp);
+  if (!def) return clamp.x;
+  if (def == &ops::Relu) return elementwise(b, *def, {clamp.x});
+  if (def == &ops::Clip) return elementwise(b, *def, clamp.x, {clamp.low, clamp.high});
+  return elementwise(b, *def, clamp.x, {def == &ops::Max ? clamp.low : clamp.high});
+}
 
 Value* simplestClamp(Op& op, Builder& b) {
   const std::optional<Clamp> outer = Clamp::of(&op);
   if (!outer) return nullptr;
   const auto inner = outer->x->soleUser() ? Clamp::of(outer->x->producer()) : std::nullopt;
-  if (!inner) return outer->spelling() == &op.def() ? nullptr : outer->build(b);
+  if (!inner) return spellingOf(*outer) == &op.def() ? nullptr : buildClamp(b, *outer);
   const auto limited = [&](double bound) { return std::clamp(bound, outer->low, outer->high); };
-  return Clamp{inner->x, limited(inner->low), limited(inner->high)}.build(b);
+  return buildClamp(b, {inner->x, limited(inner->low), limited(inner->high)});
 }
 
 }  // namespace
@@ -166,6 +147,7 @@ Rules arithmeticRules() {
       {nullptr, scalarConstants},
       {&ops::Add, dropNeutral<0>},
       {&ops::Sub, dropNeutral<0>},
+      {&ops::BiasAdd, dropNeutral<0>},
       {&ops::Mul, dropNeutral<1>},
       {&ops::Div, dropNeutral<1>},
       {&ops::Pow, dropNeutral<1>},

@@ -112,6 +112,46 @@ Value* gatherAfter(Op& op, Builder& b) {
   return selectedAtSource(b, op.operand(0), *indices, axis, kMaxSteps);
 }
 
+// A constant with a value for each channel of a depth_to_space's result, for those of its operand.
+Value* forDeepChannels(Builder& b, const Value* constant, int64_t axis, const Op& shuffle) {
+  const int64_t channels = constant->elements(), block = shuffle.attrs().integer("block");
+  const bool channelsInnermost = shuffle.attrs().word("mode") == "dcr";
+  Shape shape = constant->shape();
+  shape[axis] *= block * block;
+  const Tensor tiled = channelsInnermost
+                           ? takeStrided(*dataOf(constant), {block * block, channels}, {0, 1})
+                           : takeStrided(*dataOf(constant), {channels, block * block}, {1, 0});
+  return b.constant(tiled.reshaped(shape), constant->name());
+}
+
+// A batch norm or an activation after a transposed convolution, or after a pixel shuffle, can then
+// join the convolution.
+Value* hoistAboveShuffle(Op& op, Builder& b) {
+  if (!isPointwise(op) || op.operand(0)->type() != op.result()->type()) return nullptr;
+  const Op* crop = soleProducer(op.operand(0), ops::Slice);
+  const Op* shuffle = soleProducer((crop ? crop : &op)->operand(0), ops::DepthToSpace);
+  if (!shuffle || !isFloat(op.result()->dtype()) || !shuffle->operand(0)->soleUser())
+    return nullptr;
+  const int64_t axis = shuffle->attrs().flag("channels_last") ? 3 : 1;
+  if (op.result()->dim(axis) != shuffle->result()->dim(axis) ||
+      (crop && stepsOf(*crop)[axis] != 1) || op.attrs().integer("axis", axis) != axis) {
+    return nullptr;
+  }
+  Values operands{shuffle->operand(0)};
+  for (Value* operand : op.operands().drop_front()) {
+    if (!dataOf(operand)) return nullptr;
+    if (op.is(ops::BiasAdd)) {
+      operand = forDeepChannels(b, operand, 0, *shuffle);
+    } else if (operand->elements() != 1) {
+      if (onlyLongAxis(operand->shape()) != axis) return nullptr;
+      operand = forDeepChannels(b, operand, axis, *shuffle);
+    }
+    operands.push_back(operand);
+  }
+  Value* wide = rebuildOn(b, *shuffle, rebuild(b, op, operands));
+  return crop ? rebuildOn(b, *crop, wide) : wide;
+}
+
 }  // namespace
 
 Rules channelOrderRules() {
@@ -120,6 +160,7 @@ Rules channelOrderRules() {
       {&ops::Conv, gatherBefore, "folded an order of channels into the weights after it"},
       {&ops::MatMul, gatherBefore, "folded an order of channels into the weights after it"},
       {&ops::MatMul, transposeBefore, "folded a transpose into the weights after it"},
+      {nullptr, hoistAboveShuffle},
   };
   return rules;
 }

@@ -33,9 +33,13 @@ const Op* anchorOf(const Value* value, int steps) {
 // A use by anything else, as a residual stream has, ends the epilogue there.
 bool onlyFeedsEpilogue(const Value* value, const Op& anchor) {
   constexpr size_t kMaxUsers = 8;
-  return value->users().size() <= kMaxUsers && llvm::all_of(value->users(), [&](const Op* user) {
-           return user->is(ops::Reshape) || canFollow(&anchor, *user);
-         });
+  const auto allUsers = [](const Value* x, const auto& holds) {
+    return x->users().size() <= kMaxUsers && llvm::all_of(x->users(), holds);
+  };
+  const auto follows = [&](const Op* user) { return canFollow(&anchor, *user); };
+  return allUsers(value, [&](const Op* user) {
+    return user->is(ops::Reshape) ? allUsers(user->result(), follows) : follows(user);
+  });
 }
 
 // The shape in which an operand, broadcast against `from`, is broadcast alike against `to`.

@@ -112,6 +112,33 @@ Value* flattenConcat(Op& op, Builder& b) {
   return ArrayRef(parts) == op.operands() ? nullptr : rebuild(b, op, parts);
 }
 
+// One slice for two that lie side by side in their source, or null.
+Value* joinedSlices(Builder& b, const Value* first, const Value* second, int64_t axis) {
+  const Op *left = first->producer(ops::Slice), *right = second->producer(ops::Slice);
+  if (!left || !right || left->operand(0) != right->operand(0) || left->attrs().has("steps") ||
+      right->attrs().has("steps")) {
+    return nullptr;
+  }
+  Ints next = left->attrs().ints("starts"), sizes = first->shape();
+  next[axis] += first->dim(axis);
+  if (next != right->attrs().ints("starts")) return nullptr;
+  sizes[axis] += second->dim(axis);
+  return slice(b, left->operand(0), left->attrs().ints("starts"), sizes);
+}
+
+// A tensor that is split and joined again can then be computed in its place in the result.
+Value* rejoinSlices(Op& op, Builder& b) {
+  if (op.result()->elements() == 0) return nullptr;
+  const int64_t axis = op.attrs().integer("axis");
+  Values parts;
+  for (Value* part : op.operands()) {
+    Value* joined = parts.empty() ? nullptr : joinedSlices(b, parts.back(), part, axis);
+    if (joined) parts.pop_back();
+    parts.push_back(joined ? joined : part);
+  }
+  return parts.size() == op.operands().size() ? nullptr : concat(b, parts, axis);
+}
+
 }  // namespace
 
 Rules movementRules() {
@@ -122,6 +149,7 @@ Rules movementRules() {
       {&ops::Slice, dropWholeSlice},        {&ops::Slice, mergeSlices},
       {&ops::Slice, sliceOfOnePart},        {&ops::Pad, dropIfSameShape},
       {&ops::Gather, contiguousGather},     {&ops::Concat, flattenConcat},
+      {&ops::Concat, rejoinSlices},
   };
   return rules;
 }

@@ -163,11 +163,38 @@ Value* centerFirst(Op& op, Builder& b) {
   return nullptr;
 }
 
+// A layer norm over all but the batch and one more axis, which a reshape has cut from the channels.
+Value* raiseGroupNorm(Op& op, Builder& b) {
+  const Value* split = op.operand(0);
+  Value* x = skipReshapes(op.operand(0));
+  if (op.attrs().word("kind") != "layer" || x == split || x->rank() < 3 || x->elements() == 0) {
+    return nullptr;
+  }
+  Ints kept = iota(split->rank());
+  llvm::erase_if(kept,
+                 [&](int64_t axis) { return llvm::is_contained(op.attrs().ints("axes"), axis); });
+  if (kept.size() != 2 || kept[0] != 0 || split->dim(0) != x->dim(0)) return nullptr;
+  const int64_t groups = split->dim(kept[1]);
+  // One group that is not flattened is a layer norm, whose epilogue may vary along all its axes.
+  if (groups == 1 && split->rank() > 3) return nullptr;
+  const int64_t before = product(ArrayRef(split->shape()).take_front(kept[1]));
+  for (const int64_t axis : {int64_t{1}, x->rank() - 1}) {
+    const bool cutsChannels = before == product(ArrayRef(x->shape()).take_front(axis)) &&
+                              x->dim(axis) % groups == 0 && x->dim(axis) > groups;
+    if (!cutsChannels || x->elements() == x->dim(0) * x->dim(axis)) continue;
+    Attrs attrs{{"groups", groups}, {"epsilon", op.attrs().real("epsilon")}};
+    if (axis > 1) attrs.set("channels_last", int64_t{1});
+    return reshape(b, b.create(ops::GroupNorm, x, attrs), split->shape());
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Rules normRules() {
   static const Rule rules[] = {
       {&ops::Add, centerFirst},
+      {&ops::Norm, raiseGroupNorm, "raised group norm"},
       {&ops::Mul, raiseNorm<NormKind::Layer>, "raised layer norm"},
       {&ops::Div, raiseNorm<NormKind::Layer>, "raised layer norm"},
       {&ops::Mul, raiseNorm<NormKind::Rms>, "raised RMS norm"},

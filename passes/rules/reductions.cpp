@@ -1,4 +1,5 @@
 #include "compiler/ops/elementwise.h"
+#include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 #include "passes/rewrite/algebra.h"

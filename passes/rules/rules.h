@@ -28,7 +28,7 @@ Rules byteTableRules();
 Rules affineRules();
 // Folds pads into convolutions and pools.
 Rules paddingRules();
-// Folds a reordering of channels into the weights before or after it.
+// Folds a reordering of channels into the weights before or after it, or moves ops across it.
 Rules channelOrderRules();
 
 // Makes a bias its kernel's operand, and moves reshapes out from between a kernel and its epilogue.

@@ -106,6 +106,31 @@ def softmax_or_norm(g):
     return with_epilogue(g, y)
 
 
+def group_norm(g):
+    groups, size, last = g.pick(1, 2, 5), g.pick(1, 3, 8, 11), g.pick(1, 1, 1, 0)
+    pixels = [g.pick(1, 4, 13) for _ in range(g.between(1, 2))]
+    shape = [*pixels, groups * size] if last else [groups * size, *pixels]
+    x = g.op("exp", g.input(g.between(1, 2), *shape))
+    return with_epilogue(g, g.op("group_norm", x, groups=groups, epsilon=0.01, channels_last=last))
+
+
+def padded_integer_conv(g):
+    """Of a rank, or with weights, that the integer kernels do not take."""
+    sizes = [3] * g.pick(2, 3, 3)
+    x, weights = g.input(1, *sizes, 2, dtype="i8"), g.input(3, 2, *[2] * len(sizes), dtype="i8")
+    attrs = {"pads": [1] * len(sizes) + [0] * len(sizes), "pad_value": -7, "channels_last": 1}
+    return g.op("conv", x, weights, shape=[1, *sizes, 3], dtype="i32", attrs=attrs)
+
+
+def upsampling(g):
+    x = g.input(*[g.pick(1, 2, 3, 9) for _ in range(4)], dtype=g.pick("f32", "i8"))
+    for axis in g.rng.permutation(4)[: g.between(2, 3)].tolist():
+        indices = np.arange(x.shape[axis]).repeat(g.between(2, 3))
+        shape = [len(indices) if i == axis else n for i, n in enumerate(x.shape)]
+        x = g.op("gather", x, g.constant(indices, "i64"), shape=shape, axis=axis)
+    return x
+
+
 def moved(g, x):
     rank = len(x.shape)
     axis = g.between(0, rank - 1)
@@ -166,6 +191,9 @@ CASES = {
     matmul: 24,
     reduction: 30,
     softmax_or_norm: 20,
+    group_norm: 10,
+    upsampling: 6,
+    padded_integer_conv: 3,
     movements: 40,
     resize: 6,
 }

@@ -111,6 +111,23 @@ def onnx_meaning(model, inputs):
     return ort.InferenceSession(str(model), options).run(None, inputs)
 
 
+def cut_into_layers(model, inputs, scratch):
+    """Makes each quantized activation an output, and feeds its readers ONNX Runtime's value."""
+    graph = model.graph
+    names = [n.output[0] for n in graph.node if n.op_type.startswith(("QuantizeL", "QLinear"))]
+    del graph.output[:]
+    graph.output.extend(onnx.helper.make_empty_tensor_value_info(name) for name in names)
+    onnx.save(model, scratch / "layers.onnx")
+    values = onnx_meaning(scratch / "layers.onnx", inputs)
+    for name, x in zip(names, values, strict=True):
+        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
+        graph.input.append(onnx.helper.make_tensor_value_info(name + "/fed", dtype, x.shape))
+    for node in graph.node:
+        node.input[:] = [name + "/fed" if name in names else name for name in node.input]
+    onnx.save(model, scratch / "layers.onnx")
+    return names, values
+
+
 def save_data(folder, inputs, outputs):
     data = folder / "test_data_set_0"
     data.mkdir(exist_ok=True)

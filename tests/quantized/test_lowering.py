@@ -7,7 +7,13 @@ import onnx
 import pytest
 
 from tests.quantized.layers import FAMILIES
-from tests.quantized.networks import Network, assert_within_one_step, onnx_meaning
+from tests.quantized.networks import (
+    Network,
+    assert_within_one_step,
+    cut_into_layers,
+    onnx_meaning,
+    save_data,
+)
 from tests.support import evaluate, ingot, numbered, read_tensor, shared
 
 
@@ -35,6 +41,28 @@ def test_residual_add_fuses_and_keeps_its_rounding(tmp_path):
     net.output(net.node("Add", net.quantize(net.conv(x, 8, 8, [1, 1])), x))
     text = ingot("opt", net.save(tmp_path), "--passes", "all").stdout
     assert re.search(r"region.*\n.*= conv\(.*\n.*= requantize\(.*\n.*= scaled_add\(", text)
+
+
+def test_a_layer_whose_result_is_added_twice_keeps_both_adds(tmp_path):
+    net = Network()
+    x = net.input(1, 8, 4, 4)
+    y = net.quantize(net.conv(x, 8, 8, [1, 1]), 0.03)
+    net.output(net.node("Add", net.quantize(net.node("Add", y, x), 0.05), y), 0.08)
+    save_data(tmp_path, net.inputs.values(), onnx_meaning(net.save(tmp_path), net.inputs))
+    ingot("verify", tmp_path, "--tolerance", 0.01)
+
+
+def test_a_channel_shuffle_with_a_quantize_at_each_step_goes_into_the_weights(tmp_path):
+    net = Network()
+    x = net.quantize(net.conv(net.input(1, 4, 3, 5), 4, 8, [1, 1]), 0.03, 0)
+    x = net.quantize(net.node("Reshape", x, net.constant([1, 2, 4, 3, 5])), 0.03, 0)
+    x = net.quantize(net.node("Transpose", x, perm=[0, 2, 1, 3, 4]), 0.03, 0)
+    x = net.quantize(net.node("Reshape", x, net.constant([1, 8, 3, 5])), 0.03, 0)
+    net.output(net.conv(x, 8, 8, [1, 1]), 0.05)
+    model = net.save(tmp_path)
+    text = ingot("opt", model, "--passes", "all").stdout
+    assert text.count("= transpose(") == 2 and "reshape" not in text and "gather" not in text
+    assert_within_one_step(net.outputs, lowered(net, tmp_path), onnx_meaning(model, net.inputs))
 
 
 def test_what_stays_float_is_named_with_its_reason(tmp_path):
@@ -90,23 +118,6 @@ def test_dropping_dead_channels_changes_no_byte(seed, tmp_path):
     result = lowered(net, tmp_path)[-1]
     assert len(np.unique(result)) > 8
     np.testing.assert_array_equal(result, lowered(whole, tmp_path / "whole")[-1])
-
-
-def cut_into_layers(model, inputs, scratch):
-    """Makes each quantized activation an output, and feeds its readers ONNX Runtime's value."""
-    graph = model.graph
-    names = [n.output[0] for n in graph.node if n.op_type.startswith(("QuantizeL", "QLinear"))]
-    del graph.output[:]
-    graph.output.extend(onnx.helper.make_empty_tensor_value_info(name) for name in names)
-    onnx.save(model, scratch / "layers.onnx")
-    values = onnx_meaning(scratch / "layers.onnx", inputs)
-    for name, x in zip(names, values, strict=True):
-        dtype = onnx.helper.np_dtype_to_tensor_dtype(x.dtype)
-        graph.input.append(onnx.helper.make_tensor_value_info(name + "/fed", dtype, x.shape))
-    for node in graph.node:
-        node.input[:] = [name + "/fed" if name in names else name for name in node.input]
-    onnx.save(model, scratch / "layers.onnx")
-    return names, values
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,7 @@ def test_dynamic_quantization_multiplies_integers(tmp_path):
     lines = ingot("opt", model, "--passes", "all").stdout.splitlines()
     products = [line for line in lines if "= conv(" in line or "= matmul(" in line]
     assert len(products) == 3 and all(": i32[" in line for line in products)
+    assert not any("= lookup(" in line for line in lines)
     verify(tmp_path, 1e-3)
 
 

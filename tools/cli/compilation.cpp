@@ -123,7 +123,7 @@ GeneratedCode Compilation::run(Graph& graph, StringRef modelPath, const Console&
   const Progress progress(console, "planning");
   codegen.target = passes.target();
   Remarks remarks;
-  GeneratedCode code = inFile(modelPath, [&] { return generateCode(graph, codegen, remarks); });
+  GeneratedCode code = inFile(modelPath, [&] { return generateCode(graph, codegen); });
   console.flush(remarks);
   return code;
 }

@@ -96,14 +96,17 @@ struct DynamicBytes {
   Expr values, scale, zero;
 };
 
+// It is made as i8, which the products take, so that the recenterings on both sides cancel.
 DynamicBytes dynamicallyQuantized(Expr x) {
+  Builder& b = x.builder();
   const auto extreme = [&](StringRef kind) {
-    return reshaped(reduced(flattened(x), kind, {0}), {});
+    return reshaped(reduced(x, kind, iota(x->rank())), {});
   };
+  const auto asUnsigned = [&](Expr y) { return y.with(recenter(b, y, DType::U8)); };
   const Expr low = extreme("min").min(x.like(0)), range = extreme("max").max(x.like(0)) - low;
   const Expr scale = range.equals(x.like(0)).select(x.like(1), range) / 255;
-  const Expr zero = quantized(-low, scale, x.builder().scalar(DType::U8, 0));
-  return {quantized(x, scale, zero), scale, zero};
+  const Expr zero = quantized(-low, scale, b.scalar(DType::I8, -128));
+  return {asUnsigned(quantized(x, scale, zero)), scale, asUnsigned(zero)};
 }
 
 Items dynamicQuantizeLinear(Node& n) {

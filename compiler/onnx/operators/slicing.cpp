@@ -38,18 +38,12 @@ Cut cutOf(int64_t start, int64_t end, int64_t step, int64_t extent) {
   return {start, size, size == 1 ? 1 : step};
 }
 
-Value* beforeReshapes(Value* x) {
-  while (const Op* op = x->producer(ops::Reshape)) x = op->operand(0);
-  return x;
-}
-
 // The constant that a run-time end exceeds its start by, as in x[i : i + 4]; 0 if there is none.
 int64_t fixedLength(Value* start, Value* end) {
-  const Op* sum = beforeReshapes(end)->producer(ops::Add);
+  const Op* sum = skipReshapes(end)->producer(ops::Add);
   for (int side = 0; sum && end->elements() == 1 && side < 2; ++side) {
     const Tensor* length = sum->operand(1 - side)->constant();
-    if (length && beforeReshapes(sum->operand(side)) == beforeReshapes(start))
-      return length->intAt(0);
+    if (length && skipReshapes(sum->operand(side)) == skipReshapes(start)) return length->intAt(0);
   }
   return 0;
 }

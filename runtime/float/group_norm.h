@@ -1,0 +1,65 @@
+// Normalizes each group of neighbouring channels of [images, Pixels, Channels]. It may run in
+// place.
+#pragma once
+
+#include "math.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Gives each channel the mean of term(Int<lanes>, pixel, channel) over its group.
+template <int Pixels, int Channels, int GroupSize, class Term>
+INGOT_INLINE void groupMeans(float* means, Term term) {
+  // Short runs stay in the cache from one block of channels to the next, and keep sums accurate.
+  constexpr int kRun = 64;
+  for (int begin = 0; begin < Pixels; begin += kRun) {
+    const int end = lesser(begin + kRun, Pixels);
+    forEachBlock<Channels>([&](auto n, int channel) INGOT_LAMBDA {
+      Vec sum = splat(0);
+      for (int pixel = begin; pixel < end; ++pixel) sum = add(sum, term(n, pixel, channel));
+      if (begin > 0) sum = add(sum, load(n, means + channel));
+      store<decltype(n)::kValue>(means + channel, sum);
+    });
+  }
+  for (float* group = means; group < means + Channels; group += GroupSize) {
+    float sum = 0;
+    for (int i = 0; i < GroupSize; ++i) sum += read(group + i);
+    const float mean = sum / static_cast<float>(Pixels * GroupSize);
+    for (int i = 0; i < GroupSize; ++i) write(group + i, mean);
+  }
+}
+
+// The scratch holds two floats for each channel.
+template <int Pixels, int Channels, int GroupSize, class Output>
+INGOT_KERNEL void groupNorm(const float* in, float epsilon, float* scratch, Output output,
+                            Range images) {
+  float* const means = scratch;
+  float* const scales = scratch + Channels;
+  for (int image = images.begin; image < images.end; ++image) {
+    const auto get = [&](auto n, int pixel, int channel) INGOT_LAMBDA {
+      return load(n, in + (ptrdiff_t{image} * Pixels + pixel) * Channels + channel);
+    };
+    const auto centred = [&](auto n, int pixel, int channel) INGOT_LAMBDA {
+      return sub(get(n, pixel, channel), load(n, means + channel));
+    };
+    groupMeans<Pixels, Channels, GroupSize>(means, get);
+    groupMeans<Pixels, Channels, GroupSize>(scales,
+                                            [&](auto n, int pixel, int channel) INGOT_LAMBDA {
+                                              const Vec x = centred(n, pixel, channel);
+                                              return mul(x, x);
+                                            });
+    forEachBlock<Channels>([&](auto n, int channel) INGOT_LAMBDA {
+      const Vec variance = add(load(n, scales + channel), splat(epsilon));
+      store<decltype(n)::kValue>(scales + channel, reciprocal(sqrt(variance)));
+    });
+    for (int pixel = 0; pixel < Pixels; ++pixel) {
+      forEachBlock<Channels>([&](auto n, int channel) INGOT_LAMBDA {
+        output(n, image * Pixels + pixel, channel,
+               mul(centred(n, pixel, channel), load(n, scales + channel)));
+      });
+    }
+  }
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
