@@ -20,6 +20,9 @@ struct Split {
   int64_t tilePixels = 1;  // A range that is not a multiple of this runs less efficiently.
   int64_t blocks = 1;
   bool divisible = true;  // Otherwise one call must take the whole of both.
+  // Cycles for getting all the input ready, which each range of blocks spends again, and all the
+  // weights, which each range of pixels does.
+  double inputCycles = 0, weightCycles = 0;
 };
 
 // A kernel that can run a few rows at a time, on tensors [1, rows, ..., channels] that may be ring

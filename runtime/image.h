@@ -27,6 +27,18 @@ struct Image {
     return data + offset(index);
   }
 
+  // Where a row is kept, and from that, where the one Step further down is.
+  static INGOT_INLINE int wrapRow(int y) { return wrap<RingRows>(y); }
+  template <int Step>
+  static INGOT_INLINE int rowBelow(int kept) {
+    if constexpr (kRing) {
+      const int below = kept + Step % RingRows;
+      return below < RingRows ? below : below - RingRows;
+    } else {
+      return kept + Step;
+    }
+  }
+
   static INGOT_INLINE ptrdiff_t offset(int pixel) {
     return ptrdiff_t{wrap<RingRows * Width>(pixel)} * kPixelStride;
   }

@@ -47,7 +47,7 @@ struct FloatConv {
     const Value* input = layer.input();
     const ProductOperands operands{e.image(input, geometry.x.in),
                                    input->dim(-1) == 1 ? 1 : e.strides(input).back(),
-                                   packs ? 0 : layer.output()->dim(-1)};
+                                   packs ? 0 : layer.output()->dim(-1), e.wrapsAround(input)};
     const std::string weights = emitWeights(e);
     e.include("float/conv.h");
     const Members members =
@@ -56,10 +56,12 @@ struct FloatConv {
            {e.pointer(input), weights, epilogue.emit(e, lastAxis()), e.pixels(), e.blocks()});
   }
 
-  Split split() const {
+  Split split(const Target& target) const {
     return {.pixels = shape.pixels,
             .tilePixels = tile.pixels,
-            .blocks = shape.groups * divideUp(shape.channels, tile.channels)};
+            .blocks = shape.groups * divideUp(shape.channels, tile.channels),
+            .inputCycles = streamingCycles(layer.input()->type().bytes(), 1, target),
+            .weightCycles = streamingCycles(layer.input(1)->type().bytes(), 1, target)};
   }
 };
 
@@ -81,7 +83,7 @@ void addConvKernels(const Layer& layer, const CodegenOptions& options, Kernels& 
                   .cost = tile.cycles + epilogue.cost(options.target) +
                           streamingCycles(weights->type().bytes(), 1, options.target),
                   .scratchBytes = packs ? 0 : weights->type().bytes(),
-                  .split = conv.split(),
+                  .split = conv.split(options.target),
                   .rows = packs ? geometry.rowAccess() : std::nullopt,
                   .inPlace = epilogue.inPlace()};
     kernel.split.divisible = packs;

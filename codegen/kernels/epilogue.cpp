@@ -50,15 +50,22 @@ class EpilogueWriter {
 
   static std::string memberName(size_t index) { return index == 0 ? "out" : str("in", index - 1); }
 
+  // A ring's pixels are counted from the start of the lap, where a call keeps to one.
+  bool hasLap(const Value* value) const { return e_.ringPixels(value) && !e_.wrapsAround(value); }
+
+  std::string rowOf(size_t index) const {
+    const Value* value = epilogue_.operands_[index].value;
+    if (hasLap(value)) return str("(row - ", memberName(index), "Lap)");
+    return e_.ringPixels(value) ? str("digit<1, ", e_.ringPixels(value), ">(row)") : "row";
+  }
+
   // The pointer to the operand's first element in this call, and its stride along the columns.
   std::pair<std::string, int64_t> locate(size_t index) {
     const EpilogueOperand& operand = epilogue_.operands_[index];
     const Shape& shape = layer_.output()->shape();
     const Ints strides = operand.stridesAlong(shape, e_.strides(operand.value));
     const int64_t step = columnStride(shape, strides, firstColumn_).value();
-    const int64_t ring = e_.ringPixels(operand.value);
-    const std::string row = offsetExpression(ring ? str("digit<1, ", ring, ">(row)") : "row",
-                                             ArrayRef(shape).take_front(firstColumn_),
+    const std::string row = offsetExpression(rowOf(index), ArrayRef(shape).take_front(firstColumn_),
                                              ArrayRef(strides).take_front(firstColumn_));
     std::string pointer = memberName(index);
     if (row != "0") pointer += str(" + ptrdiff_t{", row, "}");
@@ -81,7 +88,10 @@ class EpilogueWriter {
     if (const auto known = loaded_.find(index); known != loaded_.end()) return known->second;
     const auto [pointer, step] = locate(index);
     std::string load = str("read(", pointer, ")");
-    if (vectors_) {
+    if (vectors_ && value->dtype() == DType::F16) {
+      e_.include("float/halves.h");
+      load = str("loadHalves<N, ", step, ">(", pointer, ")");
+    } else if (vectors_) {
       load = step == 0 ? str("splat(", load, ")")
                        : str("load<N", step == 1 ? "" : str(", ", step), ">(", pointer, ")");
     }
@@ -113,6 +123,10 @@ class EpilogueWriter {
       members.line(str(index == 0 ? "" : "const ", cTypeOf(operand.value->dtype()), "* ",
                        memberName(index), ";"));
       pointers.push_back(e_.pointer(operand.value));
+      if (!hasLap(operand.value)) continue;
+      members.line(str("int ", memberName(index), "Lap;"));
+      pointers.push_back(
+          str(instance("lapOf", e_.ringPixels(operand.value)), "(", e_.pixels(), ")"));
     }
     members.line("template <int N>")
         .line(str("INGOT_INLINE void operator()(Int<N>, int", usesRow_ ? " row" : "", ", int",
@@ -143,7 +157,8 @@ Ints EpilogueOperand::stridesAlong(const Shape& shape, ArrayRef<int64_t> own) co
 Epilogue::Epilogue(const Layer& layer, const Value* bias)
     : layer_(layer), bias_(bias), operands_{{layer.output()}} {
   const auto add = [&](EpilogueOperand operand) {
-    vectorized_ &= operand.value->dtype() == DType::F32;
+    const DType dtype = operand.value->dtype();
+    vectorized_ &= dtype == DType::F32 || (dtype == DType::F16 && !operand.value->splat());
     if (!operand.value->splat() && !llvm::is_contained(operands_, operand)) {
       operands_.push_back(operand);
     }

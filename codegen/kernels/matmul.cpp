@@ -43,7 +43,9 @@ struct FloatMatMul {
   std::string batchOffset(Emitter& e, StringRef name, const Value* operand) const {
     Ints strides = e.strides(operand);
     for (auto [stride, size] : llvm::zip(strides, operand->shape())) stride *= size != 1;
-    const std::string offset = offsetExpression("i", ArrayRef(layer.output()->shape()).drop_back(2),
+    const int64_t kept = e.ringPixels(operand) / operand->dim(-2);
+    const std::string offset = offsetExpression(kept ? str("digit<1, ", kept, ">(i)") : "i",
+                                                ArrayRef(layer.output()->shape()).drop_back(2),
                                                 ArrayRef(strides).drop_back(2));
     return str("static constexpr int ", name, "(int", offset == "0" ? "" : " i", ") { return ",
                offset, "; }");
@@ -53,10 +55,11 @@ struct FloatMatMul {
     const Value *left = layer.input(0), *right = layer.input(1), *bias = layer.input(2);
     const Ints leftStrides = e.strides(left);
     const Geometry geometry{.x = {shape.pixels, shape.pixels}};
-    const int64_t ring = e.ringPixels(left);
+    const int64_t ring = batched ? 0 : e.ringPixels(left);
     const ProductOperands operands{
         instance("Image", 1, *rowStride(leftStrides), ring), leftStrides.back(),
-        packs ? 0 : std::max<int64_t>(e.strides(right)[right->rank() - 2], 1)};
+        packs ? 0 : std::max<int64_t>(e.strides(right)[right->rank() - 2], 1),
+        ring && e.wrapsAround(left)};
     const int64_t tail = batched ? shape.pixels % tile.pixels : e.tailOf(tile.pixels);
     Members members = productMembers(geometry, shape, tile, operands, tail, e.target());
     if (batched) members.line(batchOffset(e, "left", left)).line(batchOffset(e, "right", right));
@@ -84,13 +87,18 @@ void addMatMulKernels(const Layer& layer, const CodegenOptions& options, Kernels
   const int64_t batch = rows / shape.pixels;
   const Tile tile = chooseTile(shape, options.target);
   const FloatMatMul matmul{layer, batched, packs, shape, tile, epilogue};
-  Kernel kernel{.name = str("matmul ", tile.pixels, "x", tile.channels),
-                .cost = tile.cycles * static_cast<double>(batch) + epilogue.cost(options.target),
-                .split = {.pixels = batched ? batch : rows,
-                          .tilePixels = batched ? 1 : tile.pixels,
-                          .blocks = divideUp(shape.channels, tile.channels)},
-                .inPlace = epilogue.inPlace()};
-  if (packs && epilogue.worksByRows()) kernel.rows = RowAccess{};
+  Kernel kernel{
+      .name = str("matmul ", tile.pixels, "x", tile.channels),
+      .cost = tile.cycles * static_cast<double>(batch) + epilogue.cost(options.target),
+      .split = {.pixels = batched ? batch : rows,
+                .tilePixels = batched ? 1 : tile.pixels,
+                .blocks = divideUp(shape.channels, tile.channels),
+                .inputCycles = streamingCycles(layer.input()->type().bytes(), 1, options.target),
+                .weightCycles =
+                    batched ? 0 : streamingCycles(right->type().bytes(), 1, options.target)},
+      .inPlace = epilogue.inPlace()};
+  // The rows of a batch are whole matrices: attention then runs head by head.
+  if ((packs || batched) && epilogue.worksByRows()) kernel.rows = RowAccess{};
   kernel.accepts = [matmul](const Value* value, ArrayRef<int64_t> strides) {
     return matmul.accepts(value, strides);
   };

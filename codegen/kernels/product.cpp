@@ -174,6 +174,7 @@ Members productMembers(const Geometry& geometry, const ProductShape& shape, cons
       .constant("kOutChannels", shape.channels)
       .constant("kChannelStride", operands.channelStride)
       .constant("kWeightStride", operands.weightStride)
+      .flag("kWraps", operands.wraps)
       .constant("kTilePixels", tile.pixels)
       .constant("kTailPixels", tail)
       .constant("kTileChannels", tile.channels)

@@ -52,6 +52,7 @@ struct ProductOperands {
   std::string image;  // The input's Image type.
   int64_t channelStride = 1;
   int64_t weightStride = 0;  // 0 for packed weights.
+  bool wraps = false;        // Whether a tile may run over the end of the input's ring.
 };
 
 // The members that runtime/float/conv.h takes.

@@ -93,6 +93,18 @@ int64_t axisOfLast(const Shape& shape, int64_t columns) {
   return axis;
 }
 
+// Along the last axis, each of the tensor's pixels is swept on its own.
+std::optional<RowAccess> rowAccessOf(const Layer& layer, const AxisSplit& split) {
+  const Value* input = layer.input();
+  if (input->rank() < 3 || split.inner != 1 || split.size != input->dim(-1)) return std::nullopt;
+  return RowAccess{};
+}
+
+// An Image with a pixel for each outer position.
+std::string outersOf(const Emitter& e, const Value* value, const AxisSplit& split) {
+  return instance("Image", 1, split.size * split.inner, e.ringPixels(value));
+}
+
 }  // namespace
 
 void addReduceKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
@@ -115,11 +127,14 @@ void addSoftmaxKernels(const Layer& layer, const CodegenOptions& options, Kernel
   kernels.push_back({.name = "softmax",
                      .cost = sweepCost(layer, 12, options.target.lanes),
                      .split = {.pixels = split.outer},
+                     .rows = rowAccessOf(layer, split),
                      .inPlace = {layer.input()},
                      .emit = [=](Emitter& e) {
                        e.include("float/softmax.h");
                        e.call(instance("softmax", split.size, split.inner,
-                                       boolText(layer.anchor->attrs().flag("log"))),
+                                       boolText(layer.anchor->attrs().flag("log")),
+                                       outersOf(e, layer.input(), split),
+                                       outersOf(e, layer.output(), split)),
                               {e.pointer(layer.input()), e.pointer(layer.output()), e.pixels()});
                      }});
 }
@@ -135,6 +150,7 @@ void addNormKernels(const Layer& layer, const CodegenOptions& options, Kernels& 
   Kernel kernel{.name = "norm",
                 .cost = sweepCost(layer, 3, options.target.lanes) + epilogue.cost(options.target),
                 .split = {.pixels = split->outer},
+                .rows = rowAccessOf(layer, *split),
                 .inPlace = {layer.input()}};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     return value != layer.input() && epilogue.accepts(value, strides, firstColumn);
@@ -146,7 +162,7 @@ void addNormKernels(const Layer& layer, const CodegenOptions& options, Kernels& 
                            .Case("rms", "Norm::kRms")
                            .Default("Norm::kL2");
     e.include("float/norm.h");
-    e.call(instance("norm", kind, split->size, split->inner),
+    e.call(instance("norm", kind, split->size, split->inner, outersOf(e, layer.input(), *split)),
            {e.pointer(layer.input()), floatLiteral(static_cast<float>(attrs.real("epsilon"))),
             epilogue.emit(e, firstColumn), e.pixels()});
   };

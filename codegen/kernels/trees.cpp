@@ -20,8 +20,9 @@ void addTreeKernels(const Layer& layer, const CodegenOptions&, Kernels& kernels)
     const auto table = [&](ArrayRef<int64_t> numbers) {
       return e.table(Tensor::fromInts({node, {std::ssize(numbers)}}, numbers));
     };
+    const int together = e.target().level1Cache == 0 ? 1 : 6;
     e.include("trees.h");
-    e.call(instance("walkTrees", join(layer.input()->shape()), roots.size()),
+    e.call(instance("walkTrees", join(layer.input()->shape()), roots.size(), together),
            {e.pointer(layer.input()), table(roots), table(branches), e.pointer(layer.input(3)),
             e.pointer(layer.output())});
   };

@@ -13,6 +13,8 @@ namespace ingot {
 namespace {
 
 constexpr int64_t kTaps = 3;
+// From this many pixels on, a layer's tensors are about as large as its transformed weights.
+constexpr int64_t kManyPixels = 512;
 // Keeps the slots of a patch out of each other's cache sets.
 constexpr int64_t kSlotSkew = 16;
 
@@ -139,7 +141,9 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
                 .scratchBytes = 4 * (positions + 1) * winograd.slot,
                 .split = {.pixels = patches,
                           .tilePixels = tile.pixels,
-                          .blocks = divideUp(out, tile.channels)},
+                          .blocks = divideUp(out, tile.channels),
+                          .inputCycles = transforms,
+                          .weightCycles = streamingCycles(weightBytes, 1, target)},
                 .inPlace = epilogue.inPlace()};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     return (value != layer.input() || pixelStride(value->shape(), strides)) &&
@@ -161,8 +165,10 @@ void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kerne
   const Tensor* weights = layer.input(1)->constant();
   if (!weights || weights->dtype() != DType::F32 || layer.anchor->attrs().integer("groups", 1) != 1)
     return;
-  // Transformed weights would not fit the smaller type.
-  if (storedTypeOf(*weights, nullptr, options) != DType::F32) return;
+  // Transformed weights are float32, and what was stored in less is meant to stay small.
+  const DType stored = storedTypeOf(*weights, nullptr, options);
+  const int64_t pixels = layer.output()->elements() / layer.output()->dim(-1);
+  if (stored == DType::I8 || (stored == DType::F16 && pixels < kManyPixels)) return;
   if (weights->shape()[1] < options.target.lanes) return;
   const Epilogue epilogue(layer, layer.input(2));
   for (const Geometry& geometry : geometriesOf(*layer.anchor)) {

@@ -8,8 +8,8 @@ namespace {
 
 // Below this, handing work to another thread costs more than it saves.
 constexpr double kMinCyclesPerTask = 8000;
-// With fewer pixels to a part, the weights outweigh the activations, and are better shared out.
-constexpr int64_t kFewPixels = 128;
+// Other things being equal, ranges of pixels keep a tensor in one core's cache from layer to layer.
+constexpr double kBlockHandicap = 1.02;
 
 Division cut(const Split& split, int64_t pixelParts, int64_t blockParts) {
   const int64_t wanted = divideUp(split.pixels, pixelParts);
@@ -23,10 +23,11 @@ Division cut(const Split& split, int64_t pixelParts, int64_t blockParts) {
   return division;
 }
 
-// The largest part, as a share of the whole.
-double largestShare(const Split& split, const Division& division) {
-  return static_cast<double>(division.pixels * division.blocks) /
-         static_cast<double>(split.pixels * split.blocks);
+double cyclesOfLargestPart(const Kernel& kernel, const Division& division) {
+  const Split& split = kernel.split;
+  const double pixels = static_cast<double>(division.pixels) / static_cast<double>(split.pixels);
+  const double blocks = static_cast<double>(division.blocks) / static_cast<double>(split.blocks);
+  return kernel.cost * pixels * blocks + split.inputCycles * pixels + split.weightCycles * blocks;
 }
 
 }  // namespace
@@ -45,8 +46,8 @@ Division divide(const Kernel& kernel, const PlanOptions& options) {
   const int64_t blockParts = std::min(parts, split.blocks);
   const Division byPixels = cut(split, pixelParts, divideUp(parts, pixelParts));
   const Division byBlocks = cut(split, divideUp(parts, blockParts), blockParts);
-  const double handicap = byPixels.pixels < kFewPixels && split.tilePixels > 1 ? 1.1 : 0.9;
-  Division division = largestShare(split, byPixels) * handicap <= largestShare(split, byBlocks)
+  Division division = cyclesOfLargestPart(kernel, byPixels) <=
+                              kBlockHandicap * cyclesOfLargestPart(kernel, byBlocks)
                           ? byPixels
                           : byBlocks;
   division.tasks = std::min(tasks, division.parts());

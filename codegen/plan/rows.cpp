@@ -28,6 +28,7 @@ struct Channel {
   SmallVector<size_t, 2> writers;
   SmallVector<std::pair<size_t, const Value*>, 2> readers;
   int64_t mostRows = 0;  // That had to exist at once.
+  int64_t grain = 1;     // Of its ring's rows.
 };
 
 class RowScheduler {
@@ -71,7 +72,9 @@ class RowScheduler {
       channelOf(value).readers.emplace_back(index, value);
     }
     touch(step.writes.front(), !kernel.rows->accumulates);
-    channelOf(step.writes.front()).writers.push_back(index);
+    Channel& written = channelOf(step.writes.front());
+    written.writers.push_back(index);
+    if (member.roundsRing) written.grain = member.rowsPerTurn;
   }
 
   bool classifyBuffers() {
@@ -151,8 +154,8 @@ class RowScheduler {
 
   void collectRings() {
     for (const auto& [buffer, channel] : channels_) {
-      if (!channel.isRing || channel.mostRows >= channel.rows) continue;
-      const int64_t rows = std::max<int64_t>(channel.mostRows, 1);
+      const int64_t rows = roundUp(std::max<int64_t>(channel.mostRows, 1), channel.grain);
+      if (!channel.isRing || rows >= channel.rows) continue;
       const int64_t bytes = bytesOf(buffer) / channel.rows * rows;
       schedule_.rings.push_back({buffer, rows, bytes});
       schedule_.savedBytes += aligned(bytesOf(buffer)) - aligned(bytes);

@@ -22,6 +22,8 @@ bool liesByRows(const Plan& plan, const Value* value, int64_t bufferBytes);
 struct RowMember {
   size_t choice;  // Of the step's candidates.
   int64_t rowsPerTurn;
+  // Whether its output's ring is rounded up to whole turns, which spares the kernel some divisions.
+  bool roundsRing = false;
 };
 
 struct Ring {

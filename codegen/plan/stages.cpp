@@ -40,7 +40,7 @@ StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, boo
     if (savesRam) {
       for (const int64_t tiles : {0, 1, 4}) addByRows(i, kMostStepsForRam, tiles, tiles == 0);
     } else if (mayGainTime && spillsCache(draft.steps[i], options.target)) {
-      for (const int64_t tiles : {4, 16}) addByRows(i, kMostStepsForSpeed, tiles, false);
+      for (const int64_t tiles : {1, 4, 16}) addByRows(i, kMostStepsForSpeed, tiles, false);
     }
   }
 }
@@ -98,6 +98,7 @@ void StageChoices::addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTur
     if (mostSteps == kMostStepsForSpeed && (kernel.rows->accumulates || member->choice != 0))
       return;
     members.push_back(*member);
+    members.back().roundsRing = mostSteps == kMostStepsForSpeed;
     const int64_t scratch = scratchPerTask(kernel, options_.target);
     if (kernel.rows->accumulates) {
       keptScratch += scratch;

@@ -65,6 +65,12 @@ int64_t Emitter::ringPixels(const Value* value) const {
   return rows == 0 ? 0 : rows * product(ArrayRef(value->shape()).drop_front(2).drop_back());
 }
 
+bool Emitter::wrapsAround(const Value* value) const {
+  const int64_t ring = ringPixels(value);
+  return ring != 0 && (value == ring_.value || ring % step_.division.pixels != 0 ||
+                       value->elements() != step_.kernel().split.pixels * value->dim(-1));
+}
+
 std::string Emitter::image(const Value* value, int64_t width) const {
   const ArrayRef<int64_t> shape = value->shape();
   const int64_t stride =

@@ -45,6 +45,8 @@ class Emitter {
   Ints strides(const Value* value) const;
   // How many pixels a ring buffer holds; 0 for a whole tensor.
   int64_t ringPixels(const Value* value) const;
+  // Whether a call's pixels may run over the end of the value's ring.
+  bool wrapsAround(const Value* value) const;
   // The Image type of a value with even pixel strides, taken as rows of `width` pixels.
   std::string image(const Value* value, int64_t width) const;
 

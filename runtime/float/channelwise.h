@@ -3,6 +3,7 @@
 
 #include "../image.h"
 #include "../isa/bytes.h"
+#include "../isa/tile.h"
 #include "math.h"
 
 namespace ingot {
@@ -27,7 +28,7 @@ struct Depthwise : OnFloats {
   }
   INGOT_INLINE Vec start(int channel) const { return parameter(channel, 0); }
   INGOT_INLINE Vec weight(int channel, int tap) const { return parameter(channel, tap + 1); }
-  static INGOT_INLINE Vec combine(Vec total, Vec x, Vec w) { return mulAdd(x, w, total); }
+  static INGOT_INLINE Vec combine(Vec total, Vec x, Vec w) { return addSharedProduct(x, w, total); }
   static INGOT_INLINE Vec finish(Vec total, int, int) { return total; }
 };
 
@@ -68,6 +69,7 @@ struct ChannelwiseRow {
   int y = digit<1, Y::kOut>(row);
   int top = digit<Y::kOut, L::kBatch>(row) * Y::kIn + Y::input(y);
   Range taps = Y::taps(y);
+  int firstLine = In::wrapRow(top + taps.begin * Y::kDilation);
 
   // Small windows: every tile at the border is code of its own, without bounds tests.
   template <int First = 0>
@@ -101,16 +103,20 @@ struct ChannelwiseRow {
   INGOT_INLINE void tiles(int x, Accumulate accumulate) const {
     forEachBlock<L::kChannels, L::kTileChannels>(blocks, [&](auto count, int first) INGOT_LAMBDA {
       constexpr int kCount = decltype(count)::kValue;
+      freeRegisters();
       Vec totals[divideUp(kCount, kLanes)][Pixels];
       forEachVector<kCount>([&](auto, int v) INGOT_LAMBDA {
         INGOT_UNROLL
         for (int m = 0; m < Pixels; ++m) totals[v][m] = op.start(first + v * kLanes);
       });
+      int next = firstLine;
       INGOT_NO_UNROLL
       for (int ky = taps.begin; ky < taps.end; ++ky) {
-        const T* line = In::row(in, top + ky * Y::kDilation);
+        const T* line = opaque(in + (ptrdiff_t{next} * In::kRowStride +
+                                     ptrdiff_t{X::input(x)} * In::kPixelStride + first));
+        next = In::template rowBelow<Y::kDilation>(next);
         forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
-          accumulate(n, totals[v], line, first + v * kLanes, ky * X::kTaps);
+          accumulate(n, totals[v], line + v * kLanes, first + v * kLanes, ky * X::kTaps);
         });
       }
       forEachVector<kCount>([&](auto n, int v) INGOT_LAMBDA {
@@ -132,7 +138,7 @@ struct ChannelwiseRow {
       INGOT_UNROLL
       for (int i = 0; i < (Pixels - 1) * X::kStride + X::kSpan; ++i) {
         if (Position != kInner && !X::inside(X::input(Position) + i)) continue;
-        const Vec value = op.input(n, line + (ptrdiff_t{X::input(x) + i} * In::kPixelStride + c));
+        const Vec value = op.input(n, line + ptrdiff_t{i} * In::kPixelStride);
         INGOT_UNROLL
         for (int kx = 0; kx < X::kTaps; ++kx) {
           const int start = i - kx * X::kDilation, m = start / X::kStride;
@@ -151,7 +157,7 @@ struct ChannelwiseRow {
         INGOT_UNROLL
         for (int m = 0; m < Pixels; ++m) {
           const Vec value =
-              op.input(n, line + (ptrdiff_t{X::input(x + m, kx)} * In::kPixelStride + c));
+              op.input(n, line + ptrdiff_t{m * X::kStride + kx * X::kDilation} * In::kPixelStride);
           totals[m] = op.combine(totals[m], value, weight);
         }
       }

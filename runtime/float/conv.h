@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../image.h"
+#include "../parts.h"
 #include "product_tile.h"
 
 namespace ingot {
@@ -134,11 +135,15 @@ INGOT_INLINE void convTile(const float* in, const Weight* weights, uintptr_t ahe
                            const Output& output, int pixel, int channel) {
   using X = typename L::X;
   using Y = typename L::Y;
+  using In = typename L::In;
   ProductTile<Pixels, Channels, L::kWeightStride, Weight, L::kFetchBytes> tile(weights, ahead);
   if constexpr (X::kIdentity && Y::kIdentity) {
     const float* sources[Pixels];
     INGOT_UNROLL
-    for (int m = 0; m < Pixels; ++m) sources[m] = L::In::pixel(in, pixel + m);
+    for (int m = 0; m < Pixels; ++m) {
+      sources[m] = L::kWraps ? In::pixel(in, pixel + m)
+                             : In::pixel(in, pixel) + ptrdiff_t{m} * In::kPixelStride;
+    }
     tile.template accumulate<L::kInChannels>(
         [&](int m, ptrdiff_t k) INGOT_LAMBDA { return sources[m] + k * L::kChannelStride; });
   } else {

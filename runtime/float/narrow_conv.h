@@ -42,9 +42,12 @@ struct NarrowTile {
     const auto at = [&](auto n, int k) INGOT_LAMBDA { step(n, line + (first + k), weights + k); };
     if constexpr (Clipped) {
       const Range taps = X::taps(x);
+      const int end = taps.end * L::kInChannels;
       int k = taps.begin * L::kInChannels;
-      for (; k + kLanes <= taps.end * L::kInChannels; k += kLanes) at(Int<kLanes>{}, k);
-      for (; k < taps.end * L::kInChannels; ++k) at(Int<1>{}, k);
+      for (; k + kLanes <= end; k += kLanes) at(Int<kLanes>{}, k);
+      if constexpr (L::kInChannels % kLanes != 0) {
+        for (int i = 0; i < kLanes - 1 && k + i < end; ++i) at(Int<1>{}, k + i);
+      }
     } else {
       forEachBlock<kRun>(at);
     }

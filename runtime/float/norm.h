@@ -1,6 +1,7 @@
 // Normalizes over the middle axis of [outer, Size, Inner]. It may run in place.
 #pragma once
 
+#include "../image.h"
 #include "axis.h"
 
 namespace ingot {
@@ -9,10 +10,10 @@ inline namespace INGOT_VARIANT {
 enum class Norm : uint8_t { kLayer, kRms, kL2 };
 
 // The output's rows are the outer positions where Inner is 1, and else those of both leading axes.
-template <Norm Kind, int Size, int Inner, class Output>
+template <Norm Kind, int Size, int Inner, class In, class Output>
 INGOT_KERNEL void norm(const float* in, float epsilon, Output output, Range outers) {
   forEachSweep<Size, Inner>(outers, [&](auto sweep, auto, int outer, int column) INGOT_LAMBDA {
-    const float* first = in + ptrdiff_t{outer} * Size * Inner + column;
+    const float* first = In::pixel(in, outer) + column;
     const Vec share = splat(1.0f / static_cast<float>(Size));
     const auto get = [&](auto n, int i) INGOT_LAMBDA { return load(n, first + i * Inner); };
     const Vec mean = Kind == Norm::kLayer ? mul(sweep.fold(Sum{}, get), share) : splat(0);

@@ -3,6 +3,7 @@
 
 #include "../isa/bytes.h"
 #include "../isa/half.h"
+#include "../isa/tile.h"
 #include "vectors.h"
 
 namespace ingot {
@@ -21,6 +22,7 @@ struct ProductTile {
 
   INGOT_INLINE explicit ProductTile(const Weight* first, uintptr_t ahead = 0)
       : weights(first), ahead(ahead) {
+    freeRegisters();
     INGOT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
       const Vec bias = WeightStride == 0 ? load(weights + v * kLanes) : splat(0);
@@ -33,8 +35,21 @@ struct ProductTile {
   // Takes Count rows of weights; input(m, k) is where pixel m has the factor for row k.
   template <int Count, class Input>
   INGOT_INLINE void accumulate(Input input) {
-    INGOT_UNROLL_BY_4
-    for (ptrdiff_t k = 0; k < Count; ++k) step(weights + k * kWeightStep, k, input);
+    constexpr int kLooped = Count < 12 ? 0 : kUnrollsByHand ? Count / 4 * 4 : Count;
+    if constexpr (kUnrollsByHand) {
+      // One pixel waits for memory, which delivers more to four streams than to one.
+      constexpr bool kStreams = Pixels == 1 && sizeof(Weight) * Count * kWeightStep >= 32768;
+      INGOT_NO_UNROLL
+      for (ptrdiff_t turn = 0; turn < kLooped / 4; ++turn) {
+        INGOT_UNROLL
+        for (int i = 0; i < 4; ++i) step(kStreams ? turn + i * (kLooped / 4) : 4 * turn + i, input);
+      }
+    } else {
+      INGOT_UNROLL_BY_4
+      for (ptrdiff_t k = 0; k < kLooped; ++k) step(k, input);
+    }
+    INGOT_UNROLL
+    for (ptrdiff_t k = kLooped; k < Count; ++k) step(k, input);
     skip(Count);
   }
 
@@ -59,9 +74,15 @@ struct ProductTile {
     return v + 1 < kVectors ? load(row + v * kLanes) : load<kLast>(row + v * kLanes);
   }
 
+  static INGOT_INLINE Vec addProduct(Vec weight, Factor input, Vec sum) {
+    return Pixels > 1 && kVectors > 1 ? addSharedProduct(weight, input, sum)
+                                      : mulAdd(weight, input, sum);
+  }
+
   // The shorter side of the tile stays in registers while the longer one streams past.
   template <class Input>
-  INGOT_INLINE void step(const Weight* row, ptrdiff_t k, const Input& input) {
+  INGOT_INLINE void step(ptrdiff_t k, const Input& input) {
+    const Weight* row = weights + k * kWeightStep;
     if constexpr (FetchBytes > 0) prefetch(ahead + static_cast<uintptr_t>(k * FetchBytes));
     if constexpr (kVectors <= Pixels && sizeof(Factor) == sizeof(Vec)) {
       Vec held[kVectors];
@@ -71,7 +92,7 @@ struct ProductTile {
       for (int m = 0; m < Pixels; ++m) {
         const Factor passing = factor(read(input(m, k)));
         INGOT_UNROLL
-        for (int v = 0; v < kVectors; ++v) sums[m][v] = mulAdd(held[v], passing, sums[m][v]);
+        for (int v = 0; v < kVectors; ++v) sums[m][v] = addProduct(held[v], passing, sums[m][v]);
       }
     } else {
       Factor held[Pixels];
@@ -81,23 +102,11 @@ struct ProductTile {
       for (int v = 0; v < kVectors; ++v) {
         const Vec passing = loadWeights(row, v);
         INGOT_UNROLL
-        for (int m = 0; m < Pixels; ++m) sums[m][v] = mulAdd(passing, held[m], sums[m][v]);
+        for (int m = 0; m < Pixels; ++m) sums[m][v] = addProduct(passing, held[m], sums[m][v]);
       }
     }
   }
 };
-
-// Covers a range with tiles of Size and then of Tail, which the compiler chose to fit what is left.
-template <int Size, int Tail, class Visit>
-INGOT_INLINE void forEachTile(Range range, Visit visit) {
-  int first = range.begin;
-  INGOT_NO_UNROLL
-  for (; first + Size <= range.end; first += Size) visit(Int<Size>{}, first);
-  if constexpr (Tail > 0) {
-    INGOT_NO_UNROLL
-    for (; first < range.end; first += Tail) visit(Int<Tail>{}, first);
-  }
-}
 
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

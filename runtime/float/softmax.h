@@ -1,6 +1,8 @@
-// Softmax over the middle axis of [outer, Size, Inner]. It may run in place.
+// Softmax over the middle axis of [outer, Size, Inner]. It may run in place. The pixels of In and
+// Out are the outer positions.
 #pragma once
 
+#include "../image.h"
 #include "axis.h"
 
 namespace ingot {
@@ -12,24 +14,25 @@ struct LargestNumber {
   INGOT_INLINE Vec operator()(Vec a, Vec b) const { return atLeast(a, b); }
 };
 
-template <int Size, int Inner, bool Log>
+template <int Size, int Inner, bool Log, class In, class Out>
 INGOT_KERNEL void softmax(const float* in, float* out, Range outers) {
   forEachSweep<Size, Inner>(outers, [&](auto sweep, auto, int outer, int column) INGOT_LAMBDA {
-    const ptrdiff_t first = ptrdiff_t{outer} * Size * Inner + column;
+    const float* given = In::pixel(in, outer) + column;
+    float* result = Out::pixel(out, outer) + column;
     const auto get = [&](const float* from, auto n, int i)
-                         INGOT_LAMBDA { return load(n, from + first + i * Inner); };
+                         INGOT_LAMBDA { return load(n, from + i * Inner); };
     const auto put = [&](auto n, int i, Vec x)
-                         INGOT_LAMBDA { store<decltype(n)::kValue>(out + first + i * Inner, x); };
+                         INGOT_LAMBDA { store<decltype(n)::kValue>(result + i * Inner, x); };
     const Vec largest =
-        sweep.fold(LargestNumber{}, [&](auto n, int i) INGOT_LAMBDA { return get(in, n, i); });
+        sweep.fold(LargestNumber{}, [&](auto n, int i) INGOT_LAMBDA { return get(given, n, i); });
     const Vec sum = sweep.fold(Sum{}, [&](auto n, int i) INGOT_LAMBDA {
-      const Vec power = exp(sub(get(in, n, i), largest));
+      const Vec power = exp(sub(get(given, n, i), largest));
       if (!Log) put(n, i, power);
       return power;
     });
     const Vec scale = Log ? log(sum) : reciprocal(sum);
     sweep.each([&](auto n, int i) INGOT_LAMBDA {
-      put(n, i, Log ? sub(sub(get(in, n, i), largest), scale) : mul(get(out, n, i), scale));
+      put(n, i, Log ? sub(sub(get(given, n, i), largest), scale) : mul(get(result, n, i), scale));
     });
   });
 }

@@ -44,14 +44,14 @@ struct KeepSums {
 };
 
 // Loads the first `Count` lanes, and reads no further.
-template <int Count, class T>
-INGOT_INLINE IntVec loadLanes(const T* from) {
-  if constexpr (Count >= IntVec::kLanes) {
-    return IntVec::load(from);
+template <int Count, class Vector = IntVec, class T>
+INGOT_INLINE Vector loadLanes(const T* from) {
+  if constexpr (Count >= Vector::kLanes) {
+    return Vector::load(from);
   } else {
-    T lanes[IntVec::kLanes] = {};
+    T lanes[Vector::kLanes] = {};
     memcpy(lanes, from, Count * sizeof(T));
-    return IntVec::load(lanes);
+    return Vector::load(lanes);
   }
 }
 
@@ -63,6 +63,17 @@ INGOT_INLINE void storeLanes(T* to, IntVec value) {
     T lanes[IntVec::kLanes];
     Output::store(lanes, value);
     memcpy(to, lanes, Count * sizeof(T));
+  }
+}
+
+// Stores a layer's rescaled value, or its sum with the residual.
+template <class L, int Count, class T>
+INGOT_INLINE void storeResult(T* to, IntVec value, [[maybe_unused]] const int8_t* residual) {
+  if constexpr (L::kResidual) {
+    const IntVec other = loadLanes<Count>(residual);
+    storeLanes<Count, typename L::Add>(to, L::Add::apply(L::Output::clamp(value), other));
+  } else {
+    storeLanes<Count, typename L::Output>(to, value);
   }
 }
 

@@ -116,13 +116,9 @@ class ConvInt8Strip {
           value = value + IntVec::load(zeros + c) * IntVec::splat(windowSums_[p]);
         }
         if constexpr (kRescaled) value = Output::apply(value, multiplier);
-        T* to = out + distance<typename L::Out>(p) + c;
-        if constexpr (L::kResidual) {
-          const IntVec other = loadLanes<kLanes>(residual + distance<typename L::Residual>(p) + c);
-          storeLanes<kLanes, typename L::Add>(to, L::Add::apply(Output::clamp(value), other));
-        } else {
-          storeLanes<kLanes, Output>(to, value);
-        }
+        const int8_t* other = nullptr;
+        if constexpr (L::kResidual) other = residual + distance<typename L::Residual>(p) + c;
+        storeResult<L, kLanes>(out + distance<typename L::Out>(p) + c, value, other);
       }
     };
     constexpr int kRest = Count % IntVec::kLanes;

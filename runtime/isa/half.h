@@ -20,6 +20,13 @@ INGOT_INLINE float widenHalf(uint16_t bits) {
 #endif
 }
 
+// Whether load() is one instruction, which is also right for infinities and NaN.
+#if (defined(INGOT_ISA_AVX2) && defined(__GNUC__)) || defined(INGOT_ISA_NEON)
+constexpr bool kLoadsAnyHalf = true;
+#else
+constexpr bool kLoadsAnyHalf = false;
+#endif
+
 template <int N = kLanes>
 INGOT_INLINE Vec load(const uint16_t* from) {
   static_assert(N == kLanes, "packed weights fill whole vectors");

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pytest
 
+from tests.codegen.graphs import Graph
 from tests.codegen.networks import random_network
 from tests.quantized.networks import Network
 from tests.support import DIGITS, ingot, shared
@@ -37,6 +38,40 @@ def test_float_networks_in_each_mode(seed, tmp_path):
     limit = halfway_limit(g.save(tmp_path / "graph.ir"), tmp_path)
     flags = [*MODES.values(), [f"--ram-limit={limit}"]][seed % 6]
     assert "verified" in g.verify(tmp_path, *flags, SANITIZED).stdout
+
+
+def attention(heads, tokens, width):
+    g = Graph(heads)
+    q, k, v = (g.op("tanh", g.input(1, *heads, tokens, width)) for _ in "qkv")
+    last = len(heads) + 2
+    keys = g.transpose(k, [*range(last - 1), last, last - 1])
+    scores = g.op("matmul", q, keys, shape=[1, *heads, tokens, tokens])
+    masked = g.op("add", scores, g.input(*[1] * (last - 1), tokens, tokens))
+    mixed = g.op("matmul", g.op("softmax", masked, axis=last), v, shape=v.shape)
+    g.outputs.append(g.op("norm", mixed, kind="layer", axes=[last], epsilon=1e-5))
+    return g
+
+
+@pytest.mark.parametrize(
+    ("heads", "tokens", "flag"),
+    [([8], 150, "--optimize=speed"), ([6], 37, "--optimize=ram"), ([5, 2], 29, "--optimize=ram")],
+)
+def test_attention_runs_head_by_head(heads, tokens, flag, tmp_path):
+    g = attention(heads, tokens, 5)
+    assert "verified" in g.verify(tmp_path, flag, SANITIZED).stdout
+    all_scores = 4 * np.prod(heads) * tokens**2
+    assert arena_of(tmp_path / "graph.ir", tmp_path, flag) < all_scores
+
+
+def test_wide_tensors_stay_in_rings_for_speed(tmp_path):
+    g = Graph(0)
+    x = g.input(1, 45, 14, 8)
+    for channels, taps, stride, groups in [(400, 1, 1, 1), (400, 3, 2, 400), (9, 1, 1, 1)]:
+        window = {"taps": [taps] * 2, "strides": [stride] * 2, "dilations": [1, 1]}
+        x = g.op("tanh", g.conv(x, channels, window | {"pads": [taps // 2] * 4}, groups))
+    g.outputs.append(x)
+    assert "verified" in g.verify(tmp_path, "--target=x86-64-v3", SANITIZED).stdout
+    assert arena_of(tmp_path / "graph.ir", tmp_path, "--target=x86-64-v3") < 4 * 45 * 14 * 400
 
 
 def integer_network(seed):

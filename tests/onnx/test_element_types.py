@@ -69,6 +69,14 @@ def test_float16_weights_stay_half_size(tmp_path):
         assert_close(codes[name](x), codes["full"](x), 1e-3)
 
 
+def test_every_float16_widens_exactly(tmp_path):
+    x = np.append(np.arange(65536), [1, 2, 3]).astype(np.uint16).view(np.float16)
+    model = model_of([helper.make_node("Cast", ["x"], ["y"], to=1)], {"x": x}, ["y"], {}, 18)
+    for target in ("host", "generic"):
+        code = compile_all({target: model}, tmp_path, {target: ["--target", target]})[target]
+        np.testing.assert_array_equal(code(x)[0], x.astype(np.float32))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("target", ["host", "aarch64", "cortex-m4", "cortex-m55", "rv32imc"])
 def test_half_size_weights_on_each_target(target, tmp_path):

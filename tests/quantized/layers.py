@@ -25,6 +25,15 @@ def convolutions(net):
     net.output(net.conv(net.input(2, 5, 11), 5, 7, [3], pads=[2, 0]))
 
 
+def winograd(net):
+    """Wide enough for Winograd to be chosen, with every kind of remainder."""
+    net.output(net.conv(net.input(2, 37, 9, 12), 37, 43, [3, 3], pads=[1, 2, 0, 1]))
+    net.output(net.conv(net.input(1, 32, 13, 14), 32, 16, [3, 3], zeros=True))
+    x = net.input(1, 48, 8, 7)
+    y = net.quantize(net.conv(x, 48, 48, [3, 3], pads=[1] * 4), 0.03)
+    net.output(net.node("Relu", net.node("Add", x, y)), scale=0.04)
+
+
 def depthwise(net):
     for channels in (3, 8, 21, 40):
         size, taps, attrs = random_window(net)
@@ -121,6 +130,7 @@ def softmaxes(net):
 
 FAMILIES = [
     convolutions,
+    winograd,
     depthwise,
     fully_connected,
     rearranged_layers,

@@ -26,7 +26,7 @@ CLANG_FOR_ARM = "clang++-19 --target=arm-none-eabi -isystem /usr/lib/arm-none-ea
 
 
 def on_target(command, model, target, *flags, **options):
-    for name, package in TOOLS[target]:
+    for name, package in TOOLS.get(target, []):
         tool(name, package)
     return ingot(command, model, "--target", target, *flags, **options)
 

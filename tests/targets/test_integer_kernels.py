@@ -45,7 +45,7 @@ def test_kernels_stay_within_their_buffers(tmp_path):
 
 @pytest.mark.parametrize("target", ["x86-64-v3", "cortex-m4"])
 def test_portable_twins_run_another_targets_plan(target, tmp_path):
-    folder = case(tmp_path, TILES, 22)
+    folder = case(tmp_path, [*TILES, layers.winograd], 22)
     if target == "x86-64-v3":
         ingot("verify", folder, "--target", target, "--cxx-flags=-DINGOT_PORTABLE -mno-avx2")
     else:
@@ -56,6 +56,21 @@ def test_portable_twins_run_another_targets_plan(target, tmp_path):
 def test_a_disabled_pass_changes_no_byte(skipped, tmp_path):
     folder = case(tmp_path, [*TILES, layers.resizes], 24)
     ingot("verify", folder, "--disable-pass", skipped)
+
+
+@pytest.mark.parametrize(
+    ("target", "flag"),
+    [
+        ("x86-64-v3", "--threads=3"),
+        ("aarch64", "--step-cycles=9000"),
+        ("aarch64", "--winograd=off"),
+    ],
+)
+def test_winograd_gives_the_same_bytes_in_parts(target, flag, tmp_path):
+    folder = case(tmp_path, [layers.winograd], 26)
+    table = ingot("inspect", folder / "model.onnx", "--target", target, flag).stdout
+    assert table.count("int8 winograd") == (0 if flag == "--winograd=off" else 3)
+    on_target("verify", folder, target, flag)
 
 
 def test_extreme_products_do_not_saturate(tmp_path):

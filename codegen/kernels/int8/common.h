@@ -23,6 +23,10 @@ struct Primitives {
   int64_t vectorBytes;
   // Estimated cycles: for a product, for loading an input or a weight, and for a result.
   double product, input, weight, result;
+  // dotShorts: the pixels of its tile; 0 where Winograd would not pay.
+  int64_t shortPixels = 0;
+  // Whether a float multiply-add is the faster way through a depthwise window.
+  bool depthwiseInFloats = false;
 };
 
 const Primitives& primitivesOf(const Target& target);

@@ -56,6 +56,18 @@ std::vector<int64_t> takeOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t de
   return offsets;
 }
 
+// For each channel in turn its 3x3 weights at one of the 4x4 positions, by input.
+std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int64_t inputs) {
+  static constexpr int64_t kFactors[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
+  std::vector<int64_t> result(rows.size() / 9);
+  for (int64_t row = 0; row < std::ssize(rows) / inputs; ++row) {
+    const int64_t factor = kFactors[position / 4][row % 9 / 3] * kFactors[position % 4][row % 3];
+    for (int64_t k = 0; k < inputs; ++k)
+      result[row / 9 * inputs + k] += factor * rows[row * inputs + k];
+  }
+  return result;
+}
+
 }  // namespace
 
 std::vector<int64_t> LayerWeights::byChannel() const {
@@ -108,6 +120,26 @@ Tensor DepthwiseLayout::pack(const LayerWeights& layer) const {
     out.start(std::min(first, layer.channels() - count), count, block);
     out.words(layer.bias);
     out.weights(rows, layer.depth(), roundUp(layer.depth(), run), run, 2);
+    out.words(layer.multipliers);
+  }
+  return out.finish();
+}
+
+int64_t WinogradLayout::bytes(const LayerWeights& layer) const {
+  return roundUp(layer.channels(), block) * (16 * 2 * depth + 8);
+}
+
+Tensor WinogradLayout::pack(const LayerWeights& layer) const {
+  const std::vector<int64_t> rows = layer.byChannel();
+  const int64_t inputs = layer.depth() / 9;
+  std::vector<std::vector<int64_t>> positions(16);
+  for (int64_t i = 0; i < 16; ++i) positions[i] = transformedAt(i, rows, inputs);
+  BlockWriter out;
+  for (int64_t first = 0; first < layer.channels(); first += block) {
+    out.start(first, std::min(block, layer.channels() - first), block);
+    for (const std::vector<int64_t>& weights : positions)
+      out.weights(weights, inputs, depth, run, 2);
+    out.words(layer.bias);
     out.words(layer.multipliers);
   }
   return out.finish();

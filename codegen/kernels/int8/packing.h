@@ -36,4 +36,12 @@ struct DepthwiseLayout {
   Tensor pack(const LayerWeights& layer) const;
 };
 
+// See runtime/int8/winograd.h.
+struct WinogradLayout {
+  int64_t block, depth, run;
+
+  int64_t bytes(const LayerWeights& layer) const;
+  Tensor pack(const LayerWeights& layer) const;
+};
+
 }  // namespace ingot::int8

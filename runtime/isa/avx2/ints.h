@@ -38,6 +38,7 @@ struct IntVec {
   }
 
   INGOT_INLINE IntVec operator+(IntVec other) const { return {_mm256_add_epi32(v, other.v)}; }
+  INGOT_INLINE IntVec operator-(IntVec other) const { return {_mm256_sub_epi32(v, other.v)}; }
   INGOT_INLINE IntVec operator*(IntVec other) const { return {_mm256_mullo_epi32(v, other.v)}; }
   template <int Bits>
   INGOT_INLINE IntVec shiftLeft() const {

@@ -38,6 +38,7 @@ struct IntVec {
   }
 
   INGOT_INLINE IntVec operator+(IntVec other) const { return {vaddq_s32(v, other.v)}; }
+  INGOT_INLINE IntVec operator-(IntVec other) const { return {vsubq_s32(v, other.v)}; }
   INGOT_INLINE IntVec operator*(IntVec other) const { return {vmulq_s32(v, other.v)}; }
   template <int Bits>
   INGOT_INLINE IntVec shiftLeft() const {

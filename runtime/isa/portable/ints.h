@@ -28,6 +28,8 @@ struct IntVec {
   }
 
   INGOT_INLINE IntVec operator+(IntVec other) const { return wrap(bits() + other.bits()); }
+  // Only the instruction sets that have shorts.h need it.
+  INGOT_INLINE IntVec operator-(IntVec other) const { return wrap(bits() - other.bits()); }
   INGOT_INLINE IntVec operator*(IntVec other) const { return wrap(bits() * other.bits()); }
   template <int Bits>
   INGOT_INLINE IntVec shiftLeft() const {

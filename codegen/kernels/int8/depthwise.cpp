@@ -1,0 +1,94 @@
+// Integer depthwise convolutions.
+#include "codegen/kernels/channelwise.h"
+#include "codegen/kernels/int8/layer.h"
+#include "codegen/strides.h"
+
+namespace ingot::int8 {
+namespace {
+
+// A depthwise window is unrolled, and has a pointer for each row on the stack.
+constexpr int64_t kMaxDepthwiseTaps = 128;
+
+Kernel depthwiseKernel(const IntegerLayer& conv) {
+  const DepthwiseLayout layout{conv.primitives->depthwiseChannels, conv.primitives->depthwiseRun};
+  const Geometry& geometry = conv.geometry;
+  const int64_t channels = conv.weights.channels(), window = geometry.taps() * channels;
+  Kernel kernel =
+      conv.kernel("int8 depthwise",
+                  4 * conv.primitives->product * static_cast<double>(geometry.pixels() * window));
+  kernel.split.blocks = divideUp(channels, layout.block);
+  const bool gathers = conv.isPadded() || geometry.x.dilation > 1 || channels < layout.block;
+  if (gathers) kernel.scratchBytes = window + std::max<int64_t>(layout.block - channels, 0);
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    const bool mustBeDense = value == conv.layer.input() && !gathers && geometry.x.taps > 1;
+    return hasEvenPixels(value, strides) && (!mustBeDense || isDense(value->shape(), strides));
+  };
+  kernel.emit = [=](Emitter& e) {
+    e.include("int8/depthwise.h");
+    conv.call(e, "depthwiseInt8", e.declare("Depthwise", conv.members(e, layout.block, layout.run)),
+              layout);
+  };
+  return kernel;
+}
+
+// Biases that make up for the zero point, which the kernel takes from its inputs; then multipliers.
+Tensor rescalingTable(const LayerWeights& weights, int64_t inputZero, int64_t lanes) {
+  const int64_t padded = roundUp(weights.channels(), lanes);
+  const std::vector<int64_t> rows = weights.byChannel();
+  std::vector<int64_t> table(2 * padded);
+  for (int64_t c = 0; c < weights.channels(); ++c) {
+    table[c] = weights.bias ? weights.bias->intAt(c) : 0;
+    for (int64_t t = 0; t < weights.depth(); ++t)
+      table[c] += inputZero * rows[c * weights.depth() + t];
+    table[padded + c] = weights.multipliers->intAt(c);
+  }
+  return Tensor::fromInts({DType::I32, {2 * padded}}, table);
+}
+
+Kernel slidingDepthwiseKernel(const IntegerLayer& conv, const Target& target) {
+  const Layer& layer = conv.layer;
+  const int64_t channels = conv.weights.channels(), lanes = target.lanes;
+  const ChannelwiseTiling tiling(conv.geometry, channels, target);
+  const int64_t steps = conv.geometry.pixels() * conv.geometry.taps() * divideUp(channels, lanes);
+  Kernel kernel = conv.kernel(
+      "int8 sliding depthwise",
+      static_cast<double>(steps) * (0.5 + 1.5 / static_cast<double>(tiling.tilePixels)));
+  kernel.split = tiling.split();
+  kernel.emit = [=](Emitter& e) {
+    const int64_t zero = conv.isPadded() ? layer.anchor->attrs().integer("pad_value", 0) : 0;
+    const std::string parameters =
+        e.declare("Depthwise", tiling.members(e.image(layer.input(), conv.geometry.x.in))
+                                   .alias("Out", pixelsOf(e, layer.output()))
+                                   .constant("kInputZero", zero)
+                                   .alias("Output", rescaleType(*conv.requantize())));
+    const Tensor packed =
+        packDepthwise(conv.weights.weights, Tensor::filled({DType::F32, {channels}}, 0), lanes);
+    e.include("int8/sliding_depthwise.h");
+    e.call(instance("channelwise", parameters),
+           {e.pointer(layer.input()),
+            str(instance("DepthwiseOfBytes", parameters), "(",
+                e.table(Tensor::fromDoubles({DType::I8, packed.shape()}, packed.doubles())), ")"),
+            str(instance("RescaledOutput", parameters), "{",
+                e.table(rescalingTable(conv.weights, zero, lanes)), ", ", e.pointer(layer.output()),
+                "}"),
+            e.pixels(), e.blocks()});
+  };
+  return kernel;
+}
+
+}  // namespace
+
+void addDepthwiseKernels(const IntegerLayer& conv, const Target& target, Kernels& kernels) {
+  const int64_t taps = conv.geometry.taps();
+  if (conv.groups() == 1 || conv.groups() != conv.weights.channels() ||
+      conv.weights.depth() != taps || !conv.requantize() || taps > kMaxDepthwiseTaps) {
+    return;
+  }
+  kernels.push_back(depthwiseKernel(conv));
+  if (conv.primitives->depthwiseInFloats && !conv.add() &&
+      conv.weights.weights.dtype() == DType::I8) {
+    kernels.push_back(slidingDepthwiseKernel(conv, target));
+  }
+}
+
+}  // namespace ingot::int8
