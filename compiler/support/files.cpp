@@ -4,8 +4,9 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Signals.h>
+#include <unistd.h>
 
+#include <llvm/ADT/StringSet.h>
 #include <csignal>
 
 namespace ingot {
@@ -14,8 +15,14 @@ namespace {
 namespace fs = llvm::sys::fs;
 
 void checkWrite(std::error_code code, StringRef path) {
-  if (code) fail("cannot write ", quote(path), ": ", code.message());
+  if (!code) return;
+  const bool isFull = code == std::errc::no_space_on_device || code == std::errc::file_too_large;
+  throw Error(
+      str("cannot write ", quote(path), ": ", code.message()),
+      isFull ? "make room there, or write somewhere else" : "choose a path that you can write to");
 }
+
+constexpr int kInterrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU};
 
 // Holds back interrupts, so that a set of files is never replaced in part.
 class UninterruptedScope {
@@ -23,7 +30,7 @@ class UninterruptedScope {
   UninterruptedScope() {
     sigset_t interrupts;
     sigemptyset(&interrupts);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) sigaddset(&interrupts, signal);
+    for (const int signal : kInterrupts) sigaddset(&interrupts, signal);
     sigprocmask(SIG_BLOCK, &interrupts, &before_);
   }
   ~UninterruptedScope() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
@@ -44,19 +51,136 @@ void writeTo(int descriptor, const OutputFile& file) {
   checkWrite(out.error(), file.path);
 }
 
-// Such as /dev/stdout, which a rename would replace.
+// Such as /dev/stdout, which a rename would replace. It links to a plain file when redirected.
 bool isDevice(StringRef path) {
   fs::file_status status;
-  return !fs::status(path, status) && fs::is_other(status);
+  return (!fs::status(path, status) && fs::is_other(status)) ||
+         ((path.starts_with("/dev/") || path.starts_with("/proc/")) && fs::is_symlink_file(path));
 }
+
+// Files and folders that go when this does, or when an interrupt ends the program. LLVM's list for
+// that knows no folders, never shrinks, and takes over signals that the caller has had ignored.
+class Temporaries {
+ public:
+  Temporaries() {
+    const UninterruptedScope uninterrupted;
+    current_ = this;
+    for (const int signal : kInterrupts) {
+      sigaction(signal, nullptr, &before_[signal]);
+      if (before_[signal].sa_handler != SIG_IGN) std::signal(signal, onInterrupt);
+    }
+    // A limit on the size of files is then an error like any other.
+    sigaction(SIGXFSZ, nullptr, &before_[SIGXFSZ]);
+    std::signal(SIGXFSZ, SIG_IGN);
+  }
+  Temporaries(const Temporaries&) = delete;
+  Temporaries& operator=(const Temporaries&) = delete;
+  ~Temporaries() { end(); }
+
+  // A folder stays if anything else is in it by then.
+  void add(StringRef path) {
+    const UninterruptedScope uninterrupted;
+    paths_.push_back(path.str());
+  }
+
+ private:
+  static void onInterrupt(int signal) {
+    current_->end();
+    std::raise(signal);
+  }
+
+  void end() const {
+    for (const std::string& path : llvm::reverse(paths_)) {
+      if (unlink(path.c_str()) != 0) rmdir(path.c_str());
+    }
+    for (const int signal : kInterrupts) sigaction(signal, &before_[signal], nullptr);
+    sigaction(SIGXFSZ, &before_[SIGXFSZ], nullptr);
+  }
+
+  static inline const Temporaries* current_ = nullptr;
+  std::vector<std::string> paths_;
+  struct sigaction before_[NSIG] = {};
+};
+
+// Files that stand beside their places until all are whole.
+class Drafts {
+ public:
+  // Gives a descriptor to write to.
+  int open(StringRef path) {
+    makeFolder(llvm::sys::path::parent_path(path));
+    llvm::SmallString<128> place;
+    checkWrite(fs::real_path(joinPath(llvm::sys::path::parent_path(path), "."), place), path);
+    require(places_.insert(joinPath(place, llvm::sys::path::filename(path))).second,
+            "two outputs are both ", quote(path));
+    const Draft& draft = drafts_.emplace_back(Draft{path.str(), temporaryBeside(path)});
+    int descriptor = -1;
+    checkWrite(fs::openFileForWrite(draft.temporary, descriptor, fs::CD_CreateNew), path);
+    return descriptor;
+  }
+
+  // Either all take their places, or the earlier files stay.
+  void commit() {
+    const UninterruptedScope uninterrupted;
+    for (Draft& draft : drafts_) {
+      const std::error_code failure = replace(draft);
+      if (!failure) continue;
+      for (const Draft& done : llvm::make_range(drafts_.data(), &draft)) undo(done);
+      checkWrite(failure, draft.path);
+    }
+  }
+
+ private:
+  struct Draft {
+    std::string path, temporary;
+    std::string earlier = "";  // A second name of the file that it replaced.
+  };
+
+  void makeFolder(StringRef folder) {
+    if (folder.empty() || fs::exists(folder)) return;
+    makeFolder(llvm::sys::path::parent_path(folder));
+    checkWrite(fs::create_directory(folder), folder);
+    temporaries_.add(folder);
+  }
+
+  std::string temporaryBeside(StringRef path) {
+    // Not createUniqueFile on the whole path: that would replace any % in the folder's name.
+    llvm::SmallString<32> name;
+    fs::createUniquePath(".ingot-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+    std::string temporary = joinPath(llvm::sys::path::parent_path(path), name);
+    temporaries_.add(temporary);
+    return temporary;
+  }
+
+  std::error_code replace(Draft& draft) {
+    if (fs::exists(draft.path)) {
+      draft.earlier = temporaryBeside(draft.path);
+      // Some file systems have no hard links.
+      if (fs::create_hard_link(draft.path, draft.earlier)) {
+        if (const std::error_code failure = fs::copy_file(draft.path, draft.earlier))
+          return failure;
+      }
+    }
+    return fs::rename(draft.temporary, draft.path);
+  }
+
+  static void undo(const Draft& draft) {
+    if (draft.earlier.empty() || fs::rename(draft.earlier, draft.path)) unlink(draft.path.c_str());
+  }
+
+  std::vector<Draft> drafts_;
+  Temporaries temporaries_;
+  llvm::StringSet<> places_;
+};
 
 }  // namespace
 
 std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path) {
   auto buffer =
       llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!buffer) fail("cannot read ", quote(path), ": ", buffer.getError().message());
-  return std::move(*buffer);
+  if (buffer) return std::move(*buffer);
+  if (buffer.getError() == std::errc::not_enough_memory) throw std::bad_alloc();
+  throw Error(str("cannot read ", quote(path), ": ", buffer.getError().message()),
+              "give the path of a file that you can read");
 }
 
 std::string joinPath(StringRef folder, StringRef name) {
@@ -66,33 +190,18 @@ std::string joinPath(StringRef folder, StringRef name) {
 }
 
 void writeFiles(llvm::ArrayRef<OutputFile> files) {
-  std::vector<std::pair<std::string, StringRef>> drafts;
-  const auto cleanUp = llvm::make_scope_exit([&] {
-    for (const auto& [draft, path] : drafts) {
-      [[maybe_unused]] const std::error_code alreadyGone = fs::remove(draft);
-      llvm::sys::DontRemoveFileOnSignal(draft);
-    }
-  });
+  Drafts drafts;
   for (const OutputFile& file : files) {
     require(!fs::is_directory(file.path), "cannot write ", quote(file.path), ": it is a folder");
-    const StringRef folder = llvm::sys::path::parent_path(file.path);
-    if (!folder.empty()) checkWrite(fs::create_directories(folder), folder);
     int descriptor = -1;
     if (isDevice(file.path)) {
       checkWrite(fs::openFileForWrite(file.path, descriptor, fs::CD_OpenExisting), file.path);
     } else {
-      // Not createUniqueFile on the whole path: that would replace any % in the folder's name.
-      llvm::SmallString<32> name;
-      fs::createUniquePath(".ingot-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
-      const std::string draft = joinPath(folder, name);
-      checkWrite(fs::openFileForWrite(draft, descriptor, fs::CD_CreateNew), file.path);
-      drafts.emplace_back(draft, file.path);
-      llvm::sys::RemoveFileOnSignal(draft);
+      descriptor = drafts.open(file.path);
     }
     writeTo(descriptor, file);
   }
-  const UninterruptedScope uninterrupted;
-  for (const auto& [draft, path] : drafts) checkWrite(fs::rename(draft, path), path);
+  drafts.commit();
 }
 
 void writeFile(StringRef path, StringRef contents) {
