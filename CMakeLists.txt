@@ -6,6 +6,12 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_DEV "-Og")
+# For Clang, with libFuzzer's coverage. The checks left out double the time of the build, and most
+# of what they find is a bad address as well.
+string(JOIN " " CMAKE_CXX_FLAGS_SANITIZE -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS
+  -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+  -fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr
+  -fno-sanitize-coverage=indirect-calls,stack-depth,trace-cmp)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the tests need, builds, and runs them.
-#   tools/test.sh [--quick] [PYTEST ARGUMENTS...]    --quick leaves out the tests marked slow
+#   tools/test.sh [--quick] [PYTEST ARGUMENTS...]    --quick leaves out the tests marked slow,
+#                                                    and the sanitizers
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,5 +14,6 @@ fi
 tools/setup.sh test
 tools/build.sh -DINGOT_TESTS=ON
 build/bin/ingot_tests --gtest_brief=1
+if ((${#choice[@]} == 0)); then tools/build_sanitized.sh ingot_tests ingot_mutate; fi
 "${INGOT_VENV:-.venv}/bin/python" -m pytest -q -n "$(getconf _NPROCESSORS_ONLN)" --dist worksteal \
   "${choice[@]}" "$@"
