@@ -4,12 +4,16 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <numeric>
+#include "codegen/plan/sweep.h"
 
 namespace ingot {
 namespace {
 
 // Bounds the search, in visits to a neighbour, so that its time stays linear in the graph.
 constexpr int64_t kSearchWork = 4'000'000, kMaxTries = 3000;
+
+// The search lists each block's neighbours, which a very wide graph has too many of.
+constexpr int64_t kPairsPerBlock = 32;
 
 using Order = std::vector<int>;
 
@@ -108,6 +112,8 @@ class Packer {
 }  // namespace
 
 Packing packBlocks(ArrayRef<Block> blocks, ArrayRef<Overlap> overlaps, int64_t bound) {
+  if (pairsAliveTogether(blocks) > kSearchWork / 8 + kPairsPerBlock * std::ssize(blocks))
+    return packInOneSweep(blocks);
   Packer packer(blocks, overlaps);
   Order order = packer.sortedBy([](const Block& b) { return -b.bytes; });
   Packing best = packer.place(order);

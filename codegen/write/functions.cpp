@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <llvm/ADT/StringSet.h>
 #include "codegen/write/context.h"
 #include "codegen/write/hand_off.h"
 
@@ -12,20 +13,19 @@ struct Parameter {
   std::string type, name;
 };
 
-// Whether the code, comments aside, has this identifier.
-bool mentions(StringRef code, StringRef word) {
+// The identifiers in the code, comments aside.
+llvm::StringSet<> wordsOf(StringRef code) {
   const auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
-  for (const StringRef line : llvm::split(code, '\n')) {
+  llvm::StringSet<> words;
+  for (StringRef line : llvm::split(code, '\n')) {
     if (line.ltrim().starts_with("//")) continue;
-    for (size_t at = line.find(word); at != StringRef::npos; at = line.find(word, at + 1)) {
-      const StringRef after = line.drop_front(at + word.size());
-      if ((at == 0 || !isWordCharacter(line[at - 1])) &&
-          (after.empty() || !isWordCharacter(after[0]))) {
-        return true;
-      }
+    while (!(line = line.drop_until(isWordCharacter)).empty()) {
+      const StringRef word = line.take_while(isWordCharacter);
+      words.insert(word);
+      line = line.drop_front(word.size());
     }
   }
-  return false;
+  return words;
 }
 
 std::vector<Parameter> parametersOf(const Plan& plan, const State& state, StringRef contextType) {
@@ -45,9 +45,10 @@ std::vector<Parameter> parametersOf(const Plan& plan, const State& state, String
 
 // A parameter that the body does not use has no name.
 std::string listOf(ArrayRef<Parameter> parameters, StringRef body) {
+  const llvm::StringSet<> used = wordsOf(body);
   return join(llvm::map_range(parameters, [&](const Parameter& parameter) {
-    return mentions(body, parameter.name) ? str(parameter.type, " ", parameter.name)
-                                          : parameter.type;
+    return used.contains(parameter.name) ? str(parameter.type, " ", parameter.name)
+                                         : parameter.type;
   }));
 }
 
@@ -84,16 +85,18 @@ class FunctionWriter {
   }
 
   std::string readBlob(StringRef body) const {
-    if (!unit_.takesBlob() || !mentions(body, "blob")) return "";
+    if (!unit_.takesBlob() || !wordsOf(body).contains("blob")) return "";
     return "const unsigned char* const blob = at<unsigned char>(context->weights);\n";
   }
 
   std::string readState(StringRef body) const {
+    if (unit_.state().slots.empty()) return "";
+    const llvm::StringSet<> used = wordsOf(body);
     std::string code;
     for (const StateSlot& slot : unit_.state().slots) {
       const std::string type = cTypeOf(plan_.graph->inputs()[slot.input]->dtype());
       const std::string name = parameterName(Buffer::Kind::Input, slot.input);
-      if (!mentions(body, name)) continue;
+      if (!used.contains(name)) continue;
       code += str("const ", type, "* const ", name, " = at<", type, ">(context->state, ",
                   slot.offset, ");\n");
     }

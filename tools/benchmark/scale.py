@@ -1,0 +1,102 @@
+"""Measures how the compiler's CPU time and memory grow with ten times the nodes or the weights."""
+
+import argparse
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tools.benchmark import large_models
+
+NODES, MEGABYTES = (3_000, 30_000), (40, 400)
+LAYERS = ["conv", "gemm", "matrix"]
+MOST_GROWTH, MOST_SECONDS, MOST_TIMES_THE_FILE = 12, 30, 3
+# Far too little for a recursion as deep as the graph.
+STACK_BYTES = 256 << 10
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def cost_of(ingot: Path, model: Path, flags: list[str]) -> Cost:
+    # A child of this process would count Python's memory as its own peak.
+    command = ["time", "-f", "%M", "prlimit", f"--stack={STACK_BYTES}", str(ingot), "compile"]
+    before = cpu_seconds()
+    done = subprocess.run(
+        [*command, str(model), "-q", "-o", str(model.parent / "out"), *flags],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode != 0:
+        sys.exit(f"{model.name} does not compile:\n{done.stderr}")
+    return Cost(cpu_seconds() - before, int(done.stderr) * 1024 / 1e6)
+
+
+def least_costs(args: argparse.Namespace, models: list[Path], flags: list[str]) -> list[Cost]:
+    flags = [*flags, "--target", args.target]
+    rounds = [[cost_of(args.ingot, model, flags) for model in models] for _ in range(args.rounds)]
+    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
+
+
+def row(name: str, small: Cost, large: Cost, misses: list[str]) -> tuple[str, list[str]]:
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    if max(time, memory) > MOST_GROWTH:
+        misses = [*misses, f"grows more than {MOST_GROWTH} times"]
+    text = (
+        f"| {name} | {small.seconds:.2f} | {large.seconds:.2f} | {time:.1f} "
+        f"| {small.megabytes:.0f} | {large.megabytes:.0f} | {memory:.1f} |"
+    )
+    return text, [f"{name} {miss}" for miss in misses]
+
+
+def rows(args: argparse.Namespace, name: str, work: Path) -> Iterator[tuple[str, list[str]]]:
+    if name in LAYERS:
+        models = [large_models.with_weights(work / f"{n}.onnx", name, n) for n in MEGABYTES]
+        small, large = least_costs(args, models, ["--weights", "incbin"])
+        misses = [f"takes over {MOST_SECONDS} s"] if large.seconds > MOST_SECONDS else []
+        if large.megabytes > MOST_TIMES_THE_FILE * MEGABYTES[1]:
+            misses.append(f"takes over {MOST_TIMES_THE_FILE} times its size")
+        yield row(f"weights: {name}", small, large, misses)
+        return
+    models = [large_models.with_nodes(work / f"{n}.onnx", name, n) for n in NODES]
+    for goal in ["speed", "ram"]:
+        small, large = least_costs(args, models, ["--optimize", goal])
+        yield row(f"nodes: {name}, {goal}", small, large, [])
+
+
+def main() -> None:
+    names = [*large_models.GRAPHS, *LAYERS]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=names, help=f"any of {', '.join(names)}")
+    parser.add_argument("--ingot", type=Path, default=Path("build/bin/ingot"))
+    parser.add_argument("--target", default="x86-64-v3")
+    parser.add_argument("--rounds", type=int, default=3, help="the quickest counts")
+    args = parser.parse_args()
+    if unknown := set(args.models) - set(names):
+        parser.error(f"there is no model {', '.join(sorted(unknown))}")
+    print("| Model | Small, s | Large, s | Ratio | Small, MB | Large, MB | Ratio |")
+    print("| --- |" + " ---: |" * 6)
+    misses = []
+    with tempfile.TemporaryDirectory() as work:
+        for name in args.models:
+            for text, missed in rows(args, name, Path(work)):
+                print(text, flush=True)
+                misses += missed
+    if misses:
+        sys.exit("\n".join(misses))
+
+
+if __name__ == "__main__":
+    main()
