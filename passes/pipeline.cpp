@@ -1,6 +1,7 @@
 #include "passes/pipeline.h"
 
 #include "compiler/ir/verifier.h"
+#include "compiler/ir/work.h"
 #include "passes/canonicalize.h"
 #include "passes/fold.h"
 #include "passes/fuse.h"
@@ -44,6 +45,7 @@ const Pass& findPass(StringRef name) {
 void runPasses(Graph& graph, ArrayRef<const Pass*> passes, PassContext& context,
                const std::function<void(const Pass&)>& afterPass) {
   for (const Pass* pass : passes) {
+    const WorkLimit limit(graph);
     pass->run(graph, context);
     try {
       verify(graph);

@@ -18,6 +18,8 @@ void finishOutput() {
 }
 
 ExitStatus runProgram(int argc, const char* const* argv) {
+  // LLVM's containers would abort.
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
   Console console;
   try {
     if (const auto command = parseCommandLine(argc, argv, allSubcommands(), console)) {
@@ -33,7 +35,9 @@ ExitStatus runProgram(int argc, const char* const* argv) {
   } catch (const Error& error) {
     console.error(error);
   } catch (const std::bad_alloc&) {
-    console.error(Error("out of memory"));
+    console.error(
+        Error("out of memory",
+              "give ingot more, or check the model's shapes for a size that is far too large"));
   } catch (const std::exception& error) {
     console.error(Error(str("internal error: ", error.what())));
   }

@@ -2,6 +2,7 @@
 
 #include "codegen/legalize/prologues.h"
 #include "codegen/legalize/rules.h"
+#include "compiler/ir/work.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/widen.h"
@@ -66,6 +67,7 @@ void separateOutputs(Graph& graph) {
 }  // namespace
 
 void legalize(Graph& graph, const CodegenOptions& options) {
+  const WorkLimit limit(graph);
   graph.eraseDeadCode();
   widenSmallTypes(graph);
   Op* op = graph.ops().empty() ? &graph.returnOp() : &graph.ops().front();

@@ -1,6 +1,7 @@
 #include "compiler/ir/builder.h"
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ir/work.h"
 
 namespace ingot {
 
@@ -10,6 +11,10 @@ Value* Builder::create(const OpDef& def, ArrayRef<Value*> operands, Attrs attrs)
 
 Values Builder::createAll(const OpDef& def, ArrayRef<Value*> operands, Attrs attrs,
                           Regions regions) {
+  // An op holds its own copy of the names, which may be long.
+  size_t steps = kStepsPerOp + operands.size();
+  for (const std::string& name : origins) steps += name.size() / sizeof(int64_t);
+  spendWork(steps);
   Op* op = graph_->insert(before_, def, operands, std::move(attrs), std::move(regions));
   op->origins = origins;
   if (folds && worthFolding(*op)) {

@@ -1,14 +1,13 @@
 #include "compiler/ir/evaluator.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include "compiler/ir/work.h"
 
 namespace ingot {
 namespace {
 
 // Folding may add this much to the flash for each op: about what the op's own code would take.
 constexpr int64_t kFoldingSlackBytes = 4096;
-// Keeps a model of huge constant products from stalling the compiler.
-constexpr int64_t kMaxFoldedMacs = int64_t{1} << 30;
 
 using Known = llvm::DenseMap<const Value*, Tensor>;
 
@@ -39,6 +38,7 @@ std::string foldedName(const Op& op) {
 }  // namespace
 
 Tensors evaluate(const Op& op, ArrayRef<Tensor> operands) {
+  spendWork(stepsToEvaluate(op));
   try {
     require(op.def().evaluate != nullptr,
             "it has no reference meaning; only the target can run it");
@@ -91,7 +91,11 @@ std::optional<Tensor> evaluateConstant(const Value* value) {
     pending.pop_back();
   }
   Known known;
-  for (const Op* op : order) evaluateInto(known, *op);
+  try {
+    for (const Op* op : order) evaluateInto(known, *op);
+  } catch (const LimitError&) {
+    return std::nullopt;
+  }
   return known.at(value);
 }
 
@@ -103,7 +107,7 @@ bool worthFolding(const Op& op) {
     budget += operand->type().bytes();
   }
   for (const Value* result : op.results()) budget -= result->type().bytes();
-  return budget >= 0 && (!op.def().macs || op.def().macs(op) <= kMaxFoldedMacs);
+  return budget >= 0;
 }
 
 Values foldToConstants(const Op& op) {

@@ -6,6 +6,7 @@
 #include "compiler/ir/element.h"
 #include "compiler/ir/lexer.h"
 #include "compiler/ir/text.h"
+#include "compiler/ir/work.h"
 #include "compiler/ops/registry.h"
 
 namespace ingot {
@@ -117,6 +118,7 @@ class Parser {
     std::vector<char> bytes;
     if (in_.accept("splat")) {
       parseElement(type.dtype, bytes);
+      at(token, [&] { spendWork(type.elements()); });
       const size_t size = bytes.size();
       bytes.resize(type.bytes());
       for (size_t i = size; i < bytes.size(); ++i) bytes[i] = bytes[i - size];
@@ -266,6 +268,7 @@ class Parser {
 }  // namespace
 
 std::unique_ptr<Graph> parseGraph(StringRef text, StringRef fileName) {
+  const WorkLimit limit(text.size());
   return Parser(text, fileName).parse();
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/onnx/building.h"
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ir/work.h"
 #include "compiler/ops/matmul.h"
 
 namespace ingot::frontend {
@@ -146,12 +147,14 @@ Expr filled(Builder& b, const Type& type, double value) {
 Expr integers(Builder& b, Shape shape, ArrayRef<int64_t> values, DType dtype) {
   require(checkedProduct(shape) == values.size(), values.size(), " values do not fill ",
           bracketed(shape));
+  spendWork(values.size());
   return {b, b.constant(Tensor::fromInts({dtype, std::move(shape)}, values))};
 }
 
 Expr reals(Builder& b, Shape shape, ArrayRef<double> values, DType dtype) {
   require(checkedProduct(shape) == values.size(), values.size(), " values do not fill ",
           bracketed(shape));
+  spendWork(values.size());
   return {b, b.constant(Tensor::fromDoubles({dtype, std::move(shape)}, values))};
 }
 

@@ -5,6 +5,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
+#include "compiler/ir/work.h"
 #include "compiler/support/files.h"
 
 namespace ingot::frontend {
@@ -43,6 +44,7 @@ SharedBytes ExternalData::read(StringRef location, uint64_t offset, uint64_t len
   if (!buffer) {
     checkConfined(location, file);
     buffer = readFile(file);
+    allowWorkFor(buffer->getBufferSize());
   }
   const uint64_t size = buffer->getBufferSize();
   if (offset > size || length > size - offset) {

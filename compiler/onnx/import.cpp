@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringSet.h>
 
+#include "compiler/ir/work.h"
 #include "compiler/onnx/counted.h"
 #include "compiler/onnx/inputs.h"
 #include "compiler/onnx/read_model.h"
@@ -72,10 +73,29 @@ std::vector<Problem> withoutRepeats(std::vector<Problem> problems) {
   return problems;
 }
 
+ImportedModel importFile(StringRef path, const ImportOptions& options, Remarks& remarks) {
+  const WorkLimit limit(0);
+  OnnxModel model = readModel(path, options.followLinks);
+  checkStructure(model);
+  ImportedModel imported{nullptr, model.files};
+  for (ImportOptions attempt = options;;) {
+    Session session{model, attempt};
+    imported.graph = importGraph(session);
+    if (session.problems.empty()) {
+      llvm::append_range(remarks.notes, session.notes);
+      return imported;
+    }
+    if (!freezeNeededSamples(session, attempt, imported.frozen)) {
+      throw Error(withoutRepeats(std::move(session.problems)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace frontend
 
 OnnxPorts readPorts(StringRef modelPath) {
+  const WorkLimit limit(0);
   frontend::OnnxGraph graph;
   try {
     graph = frontend::readModel(modelPath, /*followLinks=*/false).graph;
@@ -93,19 +113,15 @@ OnnxPorts readPorts(StringRef modelPath) {
 }
 
 ImportedModel importOnnx(StringRef path, const ImportOptions& options, Remarks& remarks) {
-  frontend::OnnxModel model = frontend::readModel(path, options.followLinks);
-  frontend::checkStructure(model);
-  ImportedModel imported{nullptr, model.files};
-  for (ImportOptions attempt = options;;) {
-    frontend::Session session{model, attempt};
-    imported.graph = frontend::importGraph(session);
-    if (session.problems.empty()) {
-      llvm::append_range(remarks.notes, session.notes);
-      return imported;
+  try {
+    return frontend::importFile(path, options, remarks);
+  } catch (const Error& error) {
+    std::vector<Problem> problems = error.problems();
+    if (llvm::all_of(problems, [](const Problem& problem) { return problem.hint.empty(); })) {
+      problems.back().hint =
+          "export the model again, without this part if onnx.checker finds it valid";
     }
-    if (!frontend::freezeNeededSamples(session, attempt, imported.frozen)) {
-      throw Error(frontend::withoutRepeats(std::move(session.problems)));
-    }
+    throw Error(std::move(problems));
   }
 }
 

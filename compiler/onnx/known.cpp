@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ir/work.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
 
@@ -84,6 +85,13 @@ Probe probeResult(const Value* value, ArrayRef<Probe> operands) {
 }
 
 Probe probe(const Ancestry& ancestry, const Session& session) {
+  // At once, so that no time goes on the first part of what cannot be finished.
+  double steps = 0;
+  for (const Value* value : ancestry.order) {
+    if (value->producer() && !session.capacities.contains(value))
+      steps += stepsToEvaluate(*value->producer());
+  }
+  requireWork(steps);
   llvm::DenseMap<const Value*, Probe> probes;
   for (const Value* value : ancestry.order) {
     Probe made;

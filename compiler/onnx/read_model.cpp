@@ -4,6 +4,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <onnx/onnx_pb.h>
 
+#include "compiler/ir/work.h"
 #include "compiler/onnx/file_kind.h"
 #include "compiler/onnx/tensor_proto.h"
 #include "compiler/support/files.h"
@@ -175,11 +176,12 @@ class Converter {
 };
 
 void parse(StringRef path, onnx::ModelProto& proto) {
+  constexpr const char* kFromSavedModel =
+      "convert it with python -m tf2onnx.convert --saved-model FOLDER";
   if (llvm::sys::fs::is_directory(path)) {
     const bool saved = llvm::sys::fs::exists(joinPath(path, "saved_model.pb"));
     throw Error("this is a folder, not an ONNX model",
-                saved ? "convert it with python -m tf2onnx.convert --saved-model FOLDER"
-                      : "give the path of the .onnx file");
+                saved ? kFromSavedModel : "give the path of the .onnx file");
   }
   const auto file = readFile(path);
   const StringRef contents = file->getBuffer();
@@ -188,7 +190,11 @@ void parse(StringRef path, onnx::ModelProto& proto) {
     throw Error("the file is over 2 GiB, the limit of ONNX's format",
                 "save the model with its weights as external data");
   }
+  allowWorkFor(contents.size());
   if (proto.ParseFromArray(contents.data(), contents.size()) && proto.has_graph()) return;
+  if (path.ends_with("saved_model.pb")) {
+    throw Error("this is a TensorFlow SavedModel, not an ONNX model", kFromSavedModel);
+  }
   if (contents.starts_with("\x08")) {
     throw Error("the file starts as an ONNX model, but is truncated, damaged or nested too deeply",
                 "download or export the model again");

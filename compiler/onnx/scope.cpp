@@ -1,14 +1,28 @@
 #include "compiler/onnx/scope.h"
 
+#include "compiler/ir/work.h"
 #include "compiler/onnx/counted.h"
 #include "compiler/onnx/operators.h"
 
 namespace ingot::frontend {
 namespace {
 
+constexpr int64_t kMaxProblems = 10'000;
+
 const OnnxAttr* findAttr(ArrayRef<OnnxAttr> attrs, StringRef name) {
   const auto* found = llvm::find_if(attrs, [&](const OnnxAttr& attr) { return attr.name == name; });
   return found == attrs.end() ? nullptr : found;
+}
+
+void countNode(const OnnxNode& node, Session& session) {
+  if (++session.nodes > kMaxNodes) {
+    throw LimitError(
+        str("unrolled, the model has more than the limit of ", withCommas(kMaxNodes), " nodes"),
+        "export loops whose shapes stay the same, which are not unrolled");
+  }
+  if (std::ssize(session.problems) >= kMaxProblems)
+    throw LimitError("ingot gives up here, after so many problems");
+  spendWork(kStepsPerOp + node.inputs.size() + node.outputs.size());
 }
 
 }  // namespace
@@ -49,7 +63,9 @@ Item Scope::lookup(StringRef name) const {
   if (name.empty()) return {};
   for (const Scope* scope = this; scope; scope = scope->parent_) {
     const auto found = scope->items_.find(name);
-    if (found != scope->items_.end()) return found->second;
+    if (found == scope->items_.end()) continue;
+    spendWork(found->second.elements.size() / 8.0);
+    return found->second;
   }
   fail(quote(name), " is not defined here");
 }
@@ -71,11 +87,14 @@ void Scope::defineInitializers() {
 Items Scope::run() {
   defineInitializers();
   for (const OnnxNode& node : source_.nodes) {
-    require(++session_.nodes <= kMaxNodes, "unrolled, the model has more than the limit of ",
-            withCommas(kMaxNodes), " nodes");
     Items results;
     try {
+      countNode(node, session_);
       results = importNode(node);
+    } catch (const LimitError& error) {
+      if (depth_ > 0) throw;
+      session_.report(node.describe(), error);
+      return Items(source_.outputs.size(), Item::failed());
     } catch (const Error& error) {
       session_.report(node.describe(), error);
     }

@@ -3,12 +3,10 @@
 #include <onnx/onnx_pb.h>
 
 #include <cstring>
+#include "compiler/ir/work.h"
 
 namespace ingot::frontend {
 namespace {
-
-// A sparse tensor is made dense, so a small file could otherwise ask for any amount of memory.
-constexpr int64_t kMaxDensifiedBytes = int64_t{1} << 30;
 
 // In a file, elements narrower than a byte are packed, lowest bits first.
 int elementsPerByte(DType dtype) {
@@ -35,6 +33,7 @@ Tensor fromStored(const Type& type, const SharedBytes& stored) {
   const StringRef bytes = stored.bytes;
   require(bytes.size() == storedBytes(type), "its type ", type, " takes ", storedBytes(type),
           " bytes, but it has ", bytes.size());
+  spendWork(type.elements());  // Many tensors may name the same external bytes.
   if (type.dtype == DType::Bool || elementsPerByte(type.dtype) > 1) {
     return {type, unpack(type, bytes)};
   }
@@ -104,8 +103,7 @@ std::variant<Unsupported, Tensor> takeTensor(onnx::SparseTensorProto& proto,
   if (!values) return storedValues;
   const Type type{values->dtype(), Shape(proto.dims().begin(), proto.dims().end())};
   checkLimits(type);
-  require(type.bytes() <= kMaxDensifiedBytes, "as a dense ", type, " it is over the limit of ",
-          withCommas(kMaxDensifiedBytes), " bytes");
+  spendWork(type.elements());
   require(indices && indices->dtype() == DType::I64, "its indices are not i64");
   // Either a flat position or a full index for each value.
   const Shape extents = indices->shape().size() == 2 ? type.shape : Shape{type.elements()};

@@ -1,5 +1,7 @@
 """Models written in ONNX's text syntax, and their comparison with ONNX Runtime."""
 
+import re
+
 import numpy as np
 import onnx
 
@@ -27,6 +29,7 @@ def refusal(model, folder, *flags):
     path = model if hasattr(model, "suffix") else save(model, folder)
     message = ingot("compile", path, "-o", folder / "out", *flags, status=1, timeout=60).stderr
     assert not (folder / "out").exists()
+    assert re.search(r"^  +\S", message, re.MULTILINE), "no next step"
     return message
 
 

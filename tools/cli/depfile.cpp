@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FileSystem.h>
 
 namespace ingot {
 namespace {
@@ -11,9 +12,9 @@ std::string escaped(StringRef path) {
   const bool unwritable = llvm::any_of(path, [](char c) {
     return (llvm::isASCII(c) && !llvm::isPrint(c)) || StringRef(";|*?\\").contains(c);
   });
-  if (unwritable) {
+  if (unwritable || path.ends_with(")")) {
     throw Error(str("a depfile cannot name ", quote(path)),
-                "rename it without control characters or any of ; | * ? \\");
+                "rename it without control characters, a final ) or any of ; | * ? \\");
   }
   std::string text;
   for (const char c : path) {
@@ -27,7 +28,11 @@ std::string escaped(StringRef path) {
 }  // namespace
 
 std::string makefileRule(llvm::ArrayRef<std::string> outputs, llvm::ArrayRef<std::string> inputs) {
-  return str(join(llvm::map_range(outputs, escaped), " "), ": ",
+  // Make reads `a: b=c` as an assignment, and Ninja knows no escape. So ingot itself comes first.
+  const bool readsAsAssignment = StringRef(inputs.front()).contains('=');
+  const std::string first =
+      readsAsAssignment ? escaped(llvm::sys::fs::getMainExecutable("ingot", nullptr)) + " " : "";
+  return str(join(llvm::map_range(outputs, escaped), " "), ": ", first,
              join(llvm::map_range(inputs, escaped), " \\\n  "), "\n");
 }
 

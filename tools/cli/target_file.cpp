@@ -24,6 +24,12 @@ struct Entry {
   std::string key = "", text = "";
   bool isMap = false, isList = false;
   std::vector<Entry> children = {};
+
+  int64_t size() const {
+    int64_t count = 1;
+    for (const Entry& child : children) count += child.size();
+    return count;
+  }
 };
 
 class YamlReader {
@@ -76,6 +82,10 @@ class YamlReader {
     } else if (auto* alias = llvm::dyn_cast<yaml::AliasNode>(node)) {
       const auto found = anchors_.find(alias->getName());
       require(found != anchors_.end(), "there is no anchor ", quote(alias->getName()));
+      // Each use is a copy, so aliases of aliases could fill any memory.
+      constexpr int64_t kMaxCopies = 100'000;
+      require((copies_ += found->second.size()) <= kMaxCopies,
+              "its aliases stand for too many values");
       return found->second;
     }
     if (!node->getAnchor().empty()) anchors_[node->getAnchor()] = entry;
@@ -85,6 +95,7 @@ class YamlReader {
   llvm::SourceMgr sources_;
   Problems problems_;
   llvm::StringMap<Entry> anchors_;
+  int64_t copies_ = 0;
 };
 
 StringRef textOf(const Entry& entry) {

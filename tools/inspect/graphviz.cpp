@@ -10,7 +10,8 @@ namespace ingot {
 namespace {
 
 std::string escaped(StringRef name) {
-  const std::string shown = printable(name);
+  constexpr size_t kLongestName = 500;  // Graphviz refuses a string of 16,384 bytes.
+  const std::string shown = printable(name.take_back(kLongestName));
   std::string text;
   for (const char c : llvm::json::isUTF8(shown) ? shown : llvm::json::fixUTF8(shown)) {
     if (c == '"' || c == '\\') text += '\\';
