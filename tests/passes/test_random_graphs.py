@@ -105,6 +105,33 @@ class RandomGraph:
             shape[axis] *= 2
             self.op("concat", [x, other], shape, axis=axis)
 
+    def step_rejoin(self, x, shape):
+        axis = self.axis(shape)
+        if shape[axis] < 2:
+            return
+        half, parts = shape[axis] // 2, []
+        for start, size in ((0, half), (half, shape[axis] - half)):
+            starts = [start if k == axis else 0 for k in range(len(shape))]
+            sizes = [size if k == axis else n for k, n in enumerate(shape)]
+            parts.append(self.op("slice", [x], sizes, starts=starts, sizes=sizes))
+        for _ in range(2):
+            parts.append(self.op("abs", parts[-1:], sizes))
+            shape[axis] += size
+            self.op("concat", parts, list(shape), axis=axis)
+
+    def step_group_norm(self, x, shape):
+        groups = self.divisor(shape[1])
+        split = [shape[0], groups, math.prod(shape[1:]) // groups]
+        x = self.op("reshape", [x], split, shape=split)
+        x = self.op("norm", [x], split, kind="layer", axes=[2], epsilon=0.5)
+        x = self.op("reshape", [x], shape, shape=shape)
+        self.op("abs", [x], shape)  # Or a mean of it would be all rounding.
+
+    def step_depth_to_space(self, x, shape):
+        if len(shape) == 4 and shape[1] % 4 == 0:
+            wide = [shape[0], shape[1] // 4, shape[2] * 2, shape[3] * 2]
+            self.op("depth_to_space", [x], wide, block=2, mode=self.random.choice(["dcr", "crd"]))
+
     def step_affine(self, x, shape):
         axis = self.random.choice([1, len(shape) - 1, self.axis(shape)])
         along = [size if k == axis else 1 for k, size in enumerate(shape)]
