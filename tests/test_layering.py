@@ -6,10 +6,21 @@ import pytest
 
 from tests.support import ROOT
 
+# Each folder's own headers, and those of the folders below it.
+SUPPORT = ["compiler/support"]
+IR = ["compiler/ir", *SUPPORT]
+OPS = ["compiler/ops", *IR]
+TARGET = ["compiler/target", *OPS]
 MAY_INCLUDE = {
-    "compiler": {"compiler"},
-    "passes": {"compiler", "passes"},
-    "codegen": {"compiler", "codegen"},
+    "compiler/support": SUPPORT,
+    "compiler/ir": [*IR, "compiler/ops/registry.h"],  # The parser looks ops up by name.
+    "compiler/ops": OPS,
+    "compiler/target": TARGET,
+    "compiler/onnx": ["compiler/onnx", *OPS],
+    "passes": ["passes", *TARGET],
+    "passes/rewrite": ["passes/rewrite", *OPS],
+    "passes/rules": ["passes/rules", "passes/rewrite", *OPS],
+    "codegen": ["codegen", *TARGET],
 }
 C_HEADERS = {"math.h", "stddef.h", "stdint.h", "string.h"}
 INTRINSICS = {"immintrin.h", "arm_neon.h", "arm_mve.h", "arm_acle.h"}
@@ -20,22 +31,34 @@ def includes(folder):
     files = [file for file in (ROOT / folder).rglob("*") if file.suffix in (".h", ".cpp")]
     assert files
     for file in files:
-        for mark, header in re.findall(r'^#include ([<"])([^>"]+)', file.read_text(), re.MULTILINE):
+        code = re.sub(r'R"(\w*)\(.*?\)\1"', "", file.read_text(), flags=re.DOTALL)
+        for mark, header in re.findall(r'^\s*#\s*include\s*([<"])([^>"]+)', code, re.MULTILINE):
             yield file, header, mark == '"'
 
 
 @pytest.mark.parametrize("folder", MAY_INCLUDE)
 def test_a_stage_includes_only_what_lies_below_it(folder):
-    own = [(file, header) for file, header, quoted in includes(folder) if quoted]
-    assert [pair for pair in own if pair[1].split("/")[0] not in MAY_INCLUDE[folder]] == []
+    for file, header, quoted in includes(folder):
+        if quoted or (ROOT / header).exists():
+            included = (ROOT / header).resolve()
+            assert any(included.is_relative_to(ROOT / x) for x in MAY_INCLUDE[folder]), (
+                file,
+                header,
+            )
 
 
-@pytest.mark.parametrize("folder", [*MAY_INCLUDE, "tools"])
-def test_only_the_frontend_sees_protocol_buffers(folder):
-    users = {
-        file.parent for file, header, _ in includes(folder) if re.match("onnx/|google/", header)
+def test_every_folder_of_the_compiler_has_its_place():
+    assert {f"compiler/{folder.name}" for folder in (ROOT / "compiler").glob("*/")} <= {
+        *MAY_INCLUDE
     }
-    assert users <= {ROOT / "compiler/onnx"}
+
+
+@pytest.mark.parametrize("folder", ["compiler", "passes", "codegen", "tools"])
+def test_only_the_frontend_sees_protocol_buffers(folder):
+    """No header includes them, since that would pass them on."""
+    for file, header, _ in includes(folder):
+        if re.match("onnx/|google/", header):
+            assert (file.parent, file.suffix) == (ROOT / "compiler/onnx", ".cpp"), file
 
 
 def test_the_runtime_stands_alone():
