@@ -3,14 +3,11 @@
 #include "codegen/strides.h"
 #include "codegen/write/emitter.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/ordering.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
 namespace {
-
-AxisSplit splitAt(ArrayRef<int64_t> shape, int64_t axis) {
-  return {product(shape.take_front(axis)), shape[axis], product(shape.drop_front(axis + 1))};
-}
 
 // Indices that are known to be in range, in the smallest type that holds them.
 std::optional<Tensor> compactIndices(const Value* indices, int64_t size) {
@@ -37,7 +34,7 @@ void addGatherKernels(const Layer& layer, const CodegenOptions&, Kernels& kernel
   if (!layer.is(ops::Gather)) return;
   const Value *indices = layer.input(1), *output = layer.output();
   const int64_t axis = layer.anchor->attrs().integer("axis"), count = indices->elements();
-  const AxisSplit split = splitAt(layer.input()->shape(), axis);
+  const AroundAxis split = AroundAxis::of(*layer.anchor);
   Kernel kernel{.name = "gather", .cost = static_cast<double>(output->elements())};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     return value == output && outerStride(value->shape(), strides, axis);
@@ -59,7 +56,7 @@ void addGatherKernels(const Layer& layer, const CodegenOptions&, Kernels& kernel
 
 void addResizeKernels(const Layer& layer, const CodegenOptions& options, Kernels& kernels) {
   if (!layer.is(ops::Resize) || layer.input()->dtype() != DType::F32) return;
-  const AxisSplit split = splitAt(layer.input()->shape(), layer.anchor->attrs().integer("axis"));
+  const AroundAxis split = AroundAxis::of(*layer.anchor);
   const int64_t count = layer.input(1)->dim(0), taps = layer.input(1)->dim(1);
   const int64_t vectors = split.outer * count * divideUp(split.inner, options.target.lanes);
   Kernel kernel{.name = "resize",

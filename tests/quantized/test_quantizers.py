@@ -5,7 +5,7 @@ import pytest
 from onnx import helper
 from onnxruntime import quantization
 
-from tests.quantized.networks import Network, assert_within_one_step, onnx_meaning, save_data
+from tests.quantized.networks import MODEL, Network, assert_within_one_step, onnx_meaning, save_data
 from tests.support import assert_close, evaluate, ingot, save_model
 
 
@@ -73,6 +73,30 @@ def test_dynamic_quantization_multiplies_integers(tmp_path):
     assert len(products) == 3 and all(": i32[" in line for line in products)
     assert not any("= lookup(" in line for line in lines)
     verify(tmp_path, 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("direction", "per_channel", "dtype"),
+    [("forward", False, "QUInt8"), ("bidirectional", True, "QInt8")],
+)
+def test_a_dynamically_quantized_lstm(direction, per_channel, dtype, tmp_path):
+    """With weights of 7 bits, ONNX Runtime's products do not saturate on x86."""
+    rng, count = np.random.default_rng(0), 1 + (direction == "bidirectional")
+    shapes = {"w": [count, 24, 5], "r": [count, 24, 6], "b": [count, 48], "p": [count, 18]}
+    constants = {n: rng.normal(0, 0.5, s).astype(np.float32) for n, s in shapes.items()}
+    inputs = ["x", "w", "r", "b", "", "", "", "p"]
+    node = helper.make_node("LSTM", inputs, ["y"], "lstm", hidden_size=6, direction=direction)
+    shapes = {"x": [7, 2, 5]}, {"y": [7, count, 2, 6]}
+    source, model = (
+        save_model(tmp_path / "float.onnx", [node], *shapes, constants),
+        tmp_path / MODEL,
+    )
+    options = {"per_channel": per_channel, "weight_type": quantization.QuantType[dtype]}
+    quantization.quantize_dynamic(source, model, reduce_range=True, **options)
+    assert b"DynamicQuantizeLSTM" in model.read_bytes()
+    sample = {"x": rng.normal(size=[7, 2, 5]).astype(np.float32)}
+    save_data(tmp_path, sample.values(), onnx_meaning(model, sample))
+    ingot("verify", tmp_path, "--tolerance", 1e-4)
 
 
 def test_microsoft_operators(tmp_path):

@@ -1,6 +1,7 @@
 // RNN, GRU and LSTM: one product for all the inputs, then a loop with one product a step.
 
 #include "compiler/onnx/building.h"
+#include "compiler/onnx/integer_products.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/ops/control.h"
 
@@ -61,11 +62,14 @@ std::vector<Activation> readActivations(Node& n, const Names& defaults, int64_t 
   return activations;
 }
 
+using Exprs = SmallVector<Expr, 4>;
+
 // One direction of a layer.
 struct Direction {
   Node& n;
   int64_t index, hidden, gates;
   ArrayRef<Activation> f;
+  bool isQuantized;
 
   Expr own(size_t input, ArrayRef<int64_t> shape) const {
     const Expr all = n.input(input, std::ssize(shape) + 1);
@@ -76,6 +80,20 @@ struct Direction {
   Expr weights(size_t input, int64_t width) const {
     return permuted(own(input, {gates * hidden, width}), {1, 0});
   }
+  // What `multiply` takes: the weights, and for quantized ones their scales and zero points.
+  Exprs matrix(size_t input, int64_t width) const {
+    if (!isQuantized) return {weights(input, width)};
+    const auto parameter = [&](size_t at) {
+      const bool perColumn = n.input(at)->rank() > 1;
+      return perColumn ? own(at, {gates * hidden}) : own(at, {});
+    };
+    return {own(input, {width, gates * hidden}), parameter(6 + 2 * input),
+            parameter(7 + 2 * input)};
+  }
+  Expr multiply(Expr x, const Exprs& matrix) const {
+    if (!isQuantized) return times(x, matrix[0]);
+    return scaledProduct(dynamicallyQuantized(x), {matrix[0], matrix[1], matrix[2]});
+  }
   // The input's bias for `half` 0, and the state's for 1.
   Expr bias(int64_t half) const {
     if (!n.has(3)) return filled(n.b, {n.input(0)->dtype(), {gates * hidden}}, 0);
@@ -85,8 +103,6 @@ struct Direction {
     return sliced(all, all->rank() - 1, first * hidden, count * hidden);
   }
 };
-
-using Exprs = SmallVector<Expr, 4>;
 
 struct Cell {
   Expr bias;  // Added to the projection of the inputs.
@@ -127,15 +143,18 @@ Cell gruCell(const Direction& d) {
 
 Cell lstmCell(const Direction& d) {
   enum : uint8_t { Input, Output, Forget, Candidate };
-  Exprs parameters = {d.weights(2, d.hidden)};
+  Exprs parameters = d.matrix(2, d.hidden);
+  const size_t peepholes = parameters.size();
   for (int64_t gate = Input; d.n.has(7) && gate <= Forget; ++gate) {
     parameters.push_back(d.gate(d.own(7, {3 * d.hidden}), gate));
   }
   const bool coupled = d.n.flag("input_forget");
-  return {d.bias(0) + d.bias(1), parameters, [d, coupled](Expr x, const Exprs& s, const Exprs& p) {
-            const Expr y = times(s[0], p[0]) + x;
+  return {d.bias(0) + d.bias(1), parameters,
+          [d, coupled, peepholes](Expr x, const Exprs& s, const Exprs& p) {
+            const Expr y = d.multiply(s[0], p) + x;
             const auto open = [&](int64_t gate, Expr c) {
-              return d.f[0](p.size() > 1 ? d.gate(y, gate) + p[1 + gate] * c : d.gate(y, gate));
+              const Expr sum = d.gate(y, gate);
+              return d.f[0](p.size() > peepholes ? sum + p[peepholes + gate] * c : sum);
             };
             const Expr input = open(Input, s[1]);
             const Expr forget = coupled ? input.like(1) - input : open(Forget, s[1]);
@@ -179,6 +198,7 @@ struct Kind {
   int64_t gates, states;
   Names activations;
   Cell (*cell)(const Direction&);
+  bool isQuantized = false;  // Its weights are bytes, and transposed.
 };
 
 Exprs initialStates(const Direction& d, const Kind& kind, Expr x, bool batchFirst) {
@@ -199,15 +219,19 @@ Items recurrent(Node& n, const Kind& kind) {
   const Expr x = movedAxis(n.input(0, 3), batchFirst, 0);
   const std::string way = n.word("direction", "forward");
   const int64_t count = way == "bidirectional" ? 2 : 1;
-  const int64_t hidden = n.positive("hidden_size", n.input(2, 3)->dim(2));
+  const int64_t hidden = n.positive("hidden_size", n.input(2, 3)->dim(kind.isQuantized ? 1 : 2));
   require(n.input(1, 3)->dim(0) == count, "its weights are not for ", counted(count, "direction"));
   const std::vector<Activation> activations = readActivations(n, kind.activations, count);
   std::vector<Exprs> outputs(1 + kind.states);
   for (int64_t index = 0; index < count; ++index) {
-    const Direction d{n, index, hidden, kind.gates,
-                      ArrayRef(activations).drop_front(index * kind.activations.size())};
+    const Direction d{n,
+                      index,
+                      hidden,
+                      kind.gates,
+                      ArrayRef(activations).drop_front(index * kind.activations.size()),
+                      kind.isQuantized};
     const Cell cell = kind.cell(d);
-    const Expr projected = plusBias(times(asMatrix(x, 2), d.weights(1, x->dim(2))), cell.bias);
+    const Expr projected = plusBias(d.multiply(asMatrix(x, 2), d.matrix(1, x->dim(2))), cell.bias);
     const Exprs made =
         runCell(n, cell, reshaped(projected, {x->dim(0), x->dim(1), projected->dim(1)}),
                 initialStates(d, kind, x, batchFirst), index == 1 || way == "reverse");
@@ -235,6 +259,11 @@ Operators recurrentOperators() {
        [](Node& n) { return recurrent(n, {4, 2, {"sigmoid", "tanh", "tanh"}, lstmCell}); }},
       {"RNN", 3, 6, INGOT_RECURRENT_ATTRS,
        [](Node& n) { return recurrent(n, {1, 1, {"tanh"}, plainCell}); }},
+      {"DynamicQuantizeLSTM", 12, 12, INGOT_RECURRENT_ATTRS " input_forget",
+       [](Node& n) {
+         return recurrent(n, {4, 2, {"sigmoid", "tanh", "tanh"}, lstmCell, /*isQuantized=*/true});
+       },
+       "com.microsoft"},
   };
 }
 
