@@ -125,18 +125,14 @@ Value* forDeepChannels(Builder& b, const Value* constant, int64_t axis, const Op
 }
 
 // A batch norm or an activation after a transposed convolution, or after a pixel shuffle, can then
-// join the convolution.
+// join the convolution. After a crop it is better left, since it then saves the crop's copy.
 Value* hoistAboveShuffle(Op& op, Builder& b) {
   if (!isPointwise(op) || op.operand(0)->type() != op.result()->type()) return nullptr;
-  const Op* crop = soleProducer(op.operand(0), ops::Slice);
-  const Op* shuffle = soleProducer((crop ? crop : &op)->operand(0), ops::DepthToSpace);
+  const Op* shuffle = soleProducer(op.operand(0), ops::DepthToSpace);
   if (!shuffle || !isFloat(op.result()->dtype()) || !shuffle->operand(0)->soleUser())
     return nullptr;
   const int64_t axis = shuffle->attrs().flag("channels_last") ? 3 : 1;
-  if (op.result()->dim(axis) != shuffle->result()->dim(axis) ||
-      (crop && stepsOf(*crop)[axis] != 1) || op.attrs().integer("axis", axis) != axis) {
-    return nullptr;
-  }
+  if (op.attrs().integer("axis", axis) != axis) return nullptr;
   Values operands{shuffle->operand(0)};
   for (Value* operand : op.operands().drop_front()) {
     if (!dataOf(operand)) return nullptr;
@@ -148,8 +144,7 @@ Value* hoistAboveShuffle(Op& op, Builder& b) {
     }
     operands.push_back(operand);
   }
-  Value* wide = rebuildOn(b, *shuffle, rebuild(b, op, operands));
-  return crop ? rebuildOn(b, *crop, wide) : wide;
+  return rebuildOn(b, *shuffle, rebuild(b, op, operands));
 }
 
 }  // namespace
