@@ -15,7 +15,7 @@ from onnx import numpy_helper
 from tests.codegen.networks import random_network
 from tests.onnx import conformance
 from tests.onnx.random_graph import RandomGraph
-from tests.onnx.random_nodes import MAKERS
+from tests.onnx.test_differential import MAKERS
 from tests.onnx.texts import parse
 from tests.passes.ir_text import with_data
 from tests.quantized import layers
