@@ -13,7 +13,7 @@ OPS = ["compiler/ops", *IR]
 TARGET = ["compiler/target", *OPS]
 MAY_INCLUDE = {
     "compiler/support": SUPPORT,
-    "compiler/ir": [*IR, "compiler/ops/registry.h"],  # The parser looks ops up by name.
+    "compiler/ir": IR,
     "compiler/ops": OPS,
     "compiler/target": TARGET,
     "compiler/onnx": ["compiler/onnx", *OPS],
@@ -22,6 +22,8 @@ MAY_INCLUDE = {
     "passes/rules": ["passes/rules", "passes/rewrite", *OPS],
     "codegen": ["codegen", *TARGET],
 }
+# The parser looks ops up by name, and the limit on work prices each kind of op.
+KNOW_THE_OPS = {ROOT / "compiler/ir/parser.cpp", ROOT / "compiler/ir/work.cpp"}
 C_HEADERS = {"math.h", "stddef.h", "stdint.h", "string.h"}
 INTRINSICS = {"immintrin.h", "arm_neon.h", "arm_mve.h", "arm_acle.h"}
 
@@ -41,10 +43,8 @@ def test_a_stage_includes_only_what_lies_below_it(folder):
     for file, header, quoted in includes(folder):
         if quoted or (ROOT / header).exists():
             included = (ROOT / header).resolve()
-            assert any(included.is_relative_to(ROOT / x) for x in MAY_INCLUDE[folder]), (
-                file,
-                header,
-            )
+            allowed = OPS if file in KNOW_THE_OPS else MAY_INCLUDE[folder]
+            assert any(included.is_relative_to(ROOT / x) for x in allowed), (file, header)
 
 
 def test_every_folder_of_the_compiler_has_its_place():
