@@ -31,13 +31,14 @@ class EpilogueWriter {
 
   std::string write() {
     e_.include(vectors_ ? "float/vectors.h" : "scalar.h");
-    std::string result = "x";
-    if (epilogue_.bias_) {
-      result = define(str("add(x, ", use(epilogue_.bias_, layer_.output()->rank() - 1), ")"));
+    if (layer_.anchor) {
+      vectorOf_[layer_.anchor->result()] =
+          epilogue_.bias_
+              ? define(str("add(x, ", vector(epilogue_.bias_, layer_.output()->rank() - 1), ")"))
+              : "x";
     }
-    if (layer_.anchor) names_[layer_.anchor->result()] = result;
-    for (const Op* op : layer_.epilogue) result = names_[op->result()] = define(apply(*op));
-    body_ += store(result) + ";\n";
+    for (const Op* op : layer_.epilogue) apply(*op);
+    store((layer_.epilogue.empty() ? layer_.anchor : layer_.epilogue.back())->result());
     return declare();
   }
 
@@ -75,45 +76,99 @@ class EpilogueWriter {
     return {pointer, step};
   }
 
-  std::string use(const Value* inner, int64_t biasAxis) {
-    if (const auto known = names_.find(inner); known != names_.end()) return known->second;
-    const Value* value = layer_.outer(inner);
-    if (value->splat()) {
-      const std::string literal = literalOf(*value->constant());
-      e_.weightsDependOn(literal);
-      return vectors_ ? str("splat(", literal, ")") : literal;
-    }
+  size_t indexOf(const Value* inner, int64_t biasAxis) const {
     const auto reads = ArrayRef(epilogue_.operands_).drop_front();
-    const size_t index = 1 + (llvm::find(reads, EpilogueOperand{value, biasAxis}) - reads.begin());
-    if (const auto known = loaded_.find(index); known != loaded_.end()) return known->second;
-    const auto [pointer, step] = locate(index);
-    std::string load = str("read(", pointer, ")");
-    if (vectors_ && value->dtype() == DType::F16) {
-      e_.include("float/halves.h");
-      load = str("loadHalves<N, ", step, ">(", pointer, ")");
-    } else if (vectors_) {
-      load = step == 0 ? str("splat(", load, ")")
-                       : str("load<N", step == 1 ? "" : str(", ", step), ">(", pointer, ")");
-    }
-    return loaded_[index] = define(load);
+    return 1 + (llvm::find(reads, EpilogueOperand{layer_.outer(inner), biasAxis}) - reads.begin());
   }
 
-  std::string apply(const Op& op) {
+  std::optional<std::string> literal(const Value* inner) {
+    const Value* value = layer_.outer(inner);
+    if (!value->splat()) return std::nullopt;
+    const std::string text = literalOf(*value->constant());
+    e_.weightsDependOn(text);
+    return text;
+  }
+
+  std::string byLane(StringRef expression) {
+    e_.include("float/lanes.h");
+    return str("byLane<N>([&]([[maybe_unused]] int i) INGOT_LAMBDA { return ", expression, "; })");
+  }
+
+  // An f32 value as a Vec, or a bool as a Mask.
+  std::string vector(const Value* inner, int64_t biasAxis = -1) {
+    if (vectorOf_.contains(inner)) return vectorOf_[inner];
+    if (inner->dtype() == DType::Bool) {
+      return define(str("maskOf(", byLane(element(inner, biasAxis)), ")"));
+    }
+    if (lanesOf_.contains(inner)) {
+      return vectorOf_[inner] = define(str("load<N>(", lanesOf_[inner], ".at)"));
+    }
+    if (const auto text = literal(inner)) return str("splat(", *text, ")");
+    const size_t index = indexOf(inner, biasAxis);
+    if (loaded_.contains(index)) return loaded_[index];
+    const auto [pointer, step] = locate(index);
+    return loaded_[index] = define(
+               step == 0 ? str("splat(read(", pointer, "))")
+                         : str("load<N", step == 1 ? "" : str(", ", step), ">(", pointer, ")"));
+  }
+
+  // The operand's element in lane `i`, or its only one in a functor without vectors.
+  std::string address(size_t index) {
+    const auto [pointer, step] = locate(index);
+    if (!vectors_ || step == 0) return pointer;
+    return str(pointer, " + i", step == 1 ? "" : str(" * ", step));
+  }
+
+  // The same for any value.
+  std::string element(const Value* inner, int64_t biasAxis = -1) {
+    if (vectorOf_.contains(inner) && !lanesOf_.contains(inner)) {
+      e_.include("float/lanes.h");
+      lanesOf_[inner] = define(str("lanesOf(", vectorOf_[inner], ")"));
+    }
+    if (lanesOf_.contains(inner)) return lanesOf_[inner] + (vectors_ ? ".at[i]" : "");
+    if (const auto text = literal(inner)) return *text;
+    return str("read(", address(indexOf(inner, biasAxis)), ")");
+  }
+
+  bool widensOperand(const Op& op) const {
+    const Value* x = op.operand(0);
+    return op.is(ops::Cast) && x->dtype() == DType::F16 && op.result()->dtype() == DType::F32 &&
+           !lanesOf_.contains(x) && !layer_.outer(x)->splat();
+  }
+
+  void apply(const Op& op) {
+    if (vectors_ && widensOperand(op)) {
+      const auto [pointer, step] = locate(indexOf(op.operand(0), -1));
+      e_.include("float/halves.h");
+      vectorOf_[op.result()] = define(str("loadHalves<N, ", step, ">(", pointer, ")"));
+      return;
+    }
+    const bool onVectors = vectors_ && hasVectorForm(op);
     std::vector<std::string> arguments;
     std::vector<std::optional<double>> known;
     for (const auto [index, operand] : llvm::enumerate(op.operands())) {
-      arguments.push_back(use(operand, biasAxisOf(op, index)));
+      const int64_t axis = biasAxisOf(op, index);
+      arguments.push_back(onVectors ? vector(operand, axis) : element(operand, axis));
       known.push_back(layer_.outer(operand)->splat());
     }
-    return vectors_ ? vectorExpression(e_, op, arguments, known)
-                    : scalarExpression(e_, op, arguments);
+    if (onVectors) {
+      vectorOf_[op.result()] = define(vectorExpression(e_, op, arguments, known));
+      return;
+    }
+    const std::string expression = scalarExpression(e_, op, arguments);
+    lanesOf_[op.result()] = define(vectors_ ? byLane(expression) : expression);
   }
 
-  std::string store(StringRef result) {
+  void store(const Value* result) {
     const auto [pointer, step] = locate(0);
-    if (!vectors_) return str("write(", pointer, ", ", result, ")");
-    return str(step == 1 ? "store<N>" : str("storeStrided<N, ", step, ">"), "(", pointer, ", ",
-               result, ")");
+    if (vectorOf_.contains(result) && result->dtype() == DType::F32) {
+      body_ += str(step == 1 ? "store<N>" : str("storeStrided<N, ", step, ">"), "(", pointer, ", ",
+                   vectorOf_[result], ");\n");
+    } else {
+      const std::string value = element(result);
+      body_ += str(vectors_ ? "for (int i = 0; i < N; ++i) " : "", "write(", address(0), ", ",
+                   value, ");\n");
+    }
   }
 
   std::string declare() {
@@ -140,7 +195,8 @@ class EpilogueWriter {
   Emitter& e_;
   int64_t firstColumn_;
   bool vectors_, usesRow_ = false, usesColumn_ = false;
-  llvm::DenseMap<const Value*, std::string> names_;
+  // The variables that hold computed values: as a Vec, or element by element.
+  llvm::DenseMap<const Value*, std::string> vectorOf_, lanesOf_;
   llvm::DenseMap<size_t, std::string> loaded_;
   std::string body_;
   int count_ = 0;
@@ -157,16 +213,16 @@ Ints EpilogueOperand::stridesAlong(const Shape& shape, ArrayRef<int64_t> own) co
 Epilogue::Epilogue(const Layer& layer, const Value* bias)
     : layer_(layer), bias_(bias), operands_{{layer.output()}} {
   const auto add = [&](EpilogueOperand operand) {
-    const DType dtype = operand.value->dtype();
-    vectorized_ &= dtype == DType::F32 || (dtype == DType::F16 && !operand.value->splat());
+    allFloats_ &= operand.value->dtype() == DType::F32;
     if (!operand.value->splat() && !llvm::is_contained(operands_, operand)) {
       operands_.push_back(operand);
     }
   };
-  vectorized_ = layer.output()->dtype() == DType::F32;
+  allFloats_ = layer.output()->dtype() == DType::F32;
   if (bias) add({bias, layer.output()->rank() - 1});
   for (const Op* op : layer.epilogue) {
-    vectorized_ &= hasVectorForm(*op);
+    allFloats_ &= hasVectorForm(*op);
+    someFloats_ |= hasVectorForm(*op) || (op->is(ops::Cast) && op->result()->dtype() == DType::F32);
     for (const auto [index, operand] : llvm::enumerate(op->operands())) {
       const bool isComputedHere = op != layer.op && operand->producer();
       if (!isComputedHere) add({layer.outer(operand), biasAxisOf(*op, index)});
@@ -184,7 +240,7 @@ bool Epilogue::accepts(const Value* value, ArrayRef<int64_t> strides, int64_t fi
 }
 
 bool Epilogue::fits(int64_t firstColumn) const {
-  return vectorized_ && llvm::all_of(operands_, [&](const EpilogueOperand& operand) {
+  return allFloats_ && llvm::all_of(operands_, [&](const EpilogueOperand& operand) {
            return accepts(operand.value, stridesOf(operand.value->shape()), firstColumn);
          });
 }
@@ -210,7 +266,7 @@ double Epilogue::cost(const Target& target) const {
   double cycles = 0.5 * static_cast<double>(operands_.size() + 1);
   for (const Op* op : layer_.epilogue) cycles += cyclesOf(*op);
   return cycles * static_cast<double>(layer_.output()->elements()) /
-         (vectorized_ ? target.lanes : 1);
+         (isVectorized() ? target.lanes : 1);
 }
 
 std::string Epilogue::emit(Emitter& e, int64_t firstColumn) const {

@@ -23,11 +23,12 @@ class Epilogue {
 
   // The output, then what is read. Constants with one value are left out.
   ArrayRef<EpilogueOperand> operands() const { return operands_; }
-  // Whether it computes on vectors of f32, rather than on single elements.
-  bool isVectorized() const { return vectorized_; }
+  // Whether it computes on vectors of f32, rather than on single elements. Ops on other types then
+  // go lane by lane, which a compiler can vectorize where they are simple.
+  bool isVectorized() const { return allFloats_ || someFloats_; }
   // Whether each operand that is `value` steps along the columns by 0 or 1 with these strides.
   bool accepts(const Value* value, ArrayRef<int64_t> strides, int64_t firstColumn) const;
-  // The same for all operands with dense strides.
+  // The same for all operands with dense strides, which must be f32.
   bool fits(int64_t firstColumn) const;
   // The operands that only the elementwise ops read, element for element.
   SmallVector<const Value*> inPlace() const;
@@ -44,7 +45,7 @@ class Epilogue {
   Layer layer_;
   const Value* bias_;
   SmallVector<EpilogueOperand> operands_;
-  bool vectorized_ = true;
+  bool allFloats_ = true, someFloats_ = false;
 };
 
 // Whether generated code has a C++ type that computes with such elements.

@@ -76,15 +76,11 @@ bool hasScalarForm(const Op& op) {
 }
 
 bool hasVectorForm(const Op& op) {
-  if (op.is(ops::Cast)) {
-    return op.operand(0)->dtype() == DType::F16 && op.result()->dtype() == DType::F32;
-  }
-  return hasScalarForm(op) && op.operands().back()->dtype() == DType::F32;
+  return hasScalarForm(op) && !op.is(ops::Cast) && op.operands().back()->dtype() == DType::F32;
 }
 
 std::string vectorExpression(Emitter& e, const Op& op, ArrayRef<std::string> arguments,
                              ArrayRef<std::optional<double>> known) {
-  if (op.is(ops::Cast)) return arguments[0];  // Its operand was widened as it was loaded.
   e.include("float/math.h");
   if (std::optional<std::string> expression = shortcut(op, arguments, known)) return *expression;
   if (!goesByLane(op)) return str(runtimeName(op.def()), "(", join(arguments), ")");

@@ -136,7 +136,7 @@ INGOT_INLINE void convTile(const float* in, const Weight* weights, uintptr_t ahe
   using X = typename L::X;
   using Y = typename L::Y;
   using In = typename L::In;
-  ProductTile<Pixels, Channels, L::kWeightStride, Weight, L::kFetchBytes> tile(weights, ahead);
+  ProductTile<L, Pixels, Channels, Weight> tile(weights, ahead);
   if constexpr (X::kIdentity && Y::kIdentity) {
     const float* sources[Pixels];
     INGOT_UNROLL

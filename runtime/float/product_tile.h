@@ -9,27 +9,28 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// With a WeightStride of 0 the weights are packed: a row of biases, then a row for each input,
+// With a kWeightStride of 0 the weights are packed: a row of biases, then a row for each input,
 // each of whole vectors. Otherwise they are rows of a plain matrix that far apart, without biases.
-template <int Pixels, int Channels, int WeightStride, class Weight = float, int FetchBytes = 0>
+template <class L, int Pixels, int Channels, class Weight>
 struct ProductTile {
+  static constexpr int kWeightStride = L::kWeightStride, kFetchBytes = L::kFetchBytes;
   static constexpr int kVectors = divideUp(Channels, kLanes);
-  static constexpr int kWeightStep = WeightStride == 0 ? kVectors * kLanes : WeightStride;
+  static constexpr int kWeightStep = kWeightStride == 0 ? kVectors * kLanes : kWeightStride;
 
   Vec sums[Pixels][kVectors];
   const Weight* weights;
-  uintptr_t ahead;  // Each row of weights has the cache fetch FetchBytes from here on.
+  uintptr_t ahead;  // Each row of weights has the cache fetch kFetchBytes from here on.
 
-  INGOT_INLINE explicit ProductTile(const Weight* first, uintptr_t ahead = 0)
+  INGOT_INLINE explicit ProductTile(const Weight* first, uintptr_t ahead)
       : weights(first), ahead(ahead) {
     freeRegisters();
     INGOT_UNROLL
     for (int v = 0; v < kVectors; ++v) {
-      const Vec bias = WeightStride == 0 ? load(weights + v * kLanes) : splat(0);
+      const Vec bias = kWeightStride == 0 ? load(weights + v * kLanes) : splat(0);
       INGOT_UNROLL
       for (int m = 0; m < Pixels; ++m) sums[m][v] = bias;
     }
-    if (WeightStride == 0) weights += kWeightStep;
+    if (kWeightStride == 0) weights += kWeightStep;
   }
 
   // Takes Count rows of weights; input(m, k) is where pixel m has the factor for row k.
@@ -37,8 +38,10 @@ struct ProductTile {
   INGOT_INLINE void accumulate(Input input) {
     constexpr int kLooped = Count < 12 ? 0 : kUnrollsByHand ? Count / 4 * 4 : Count;
     if constexpr (kUnrollsByHand) {
-      // One pixel waits for memory, which delivers more to four streams than to one.
-      constexpr bool kStreams = Pixels == 1 && sizeof(Weight) * Count * kWeightStep >= 32768;
+      // One pixel waits for memory, which delivers more to four streams than to one. The order of
+      // a sum must not depend on the tile that its pixel falls in, which threads can change.
+      constexpr bool kStreams =
+          L::kTilePixels == 1 && sizeof(Weight) * Count * kWeightStep >= 32768;
       INGOT_NO_UNROLL
       for (ptrdiff_t turn = 0; turn < kLooped / 4; ++turn) {
         INGOT_UNROLL
@@ -55,7 +58,7 @@ struct ProductTile {
 
   INGOT_INLINE void skip(int rows) {
     weights += ptrdiff_t{rows} * kWeightStep;
-    ahead += static_cast<uintptr_t>(rows * FetchBytes);
+    ahead += static_cast<uintptr_t>(rows * kFetchBytes);
   }
 
   template <class Output>
@@ -70,7 +73,7 @@ struct ProductTile {
 
  private:
   INGOT_INLINE Vec loadWeights(const Weight* row, int v) const {
-    constexpr int kLast = WeightStride == 0 ? kLanes : Channels - (kVectors - 1) * kLanes;
+    constexpr int kLast = kWeightStride == 0 ? kLanes : Channels - (kVectors - 1) * kLanes;
     return v + 1 < kVectors ? load(row + v * kLanes) : load<kLast>(row + v * kLanes);
   }
 
@@ -83,7 +86,7 @@ struct ProductTile {
   template <class Input>
   INGOT_INLINE void step(ptrdiff_t k, const Input& input) {
     const Weight* row = weights + k * kWeightStep;
-    if constexpr (FetchBytes > 0) prefetch(ahead + static_cast<uintptr_t>(k * FetchBytes));
+    if constexpr (kFetchBytes > 0) prefetch(ahead + static_cast<uintptr_t>(k * kFetchBytes));
     if constexpr (kVectors <= Pixels && sizeof(Factor) == sizeof(Vec)) {
       Vec held[kVectors];
       INGOT_UNROLL

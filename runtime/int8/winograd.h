@@ -107,7 +107,8 @@ class WinogradInt8Patch {
     b = sum;
   }
 
-  static INGOT_INLINE void backward(IntVec& a, IntVec& b, IntVec c, IntVec d) {
+  template <class Ints>
+  static INGOT_INLINE void backward(Ints& a, Ints& b, Ints c, Ints d) {
     a = a + b + c;
     b = b - c + d;
   }

@@ -1,5 +1,8 @@
 """Slices, threads and sections, from a program that calls the generated code as users do."""
 
+import ctypes
+
+import numpy as np
 import pytest
 
 from tests.codegen.graphs import Graph
@@ -61,6 +64,43 @@ def test_threads_give_the_same_bytes_without_a_race(tmp_path):
         std::printf("%d %d %d,", status, same(), tasks >= 6 * threads);
       }"""
     assert output_of(statements, tmp_path, ["--threads=3"], "-fsanitize=thread") == "0 1 1," * 3
+
+
+def test_the_cut_among_threads_changes_no_bit(tmp_path):
+    g = Graph(3)
+    right = g.weights(1100, 16)
+    g.outputs += [g.op("matmul", g.input(n, 1100), right, shape=[n, 16]) for n in (1, 14)]
+    inputs = [g.rng.normal(size=x.shape).astype("f4") for x in g.inputs]
+    results = []
+    for threads in (1, 5):
+        name = f"net{threads}"
+        ingot(
+            "compile",
+            g.save(tmp_path / "g.ir"),
+            "-o",
+            tmp_path,
+            "--name",
+            name,
+            "--threads",
+            threads,
+        )
+        run(
+            "g++",
+            "-O2",
+            "-march=native",
+            "-shared",
+            "-fPIC",
+            f"{name}.cpp",
+            "-o",
+            name,
+            cwd=tmp_path,
+        )
+        outputs = [np.zeros(y.shape, "f4") for y in g.outputs]
+        context = [None] * (threads > 1)
+        function = getattr(ctypes.CDLL(tmp_path / name), f"{name}_run")
+        assert function(None, *context, *(x.ctypes for x in inputs + outputs)) == 0
+        results.append(np.concatenate(outputs))
+    assert results[0].any() and (results[0] == results[1]).all()
 
 
 @pytest.mark.slow

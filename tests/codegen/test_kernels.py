@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.codegen.graphs import Graph
+from tests.support import ingot
 
 CHANNELS = (1, 2, 3, 5, 8, 11, 16, 19, 24, 33)
 
@@ -208,3 +209,22 @@ def test_kernel_matches_reference(case, target, tmp_path):
     # The passes that move and merge ops stay off, so that the kernels meet these very shapes.
     flags = [f"--disable-pass={name}" for name in ("canonicalize", "layout", "fold")]
     assert "verified" in g.verify(tmp_path, "--target", target, *flags).stdout
+
+
+@pytest.mark.parametrize("target", ["host", "generic"])
+def test_chains_that_mix_floats_with_other_types(target, tmp_path):
+    g = Graph(7)
+    for rows, columns in [(3, 21), (5, 1), (2, 8)]:
+        sums, x = g.input(rows, columns, dtype="i32"), g.input(rows, columns)
+        offset = g.op("add", sums, g.constant(g.rng.integers(-9, 9, (1, columns)), "i32"))
+        y = g.op("gelu", g.op("mul", g.op("cast", offset, dtype="f32", to="f32"), x))
+        turned = g.transpose(g.input(columns, rows, dtype="i8"), [1, 0])
+        low = g.op("less", turned, g.input(rows, 1, dtype="i8"), dtype="bool")
+        both = g.op("and", low, g.op("less", y, x, dtype="bool"))
+        g.outputs.append(g.op("select", both, y, g.op("neg", x), dtype="f32"))
+        g.outputs.append(g.op("less", g.op("abs", x), g.input(rows, 1), dtype="bool"))
+        g.outputs.append(g.op("cast", g.op("floor", g.op("add", x, x)), dtype="i64", to="i64"))
+    flags = "--cxx-flags=-Wall -Wextra -Wconversion -Werror -fsanitize=address"
+    assert "verified" in g.verify(tmp_path, "--target", target, flags).stdout
+    ingot("compile", tmp_path / "graph.ir", "-o", tmp_path, "--name=net")
+    assert "scalar::gelu" not in (tmp_path / "net.cpp").read_text()

@@ -28,7 +28,7 @@ struct IntVec {
   }
 
   INGOT_INLINE IntVec operator+(IntVec other) const { return wrap(bits() + other.bits()); }
-  // Only the instruction sets that have shorts.h need it.
+  // Only the instruction sets that run winograd.h need it.
   INGOT_INLINE IntVec operator-(IntVec other) const { return wrap(bits() - other.bits()); }
   INGOT_INLINE IntVec operator*(IntVec other) const { return wrap(bits() * other.bits()); }
   template <int Bits>

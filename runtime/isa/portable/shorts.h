@@ -1,7 +1,7 @@
 // Vectors of int16 with one lane, and their dot-product tile.
 #pragma once
 
-#include "ints.h"
+#include "../../core.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -21,18 +21,18 @@ struct ShortVec {
   }
 };
 
-// Multiplies rows[Pixels][Stride] by weights[Depth / Run][Width][Run] into sums[Pixels][Width].
-// Calls step(k) on the way, for each k that is a multiple of 8.
+// Multiplies rows[Pixels][Stride] by weights[Depth / Run][Width][Run] into sums[Pixels][Width],
+// which wrap around. Calls step(k) on the way, for each k that is a multiple of 8.
 template <int Pixels, int Width, int Depth, int Stride, int Run, class Step>
 INGOT_INLINE void dotShorts(const int16_t* rows, const int16_t* weights, int32_t* sums, Step step) {
   for (int k = 0; k < Depth; k += 8) step(k);
   for (int i = 0; i < Pixels * Width; ++i) {
-    IntVec sum = IntVec::splat(0);
+    uint32_t sum = 0;
     for (int k = 0; k < Depth; ++k) {
       const int weight = read(weights + (k / Run * Width + i % Width) * Run + k % Run);
-      sum = sum + IntVec::splat(read(rows + i / Width * Stride + k) * weight);
+      sum += static_cast<uint32_t>(read(rows + i / Width * Stride + k) * weight);
     }
-    sum.store(sums + i);
+    write(sums + i, static_cast<int32_t>(sum));
   }
 }
 
