@@ -92,7 +92,7 @@ def test_ir_text_means_the_same(release, model, stage, tmp_path):
     for text in [ir, tmp_path / "again.ir"]:
         results = evaluate(text, numbered(sample, "input"), tmp_path)
         assert_close(results, tensors(sample, "output"), 1e-6)
-    ingot("compile", ir, "-o", tmp_path)
+    ingot("compile", ir, "-o", tmp_path, "--name", "net")
 
 
 @each_release

@@ -19,9 +19,6 @@ def test_the_makefile(project):
 
 
 def test_a_build_that_cannot_work_is_told_why(project):
-    notes = run("ingot", "compile", "model.onnx", "-o", ".", "--name", "features").stderr
-    assert "features.h will hide the C library's header" in notes
-    (project / "features.h").unlink()
     run("ingot", "compile", "model.onnx", "-o", ".", "--target", "x86-64-v3")
     errors = run("g++", "-std=c++14", "-E", "model.cpp", status=1).stderr
     assert "-std=c++17" in errors and "-mavx2 -mfma" in errors

@@ -13,17 +13,6 @@
 namespace ingot {
 namespace {
 
-// The C headers that generated code includes, itself or through the C library.
-void noteHiddenHeader(const Console& console, StringRef header) {
-  if (llvm::is_contained({"endian.h", "features.h", "float.h", "limits.h", "math.h", "stdbool.h",
-                          "stddef.h", "stdint.h", "stdlib.h", "string.h", "strings.h", "time.h"},
-                         header)) {
-    console.note(str(header,
-                     " will hide the C library's header of that name from a build that has its "
-                     "folder on the include path: choose another --name"));
-  }
-}
-
 class Compile : public Command {
  public:
   void declare(Options& options) override {
@@ -57,7 +46,6 @@ class Compile : public Command {
                     "--match-weights, and replace the code and the weights together");
       });
     }
-    noteHiddenHeader(console, code.files.front().path);
     Table summary = compilation_.summarize(code);
     summary.add({"wrote", printable(join(write(code, model.files, console)))});
     summary.print(console.summary());
