@@ -15,7 +15,7 @@ $(OUT)/digits.o: $(OUT)/digits.cpp
 	arm-none-eabi-g++ $(FLAGS) -std=c++17 -fno-exceptions -fno-rtti -c $< -o $@
 
 $(OUT)/digits.cpp: $(MODEL)
-	$(INGOT) compile $< -o $(OUT) --name digits --target cortex-m4
+	"$(INGOT)" compile $< -o $(OUT) --name digits --target cortex-m4
 
 .PHONY: run
 run: $(OUT)/firmware.elf
