@@ -29,6 +29,11 @@ target_sources(ingot_tools PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_text.cpp)
 
 add_executable(ingot main.cpp)
 target_link_libraries(ingot PRIVATE ingot_tools)
+# It keeps a graph's ops together in memory. With glibc's allocator, large graphs miss the cache.
+find_library(INGOT_ALLOCATOR jemalloc)
+if(INGOT_ALLOCATOR AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+  target_link_libraries(ingot PRIVATE ${INGOT_ALLOCATOR})
+endif()
 # The program writes its own man page and completion.
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET ingot POST_BUILD

@@ -34,10 +34,13 @@ double cyclesOfLargestPart(const Kernel& kernel, const Division& division) {
 
 Division divide(const Kernel& kernel, const PlanOptions& options) {
   const Split& split = kernel.split;
-  const int64_t tasks = std::clamp<int64_t>(static_cast<int64_t>(kernel.cost / kMinCyclesPerTask),
-                                            1, options.threads);
+  const auto count = [](double parts) {
+    return static_cast<int64_t>(std::fmin(parts, kMaxElements));
+  };
+  const int64_t tasks =
+      std::clamp<int64_t>(count(kernel.cost / kMinCyclesPerTask), 1, options.threads);
   const int64_t slices =
-      options.sliceCycles ? std::llround(std::ceil(kernel.cost / *options.sliceCycles)) : 1;
+      options.sliceCycles ? count(std::ceil(kernel.cost / *options.sliceCycles)) : 1;
   const int64_t parts = tasks * std::max<int64_t>(slices, 1);
   if (!split.divisible || parts == 1) return {split.pixels, split.blocks};
 

@@ -7,9 +7,11 @@ namespace {
 
 const OpDef kReturn{.name = "return", .minOperands = 0, .maxOperands = kAnyCount};
 
-// From the back: the uses that go first are mostly the latest.
+// From both ends: the use that goes is mostly the latest, or in a sweep the earliest.
 void removeOne(SmallVector<Op*, 2>& users, Op* user) {
-  users.erase(std::prev(std::find(users.rbegin(), users.rend(), user).base()));
+  Op **first = users.begin(), **last = users.end() - 1;
+  for (; *last != user && *first != user; --last) ++first;
+  users.erase(*last == user ? last : first);
 }
 
 }  // namespace

@@ -19,8 +19,9 @@ class Parser {
   Parser(StringRef text, StringRef fileName) : in_(text, fileName) {}
 
   std::unique_ptr<Graph> parse() {
-    parseVersion();
-    // Constants may stand before or after the graph, and its ops need their types.
+    if (in_.peek().empty())
+      throw Error("the file is empty", "write it again with ingot opt -o FILE");
+    parseVersion();  // Constants may stand before or after the graph, and its ops need their types.
     parseConstants();
     in_.expect("graph");
     const Lexer graphStart = in_;

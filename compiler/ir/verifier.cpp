@@ -23,10 +23,20 @@ void checkAxes(const Op& op, ArrayRef<int64_t> axes) {
   }
 }
 
+// Type rules and passes can then add a few of these, or multiply one by a size, without overflow.
+void checkMagnitudes(const AttrSpec& spec, ArrayRef<int64_t> values) {
+  for (const int64_t value : values) {
+    require(value >= INT32_MIN && value <= UINT32_MAX, "the attribute ", spec.name, " holds ",
+            value, ", which is out of range");
+  }
+}
+
 void checkAttr(const Op& op, const AttrSpec& spec) {
   const AttrValue* value = op.attrs().find(spec.name);
   if (!value) return require(spec.optional, "the attribute ", spec.name, " is missing");
   require(hasKind(*value, spec.kind), "the attribute ", spec.name, " has the wrong kind");
+  if (const auto* integer = std::get_if<int64_t>(value)) checkMagnitudes(spec, *integer);
+  if (const auto* list = std::get_if<Ints>(value)) checkMagnitudes(spec, *list);
   if (spec.kind == AttrKind::Axis) checkAxes(op, std::get<int64_t>(*value));
   if (spec.kind == AttrKind::Axes) checkAxes(op, std::get<Ints>(*value));
   if (spec.kind == AttrKind::PerAxis) {

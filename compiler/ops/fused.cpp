@@ -63,6 +63,13 @@ Types inferFused(const Op& op) {
   return {region.outputs()[0]->type()};
 }
 
+// Loops within loops could overflow the count.
+int64_t plusRounds(int64_t macs, int64_t rounds, int64_t each) {
+  require(macs + 1.0 * rounds * each <= 0x1p56,
+          "one run is over the limit of 2^56 multiply-accumulates");
+  return macs + rounds * each;
+}
+
 Tensors evaluateFused(const Op& op, ArrayRef<Tensor> operands) {
   return evaluate(op.region(), operands);
 }
@@ -101,13 +108,13 @@ int64_t macsOf(const Op& op) {
   int64_t macs = op.def().macs ? op.def().macs(op) : 0;
   const int64_t rounds =
       op.is(ops::Loop) ? std::max<int64_t>(op.attrs().integer("capacity"), 1) : 1;
-  for (const auto& region : op.regions()) macs += rounds * macsOf(*region);
+  for (const auto& region : op.regions()) macs = plusRounds(macs, rounds, macsOf(*region));
   return macs;
 }
 
 int64_t macsOf(const Graph& graph) {
   int64_t macs = 0;
-  for (const Op& op : graph.ops()) macs += macsOf(op);
+  for (const Op& op : graph.ops()) macs = plusRounds(macs, 1, macsOf(op));
   return macs;
 }
 

@@ -23,6 +23,8 @@ Window checkedWindow(const Op& op) {
   require(window.rank() > 0 && op.operand(0)->rank() == window.rank() + 2, "a window of ",
           bracketed(window.taps), " does not fit ", op.operand(0)->type());
   checkList("the window", window.taps, window.rank(), 1);
+  require(product(window.taps) <= kMaxElements, "the window ", bracketed(window.taps),
+          " is above the limit of ", kMaxElements, " elements");
   checkList("strides", window.strides, window.rank(), 1);
   checkList("dilations", window.dilations, window.rank(), 1);
   checkList("pads", window.pads, 2 * window.rank(), 0);

@@ -138,6 +138,11 @@ struct FixedAxis {
 Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
   const Op& op = lowering.op;
   Builder& b = lowering.b;
+  const auto isModest = [](const Op* resize) {
+    return !resize || llvm::all_of(resize->operand(2)->constant()->doubles(),
+                                   [](double weight) { return std::abs(weight) <= 256; });
+  };
+  if (!isModest(&op) || !isModest(inner)) return nullptr;
   const int bits = inner ? 11 : 22;
   const FixedAxis second = FixedAxis::of(op, bits);
   const int64_t spare = second.axis == 0 ? 1 : second.axis - 1;

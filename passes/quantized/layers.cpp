@@ -209,7 +209,8 @@ Value* requantized(Builder& b, Layer layer, std::vector<double> bias, const Dest
     const double exact = real / to.scale / step, offset = std::round(exact);
     const double error = std::abs(offset - exact) * step +
                          channel.reach() * std::abs(step - channel.scale / to.scale);
-    if (std::ldexp(std::abs(offset) + channel.reach(), rescale.shift) > kSumLimit || error > 0.75) {
+    if (std::isnan(offset) ||
+        std::ldexp(std::abs(offset) + channel.reach(), rescale.shift) > kSumLimit || error > 0.75) {
       reasons[layer.op] = error > 0.75 ? "its scales are too far apart" : kOverflows;
       return nullptr;
     }

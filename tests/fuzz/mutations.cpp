@@ -85,9 +85,9 @@ std::string changeLine(StringRef text, Dice& dice) {
 int64_t Dice::integer(int64_t present) {
   constexpr int64_t kMiddling[] = {15,  16,  17,  31,  32,   33,   64,
                                    127, 128, 255, 256, -128, -129, 1000};
-  constexpr int64_t kExtreme[] = {INT32_MAX,        INT32_MIN,        INT32_MAX / 2,
-                                  int64_t{1} << 31, INT64_MAX,        INT64_MIN,
-                                  INT64_MAX / 2,    int64_t{1} << 32, 65536};
+  constexpr int64_t kExtreme[] = {INT32_MAX, INT32_MIN, INT32_MAX / 2, int64_t{1} << 31,
+                                  INT64_MAX, INT64_MIN, INT64_MAX / 2, int64_t{1} << 32,
+                                  65536,     100003,    1 << 24};
   switch (below(10)) {
     case 0: return pick(kExtreme);
     case 1: return pick(kMiddling);

@@ -75,6 +75,12 @@ def test_a_folder_is_not_a_model(tmp_path):
     assert "this is a folder" in refusal(tmp_path, tmp_path)
 
 
+def test_a_saved_model_is_told_from_a_damaged_one(tmp_path):
+    (tmp_path / "saved_model.pb").write_bytes(b"\x08\x01\x12\x02\x0a\x00")
+    for path in [tmp_path, tmp_path / "saved_model.pb"]:
+        assert "tf2onnx.convert --saved-model" in refusal(path, tmp_path)
+
+
 @pytest.mark.parametrize("message", GRAPHS)
 def test_a_malformed_graph_is_refused(message, tmp_path):
     assert message in refusal(GRAPHS[message], tmp_path)
@@ -117,6 +123,7 @@ def test_dimensions_and_constants_bind_inputs(tmp_path):
     assert "unbound batch dimension 'batch', taken as 1" in done.stderr
     assert "f32[3, 4]" in done.stdout
     assert "which [3, 1, 6] does not fit" in refusal(model, tmp_path, "--shape", "h=3x1x6")
+    assert "did you mean 'shape'?" in refusal(model, tmp_path, "--shape", "shap=2")
     assert "did you mean 'batch'?" in refusal(model, tmp_path, "--dim", "bacth=2")
     assert "neither an integer nor a file" in refusal(model, tmp_path, "--const", "shape=1.5")
 

@@ -241,6 +241,9 @@ Target readTargetFile(StringRef path) {
     text.replace(at, 2, " ");
   StringRef body = text;
   body.consume_front("\xEF\xBB\xBF");
+  constexpr const char* kStart = "start it with the lines 'version: 1' and 'base: TARGET'";
+  if (body.trim().empty()) throw Error("the file is empty", kStart);
+  if (body.ltrim().starts_with("```")) throw Error("it starts with a Markdown fence", kStart);
   return TargetReader().read(YamlReader().read(body));
 }
 

@@ -1,0 +1,63 @@
+"""Small forms of what fuzzing and odd files have found."""
+
+import pytest
+
+from tests.support import ingot
+
+NESTED_PRODUCTS = """graph(%x : f32[30000, 30000]) {
+  %y, %n = loop(i64 2000000000, bool 1, %x) {carried = 1, sliced = 0, capacity = 2000000000}
+    region(%i : i64[], %a : f32[30000, 30000]) { %b = matmul(%a, %a) return bool 1, %b }
+  return %y
+}"""
+REFUSED = {
+    "sizes holds -9223372036854775808": """graph(%x : f32[8]) {
+      %y = slice(%x) {starts = [0], sizes = [-9223372036854775808]} return %y }""",
+    "the window [2000000000, 2000000000] is above the limit": """graph(%x : f32[1, 9, 1, 1]) {
+      %y = pool(%x) {kind = max, window = [2000000000, 2000000000],
+                     pads = [1000000000, 1000000000, 1000000000, 1000000000]} return %y }""",
+    "2^56 multiply-accumulates": NESTED_PRODUCTS,
+    "the file is empty": "\n",
+}
+STAYS_FLOAT = {
+    "resize": """graph(%x : i8[2, 2]) {
+      %a = dequantize(%x, f32 0.5, i8 0)
+      %b = resize(%a, @at, @by) {axis = 1}
+      %y = quantize(%b, f32 0.5, i8 0)
+      return %y
+    }
+    @at : i32[1, 2] = [0, 1]
+    @by : f32[1, 2] = [0.25, -3e38]""",
+    "matmul": """graph(%x : i8[2, 2]) {
+      %a = dequantize(%x, f32 0.5, i8 0)
+      %w = dequantize(@w, f32 0.5, i8 0)
+      %b = matmul(%a, %w, @bias)
+      %y = quantize(%b, f32 0.5, i8 0)
+      return %y
+    }
+    @w : i8[2, 2] = [1, 2, 3, 4]
+    @bias : f32[2] = [1, nan]""",
+}
+
+
+def saved(text, folder):
+    (folder / "model.ir").write_text(text)
+    return folder / "model.ir"
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals(message, tmp_path):
+    assert message in ingot("inspect", saved(REFUSED[message], tmp_path), status=1).stderr
+
+
+@pytest.mark.parametrize("op", STAYS_FLOAT)
+def test_what_integers_cannot_hold_stays_float(op, tmp_path):
+    text = ingot("opt", saved(STAYS_FLOAT[op], tmp_path), "--passes=lower-quantized").stdout
+    assert "= quantize(" in text and f"= {op}(" in text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("", "the file is empty"), ("```yaml\nversion: 1\n```", "Markdown fence")]
+)
+def test_target_files(text, message, tmp_path):
+    (tmp_path / "target.yaml").write_text(text)
+    assert message in ingot("ops", "--target", tmp_path / "target.yaml", status=1).stderr
