@@ -2,6 +2,7 @@
 #include "compiler/ops/movement.h"
 
 #include "codegen/legalize/rules.h"
+#include "compiler/ir/work.h"
 
 namespace ingot {
 namespace {
@@ -38,6 +39,7 @@ Value* take(Builder& b, Value* x, int64_t axis, const Progression& piece) {
 // The padding at the `count` positions from `first`, which lie outside the axis.
 Value* margin(Builder& b, const Op& pad, Value* x, int64_t axis, int64_t first, int64_t count) {
   if (pad.operands().size() == 2) return repeatAlong(b, pad.operand(1), x->shape(), axis, count);
+  spendWork(8.0 * count);  // The table is copied and searched several times.
   std::vector<int64_t> sources;
   for (int64_t i = first; i < first + count; ++i) {
     sources.push_back(paddedSource(pad.attrs().word("mode"), i, x->dim(axis)));
@@ -96,7 +98,8 @@ Values lowerRegularGather(Builder& b, Op& op, const CodegenOptions&) {
   if (const int64_t repeats = repeatsOf(indices); repeats > 1 && x->rank() < kMaxRank) {
     Ints distinct;
     for (size_t i = 0; i < indices.size(); i += repeats) distinct.push_back(indices[i]);
-    if (distinct != iota(x->dim(axis))) x = gather(b, x, b.indices(distinct), axis);
+    if (std::ssize(distinct) != x->dim(axis) || distinct != iota(x->dim(axis)))
+      x = gather(b, x, b.indices(distinct), axis);
     return {repeatEach(b, x, axis, repeats)};
   }
   const std::vector<Progression> pieces = progressionsOf(indices);

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "compiler/ir/element.h"
+#include "compiler/ir/work.h"
 
 namespace ingot {
 namespace {
@@ -58,6 +59,7 @@ Tensor Tensor::fromFloats(Shape shape, ArrayRef<float> values) {
 
 Tensor Tensor::filled(Type type, double value) {
   checkLimits(type);
+  spendWork(type.elements());
   char element[8];
   storeDouble(type.dtype, element, value);
   const size_t size = bytesOf(type.dtype);

@@ -4,6 +4,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <numeric>
+#include "compiler/ir/work.h"
 
 namespace ingot {
 namespace {
@@ -58,6 +59,7 @@ int64_t product(ArrayRef<int64_t> values) {
 }
 
 Ints iota(int64_t count) {
+  spendWork(count);
   Ints values(count);
   std::iota(values.begin(), values.end(), 0);
   return values;

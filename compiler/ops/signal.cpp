@@ -42,9 +42,17 @@ ComplexNumbers transformed(const ComplexNumbers& x, const ComplexNumbers& roots)
   return spectrum;
 }
 
+// Its kernel has tables that long, which the compiler computes.
+void checkLength(int64_t length) {
+  constexpr int64_t kMaxLength = int64_t{1} << 22;
+  require(length <= kMaxLength, "a transform of length ", length, " is over the limit of ",
+          withCommas(kMaxLength));
+}
+
 Types inferDft(const Op& op) {
   const Type& x = op.operand(0)->type();
   const int64_t length = op.attrs().integer("length");
+  checkLength(length);
   const bool inverse = op.attrs().flag("inverse"), onesided = op.attrs().flag("onesided");
   require(isFloat(x.dtype) && x.rank() == 3 && length >= 1 &&
               x.shape[1] == (onesided && inverse ? onesidedBins(length) : length) &&
@@ -91,6 +99,7 @@ Types inferStft(const Op& op) {
           "the pads ", bracketed(pads), " do not fit ", signal->type());
   const int64_t step = op.attrs().integer("step"), power = op.attrs().integer("power", 0);
   const int64_t samples = signal->dim(1) + pads[0] + pads[1], length = window->dim(0);
+  checkLength(length);
   require(step >= 1 && step <= kMaxElements, "the step between frames is ", step);
   require(length <= samples && samples <= kMaxElements, "a frame of ", length,
           " does not fit a signal of ", samples);

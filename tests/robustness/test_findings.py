@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.onnx.texts import refusal
 from tests.support import ingot
 
 NESTED_PRODUCTS = """graph(%x : f32[30000, 30000]) {
@@ -61,3 +62,8 @@ def test_what_integers_cannot_hold_stays_float(op, tmp_path):
 def test_target_files(text, message, tmp_path):
     (tmp_path / "target.yaml").write_text(text)
     assert message in ingot("ops", "--target", tmp_path / "target.yaml", status=1).stderr
+
+
+def test_integers_are_not_scaled_by_nan(tmp_path):
+    model = "g (int64[2, 2] x) => (y) { y = Gemm <alpha: float = nan> (x, x) }"
+    assert "integers cannot be scaled by nan" in refusal(model, tmp_path)

@@ -76,6 +76,11 @@ REFUSED = {
     ),
     "resize": (graph('y = Resize(x, "", "", n)'), "16,777,216 elements"),
     "window": (graph("e = Squeeze(n)  y = HannWindow(e)"), "to 16777216"),
+    "reflection": (
+        graph('y = Pad <mode = "reflect"> (x, p)', "<int64[2] p = {1000000000, 1}>"),
+        WORK,
+    ),
+    "transform": (graph("y = DFT(x)", x="float[1, 100000007, 1] x"), "4,194,304"),
     "sequence": (graph("y = SplitToSequence(x)", x="float[2000000000] x"), "cannot split"),
     "nesting": (calls(70, "y = local.F{k}(x)", "y = Neg(x)"), "deeper than the limit of 64"),
     "nodes": (calls(40, TWICE, "y = Neg(x)"), "1,000,000 nodes"),

@@ -7,7 +7,7 @@ namespace ingot::frontend {
 namespace {
 
 Expr scaled(Expr x, double factor) {
-  require(isFloat(x->dtype()) || factor == static_cast<int32_t>(std::clamp(factor, -1e9, 1e9)),
+  require(isFloat(x->dtype()) || (std::abs(factor) <= 1e9 && factor == std::trunc(factor)),
           "integers cannot be scaled by ", shortest(factor));
   return x * factor;
 }
