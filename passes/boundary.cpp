@@ -17,7 +17,8 @@ bool onlyMoves(const Op& op) {
 
 std::optional<Quantization> parametersOf(const Op& op) {
   const std::optional<double> scale = op.operand(1)->splat(), zero = op.operand(2)->splat();
-  if (!scale || !zero || !isInt(op.operand(2)->dtype()) || !std::isfinite(*scale) || *scale <= 0) {
+  if (!scale || !zero || !isInt(op.operand(2)->dtype()) || bitsOf(op.operand(2)->dtype()) > 32 ||
+      !std::isfinite(*scale) || *scale <= 0) {
     return std::nullopt;
   }
   return Quantization{op.operand(2)->dtype(), static_cast<float>(*scale),
@@ -27,12 +28,20 @@ std::optional<Quantization> parametersOf(const Op& op) {
 // Set if all that reads the value, however it is moved first, is one and the same conversion.
 std::optional<Quantization> conversionAfter(const Value* value, const OpDef& def) {
   std::optional<Quantization> found;
-  for (const Op* user : value->users()) {
-    std::optional<Quantization> next;
-    if (onlyMoves(*user)) next = conversionAfter(user->result(), def);
-    if (user->is(def) && user->operand(0) == value) next = parametersOf(*user);
-    if (!next || (found && found != next)) return std::nullopt;
-    found = next;
+  for (std::vector<const Value*> pending{value}; !pending.empty();) {
+    value = pending.back();
+    pending.pop_back();
+    if (value->users().empty()) return std::nullopt;
+    for (const Op* user : value->users()) {
+      if (onlyMoves(*user)) {
+        pending.push_back(user->result());
+        continue;
+      }
+      const auto next =
+          user->is(def) && user->operand(0) == value ? parametersOf(*user) : std::nullopt;
+      if (!next || (found && found != next)) return std::nullopt;
+      found = next;
+    }
   }
   return found;
 }

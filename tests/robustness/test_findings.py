@@ -67,3 +67,9 @@ def test_target_files(text, message, tmp_path):
 def test_integers_are_not_scaled_by_nan(tmp_path):
     model = "g (int64[2, 2] x) => (y) { y = Gemm <alpha: float = nan> (x, x) }"
     assert "integers cannot be scaled by nan" in refusal(model, tmp_path)
+
+
+def test_a_zero_point_beyond_32_bits_is_not_in_the_header(tmp_path):
+    text = "graph(%x : u64[2]) { %y = dequantize(%x, f32 1, u64 15000000000000000000) return %y }"
+    ingot("compile", saved(text, tmp_path), "-o", tmp_path)
+    assert "ZERO_POINT" not in (tmp_path / "model.h").read_text()

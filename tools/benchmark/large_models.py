@@ -99,6 +99,7 @@ GRAPHS: dict[str, Callable[[Maker, int], list[str]]] = {
     "quantized": in_series(quantized),
     "attention": in_series(attention),
     "elementwise": in_series(elementwise),
+    "movement": in_series(lambda m, x: m.node("Transpose", x, perm=[0, 2, 3, 1])),
     "wide": wide,
     "joined": lambda m, nodes: [m.node("Concat", *heads(m, nodes), axis=1)],
     "outputs": heads,
