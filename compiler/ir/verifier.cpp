@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/DenseSet.h>
 
+#include <cmath>
+
 namespace ingot {
 namespace {
 
@@ -37,6 +39,8 @@ void checkAttr(const Op& op, const AttrSpec& spec) {
   require(hasKind(*value, spec.kind), "the attribute ", spec.name, " has the wrong kind");
   if (const auto* integer = std::get_if<int64_t>(value)) checkMagnitudes(spec, *integer);
   if (const auto* list = std::get_if<Ints>(value)) checkMagnitudes(spec, *list);
+  require(spec.kind != AttrKind::Real || !std::isnan(std::get<double>(*value)), "the attribute ",
+          spec.name, " is not a number");
   if (spec.kind == AttrKind::Axis) checkAxes(op, std::get<int64_t>(*value));
   if (spec.kind == AttrKind::Axes) checkAxes(op, std::get<Ints>(*value));
   if (spec.kind == AttrKind::PerAxis) {

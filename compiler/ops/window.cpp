@@ -149,6 +149,8 @@ Types inferPool(const Op& op) {
   const bool scaled = kind == "average" && x->dtype() == DType::I8;
   require(op.attrs().has("scale") == scaled, "an average of i8, and no other pool, has a scale");
   if (scaled) Rescale::of(op);
+  require(op.attrs().real("scale", 1) > 0 && llvm::isInt<8>(op.attrs().integer("input_zero", 0)),
+          "the scale or the input's zero point is out of range");
   require(isFloat(x->dtype()) || scaled || (kind == "max" && bitsOf(x->dtype()) <= 32),
           "cannot pool ", x->type());
   if (op.attrs().has("counted_pads")) {

@@ -16,6 +16,8 @@ REFUSED = {
     "the window [2000000000, 2000000000] is above the limit": """graph(%x : f32[1, 9, 1, 1]) {
       %y = pool(%x) {kind = max, window = [2000000000, 2000000000],
                      pads = [1000000000, 1000000000, 1000000000, 1000000000]} return %y }""",
+    "scale is not a number": """graph(%x : i8[1, 2, 2]) {
+      %y = pool(%x) {kind = average, window = [2], scale = nan, shift = 1} return %y }""",
     "2^56 multiply-accumulates": NESTED_PRODUCTS,
     "the file is empty": "\n",
 }
