@@ -31,7 +31,8 @@ std::optional<size_t> bytesWanted(const onnx::TensorProto& tensor) {
   const std::optional<DType> dtype = frontend::dtypeOfCode(tensor.data_type());
   int64_t count = 1;
   for (const int64_t size : tensor.dims()) {
-    if (size < 0 || size > kMostElements || (count *= size) > kMostElements) return std::nullopt;
+    if (size < 0 || size > kMostElements || count * size > kMostElements) return std::nullopt;
+    count *= size;
   }
   return dtype ? std::optional(divideUp(count * bitsOf(*dtype), 8)) : std::nullopt;
 }

@@ -39,7 +39,7 @@ constexpr const char* kFlags[] = {"--weights=source",
 class Scratch {
  public:
   Scratch() { require(!llvm::sys::fs::createUniqueDirectory("ingot-fuzz", path_), "no scratch"); }
-  ~Scratch() { llvm::sys::fs::remove_directories(path_); }
+  ~Scratch() { [[maybe_unused]] const auto failure = llvm::sys::fs::remove_directories(path_); }
   std::string operator/(StringRef name) const { return joinPath(path_, name); }
 
  private:
