@@ -1,5 +1,7 @@
 // Linear algebra.
 
+#include <cmath>
+
 #include "compiler/onnx/building.h"
 #include "compiler/onnx/operators.h"
 
