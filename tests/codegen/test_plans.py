@@ -174,5 +174,5 @@ def test_least_ram_costs_few_instructions(name, tmp_path):
     folder, flags = shared(f"models/{name}"), ["--io=arena", "--optimize=ram"]
     usual, lean = (figures(on_target("verify", folder, "cortex-m4", *f)) for f in ([], flags))
     arena = arena_of(folder / "model.onnx", tmp_path, "--target=cortex-m4", *flags)
-    assert arena + lean["stack bytes"] <= RAM[name]
+    assert lean["RAM bytes"] == arena + lean["stack bytes"] <= RAM[name]
     assert lean["instructions"] <= 1.2 * usual["instructions"]

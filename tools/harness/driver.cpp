@@ -200,8 +200,10 @@ Program programFor(const GeneratedCode& code, const Signature& signature, ArrayR
   }
   if (measure == Measure::Nothing) program.entry = code.symbol + "_run";
   program.bufferBytes = code.arenaBytes;
-  for (const Type& type : llvm::concat<const Type>(signature.inputs, signature.outputs)) {
-    program.bufferBytes += type.bytes();
+  if (code.outputOffsets.empty()) {
+    for (const Type& type : llvm::concat<const Type>(signature.inputs, signature.outputs)) {
+      program.bufferBytes += type.bytes();
+    }
   }
   for (const Tensors& sample : samples) {
     for (const Tensor& x : sample) program.input.append(x.bytes().begin(), x.bytes().end());
