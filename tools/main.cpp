@@ -4,6 +4,12 @@
 
 #include "tools/cli/command.h"
 
+#ifdef __linux__
+// jemalloc reads this. Without it, faulting in fresh pages is half of a large model's time.
+// NOLINTNEXTLINE(readability-identifier-naming)
+const char* malloc_conf = "oversize_threshold:0,thp:always";
+#endif
+
 namespace ingot {
 namespace {
 
