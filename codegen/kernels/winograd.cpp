@@ -1,5 +1,5 @@
-// Float convolutions with three taps, with fewer multiplications, for larger weights and some
-// scratch.
+// Float convolutions with three to five taps, with fewer multiplications, for larger weights and
+// some scratch.
 #include <cmath>
 #include <numeric>
 
@@ -12,48 +12,53 @@
 namespace ingot {
 namespace {
 
-constexpr int64_t kTaps = 3;
+constexpr int64_t kLeastTaps = 3, kMostTaps = 5;
 // From this many pixels on, a layer's tensors are about as large as its transformed weights.
 constexpr int64_t kManyPixels = 512;
 // Keeps the slots of a patch out of each other's cache sets.
 constexpr int64_t kSlotSkew = 16;
 
 // The finite points of runtime/float/winograd.h, in its order.
-std::vector<double> pointsOf(int64_t outputs) {
-  if (outputs == 2) return {0, 1, -1};
+std::vector<double> pointsOf(int64_t side) {
+  if (side == 4) return {0, 1, -1};
   return {0, 0.625, -0.625, 1.5, -1.5};
 }
 
-// Row i evaluates three taps at point i, scaled by its Lagrange denominator. The last is infinity.
-std::vector<std::vector<double>> tapTransform(const AxisGeometry& axis, int64_t outputs) {
+// Row i evaluates the taps at point i, scaled by its Lagrange denominator. The last is infinity.
+std::vector<std::vector<double>> tapTransform(const AxisGeometry& axis, int64_t side) {
   if (axis.taps == 1) return {{1}};
   std::vector<std::vector<double>> rows;
-  for (const double point : pointsOf(outputs)) {
+  for (const double point : pointsOf(side)) {
     double scale = 1;
-    for (const double other : pointsOf(outputs)) scale /= other == point ? 1 : point - other;
-    rows.push_back({scale, scale * point, scale * point * point});
+    for (const double other : pointsOf(side)) scale /= other == point ? 1 : point - other;
+    std::vector<double>& row = rows.emplace_back();
+    for (int64_t tap = 0; tap < axis.taps; ++tap, scale *= point) row.push_back(scale);
   }
-  rows.push_back({0, 0, 1});
+  rows.emplace_back(axis.taps).back() = 1;
   return rows;
 }
 
-int64_t positionsOf(const Geometry& geometry, int64_t outputs) {
-  return (geometry.y.taps == 1 ? 1 : outputs + 2) * (geometry.x.taps == 1 ? 1 : outputs + 2);
+int64_t positionsOf(const Geometry& geometry, int64_t side) {
+  return (geometry.y.taps == 1 ? 1 : side) * (geometry.x.taps == 1 ? 1 : side);
 }
 
-int64_t patchesAlong(const AxisGeometry& axis, int64_t outputs) {
-  return axis.taps == 1 ? axis.out : divideUp(axis.out, outputs * axis.dilation) * axis.dilation;
+int64_t outputsAlong(const AxisGeometry& axis, int64_t side) {
+  return axis.taps == 1 ? 1 : side + 1 - axis.taps;
+}
+
+int64_t patchesAlong(const AxisGeometry& axis, int64_t side) {
+  return divideUp(axis.out, outputsAlong(axis, side) * axis.dilation) * axis.dilation;
 }
 
 // From [out, in, taps...] to [positions, out, in].
-Tensor transformWeights(const Tensor& weights, const Geometry& geometry, int64_t outputs) {
+Tensor transformWeights(const Tensor& weights, const Geometry& geometry, int64_t side) {
   const int64_t taps = geometry.taps(), filters = weights.elements() / taps;
-  const Type type{DType::F32, {positionsOf(geometry, outputs), filters}};
+  const Type type{DType::F32, {positionsOf(geometry, side), filters}};
   std::vector<char> bytes(type.bytes());
   const float* from = weights.as<float>().data();
   auto* to = reinterpret_cast<float*>(bytes.data());
-  for (const std::vector<double>& down : tapTransform(geometry.y, outputs)) {
-    for (const std::vector<double>& across : tapTransform(geometry.x, outputs)) {
+  for (const std::vector<double>& down : tapTransform(geometry.y, side)) {
+    for (const std::vector<double>& across : tapTransform(geometry.x, side)) {
       std::vector<double> factors;
       for (const double y : down) {
         for (const double x : across) factors.push_back(y * x);
@@ -71,12 +76,12 @@ struct Winograd {
   Layer layer;
   Geometry geometry;
   Epilogue epilogue;
-  int64_t outputs, patches, chunk;
+  int64_t side, patches, chunk;
   ProductShape shape;  // Of one position in one chunk.
   Tile tile;
   int64_t slot;
 
-  int64_t positions() const { return positionsOf(geometry, outputs); }
+  int64_t positions() const { return positionsOf(geometry, side); }
 
   void emit(Emitter& e) const {
     const int64_t lanes = e.target().lanes;
@@ -85,13 +90,13 @@ struct Winograd {
                                            e.tailOf(tile.pixels), e.target());
     const Members members = geometry.members(e.image(layer.input(), geometry.x.in))
                                 .alias("Product", e.declare("MatMul", product))
-                                .constant("kOutputs", outputs)
+                                .constant("kSide", side)
                                 .constant("kChunk", chunk)
                                 .constant("kSlot", slot);
-    e.weightsDependOn(outputs, tile.channels);
+    e.weightsDependOn(side, tile.channels);
     ProductShape all = shape;
     all.groups = positions();
-    const auto pack = [all, tile = tile, m = outputs, geometry = geometry,
+    const auto pack = [all, tile = tile, m = side, geometry = geometry,
                        weights = *layer.input(1)->constant(), target = e.target()] {
       const Ints strides{all.channels * all.depth, all.depth, 1};
       return packWeights(all, tile, {transformWeights(weights, geometry, m), {all.depth}, strides},
@@ -106,12 +111,12 @@ struct Winograd {
 };
 
 Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilogue& epilogue,
-                      int64_t outputs, const Target& target) {
+                      int64_t side, const Target& target) {
   const int64_t in = layer.input()->dim(-1), out = layer.output()->dim(-1);
-  const int64_t positions = positionsOf(geometry, outputs),
+  const int64_t positions = positionsOf(geometry, side),
                 widest = roundUp(std::max(in, out), target.lanes);
   const int64_t patches =
-      geometry.batch * patchesAlong(geometry.y, outputs) * patchesAlong(geometry.x, outputs);
+      geometry.batch * patchesAlong(geometry.y, side) * patchesAlong(geometry.x, side);
   const Tile tile = chooseTile({patches, in, out}, target);
   // Small weights stay cached from chunk to chunk; large ones must serve many patches at a time.
   const int64_t weightBytes = 4 * positions * in * out;
@@ -124,7 +129,7 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
   const Winograd winograd{layer,
                           geometry,
                           epilogue,
-                          outputs,
+                          side,
                           patches,
                           chunk,
                           {chunk, in, out},
@@ -134,17 +139,17 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
   const int64_t vectors = divideUp(in, target.lanes) + divideUp(out, target.lanes);
   const double transforms =
       static_cast<double>(patches * positions) * (1 + 2.5 * static_cast<double>(vectors));
-  Kernel kernel{.name = str("winograd ", geometry.y.taps == 1 ? 1 : outputs, "x",
-                            geometry.x.taps == 1 ? 1 : outputs),
-                .cost = tile.cycles * static_cast<double>(positions) + transforms +
-                        streamingCycles(weightBytes, chunks, target) + epilogue.cost(target),
-                .scratchBytes = 4 * (positions + 1) * winograd.slot,
-                .split = {.pixels = patches,
-                          .tilePixels = tile.pixels,
-                          .blocks = divideUp(out, tile.channels),
-                          .inputCycles = transforms,
-                          .weightCycles = streamingCycles(weightBytes, 1, target)},
-                .inPlace = epilogue.inPlace()};
+  Kernel kernel{
+      .name = str("winograd ", outputsAlong(geometry.y, side), "x", outputsAlong(geometry.x, side)),
+      .cost = tile.cycles * static_cast<double>(positions) + transforms +
+              streamingCycles(weightBytes, chunks, target) + epilogue.cost(target),
+      .scratchBytes = 4 * (positions + 1) * winograd.slot,
+      .split = {.pixels = patches,
+                .tilePixels = tile.pixels,
+                .blocks = divideUp(out, tile.channels),
+                .inputCycles = transforms,
+                .weightCycles = streamingCycles(weightBytes, 1, target)},
+      .inPlace = epilogue.inPlace()};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     return (value != layer.input() || pixelStride(value->shape(), strides)) &&
            epilogue.accepts(value, strides, layer.output()->rank() - 1);
@@ -154,7 +159,7 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
 }
 
 bool suits(const AxisGeometry& axis) {
-  return axis.taps == 1 || (axis.taps == kTaps && axis.stride == 1);
+  return axis.taps == 1 || (axis.taps >= kLeastTaps && axis.taps <= kMostTaps && axis.stride == 1);
 }
 
 }  // namespace
@@ -176,8 +181,9 @@ void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kerne
         geometry.taps() == 1)
       continue;
     if (!llvm::all_of(weights->as<float>(), [](float w) { return std::isfinite(w); })) return;
-    for (const int64_t outputs : {2, 4}) {
-      kernels.push_back(winogradKernel(layer, geometry, epilogue, outputs, options.target));
+    for (const int64_t side : {4, 6}) {
+      if (std::max(geometry.y.taps, geometry.x.taps) >= side) continue;
+      kernels.push_back(winogradKernel(layer, geometry, epilogue, side, options.target));
     }
   }
 }

@@ -32,8 +32,8 @@ class CausalBlock(nn.Module):
 
 
 def tcn() -> nn.Module:
-    blocks = [CausalBlock(96, 5, 2**level) for level in range(5)]
-    return nn.Sequential(nn.Conv1d(20, 96, 1), *blocks, nn.Conv1d(96, 10, 1))
+    blocks = [CausalBlock(25, 7, 2**level) for level in range(8)]
+    return nn.Sequential(nn.Conv1d(1, 25, 1), *blocks, nn.Conv1d(25, 10, 1))
 
 
 def vit_small() -> nn.Module:
@@ -45,7 +45,7 @@ def vit_small() -> nn.Module:
 NETWORKS: dict[str, tuple[Callable[[], nn.Module], tuple[int, ...]]] = {
     "resnet50": (models.resnet50, (1, 3, 224, 224)),
     "vit_small": (vit_small, (1, 3, 224, 224)),
-    "tcn": (tcn, (1, 20, 400)),
+    "tcn": (tcn, (1, 1, 784)),
 }
 
 

@@ -1,6 +1,6 @@
-// Convolution with three taps along one axis or both, by Winograd's minimal filtering. A patch of
-// inputs is transformed, each of its positions goes through a matrix product, and the sums are
-// transformed into M outputs along an axis of M + 2 inputs.
+// Convolution with three to five taps along one axis or both, by Winograd's minimal filtering. A
+// patch of inputs is transformed, each of its positions goes through a matrix product, and the sums
+// are transformed into the outputs whose windows lie in the patch.
 #pragma once
 
 #include "conv.h"
@@ -8,19 +8,20 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <int M>
+template <int Side>
 struct WinogradTransform;
 
 // For an axis with one tap.
 template <>
 struct WinogradTransform<1> {
   static INGOT_INLINE void forward(Vec (&)[1]) {}
+  template <int Outputs>
   static INGOT_INLINE void backward(Vec (&)[1]) {}
 };
 
 // Interpolates at 0, 1, -1 and infinity.
 template <>
-struct WinogradTransform<2> {
+struct WinogradTransform<4> {
   static INGOT_INLINE void forward(Vec (&d)[4]) {
     const Vec d0 = d[0], d1 = d[1], d2 = d[2];
     d[0] = sub(d2, d0);
@@ -29,7 +30,9 @@ struct WinogradTransform<2> {
     d[3] = sub(d[3], d1);
   }
 
+  template <int Outputs>
   static INGOT_INLINE void backward(Vec (&m)[4]) {
+    static_assert(Outputs == 2, "no such transform");
     m[0] = add(m[0], add(m[1], m[2]));
     m[1] = add(sub(m[1], m[2]), m[3]);
   }
@@ -37,7 +40,7 @@ struct WinogradTransform<2> {
 
 // Interpolates at 0, +-kA, +-kB and infinity, which loses far fewer bits than +-1 and +-2 do.
 template <>
-struct WinogradTransform<4> {
+struct WinogradTransform<6> {
   static constexpr float kA = 0.625f, kB = 1.5f, kA2 = kA * kA, kB2 = kB * kB;
 
   static INGOT_INLINE Vec plus(Vec x, float factor, Vec y) { return mulAdd(splat(factor), y, x); }
@@ -53,6 +56,7 @@ struct WinogradTransform<4> {
     d[4] = plus(evenB, -kB, oddB);
   }
 
+  template <int Outputs>
   static INGOT_INLINE void backward(Vec (&m)[6]) {
     const Vec evenA = add(m[1], m[2]), oddA = sub(m[1], m[2]);
     const Vec evenB = add(m[3], m[4]), oddB = sub(m[3], m[4]);
@@ -60,13 +64,15 @@ struct WinogradTransform<4> {
     m[1] = plus(mul(splat(kA), oddA), kB, oddB);
     m[2] = plus(mul(splat(kA2), evenA), kB2, evenB);
     m[3] = plus(plus(m[5], kA2 * kA, oddA), kB2 * kB, oddB);
+    // The point at infinity belongs to the last output.
+    if constexpr (Outputs < 4) m[Outputs - 1] = add(m[Outputs - 1], m[5]);
   }
 };
 
 // Under dilation a patch takes every so-manyth pixel, and that many patches interleave.
-template <class Along, int M>
-struct WinogradAxis : WinogradTransform<M> {
-  static constexpr int kOutputs = M, kSide = M == 1 ? 1 : M + 2, kStep = Along::kDilation;
+template <class Along, int Side, int M = Side + 1 - Along::kTaps>
+struct WinogradAxis : WinogradTransform<Side> {
+  static constexpr int kOutputs = M, kSide = Side, kStep = Along::kDilation;
   static constexpr int kPatches = divideUp(Along::kOut, M* kStep) * kStep;
 
   static constexpr int first(int patch) { return patch / kStep * M * kStep + patch % kStep; }
@@ -86,13 +92,13 @@ INGOT_INLINE void transformPatch(Get get, Put put) {
   for (int x = 0; x < Across::kSide; ++x) {
     INGOT_UNROLL
     for (int y = 0; y < Down::kSide; ++y) column[y] = get(y, x);
-    Forward ? Down::forward(column) : Down::backward(column);
+    Forward ? Down::forward(column) : Down::template backward<Down::kOutputs>(column);
     INGOT_UNROLL
     for (int y = 0; y < kRows; ++y) halfway[y][x] = column[y];
   }
   INGOT_UNROLL
   for (int y = 0; y < kRows; ++y) {
-    Forward ? Across::forward(halfway[y]) : Across::backward(halfway[y]);
+    Forward ? Across::forward(halfway[y]) : Across::template backward<Across::kOutputs>(halfway[y]);
     INGOT_UNROLL
     for (int x = 0; x < kColumns; ++x) put(y, x, halfway[y][x]);
   }
@@ -104,8 +110,8 @@ template <class L>
 struct WinogradPatch {
   using X = typename L::X;
   using Y = typename L::Y;
-  using Down = WinogradAxis<Y, Y::kTaps == 1 ? 1 : L::kOutputs>;
-  using Across = WinogradAxis<X, X::kTaps == 1 ? 1 : L::kOutputs>;
+  using Down = WinogradAxis<Y, Y::kTaps == 1 ? 1 : L::kSide>;
+  using Across = WinogradAxis<X, X::kTaps == 1 ? 1 : L::kSide>;
   static constexpr int kPositions = Down::kSide * Across::kSide;
   static constexpr int kIn = L::Product::kInChannels, kOut = L::Product::kOutChannels;
   static constexpr int kInPadded = divideUp(kIn, kLanes) * kLanes;

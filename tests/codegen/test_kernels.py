@@ -211,6 +211,19 @@ def test_kernel_matches_reference(case, target, tmp_path):
     assert "verified" in g.verify(tmp_path, "--target", target, *flags).stdout
 
 
+def test_winograd_with_each_count_of_taps(tmp_path):
+    g = Graph(8)
+    shapes = [[5], [4], [5, 5], [4, 4], [3, 5], [5, 1]]
+    for k, taps in enumerate(shapes):
+        rank = len(taps)
+        window = {"taps": taps, "strides": [1] * rank, "dilations": [1 + k % 2] * rank}
+        pads = [taps[0] - 1, *[0] * (rank - 1), *(count // 2 for count in taps)]
+        x = g.input(1, *([301] if rank == 1 else [23, 21]), 67)
+        g.outputs.append(g.conv(x, 75, window | {"pads": pads}))
+    assert "verified" in g.verify(tmp_path).stdout
+    assert ingot("inspect", tmp_path / "graph.ir").stdout.count("winograd") == len(shapes)
+
+
 @pytest.mark.parametrize("target", ["host", "generic"])
 def test_chains_that_mix_floats_with_other_types(target, tmp_path):
     g = Graph(7)
