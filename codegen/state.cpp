@@ -41,13 +41,21 @@ State layOutState(const Graph& graph, ArrayRef<StatePair> pairs, int64_t alignme
       const size_t output = positionOf(pair.output, graph.outputNames(), "output");
       const size_t input = positionOf(pair.input, inputNames, "input");
       const Type &made = graph.outputs()[output]->type(), &taken = graph.inputs()[input]->type();
-      require(!state.ofInput(input), "input ", quote(pair.input), " is given twice");
-      require(!state.ofOutput(output), "output ", quote(pair.output), " is given twice");
-      require(made == taken, "output ", quote(pair.output), " is ", made, ", but input ",
-              quote(pair.input), " is ", taken);
+      if (state.ofInput(input) || state.ofOutput(output)) {
+        throw Error(str(state.ofInput(input) ? "input " + quote(pair.input)
+                                             : "output " + quote(pair.output),
+                        " is given twice"),
+                    "give each input and each output in one pair at most");
+      }
+      if (made != taken) {
+        throw Error(str("output ", quote(pair.output), " is ", made, ", but input ",
+                        quote(pair.input), " is ", taken),
+                    "pair the output with an input of its own type and shape");
+      }
       for (const OutputCount& count : outputCountsOf(graph)) {
-        require(count.output != output && count.position != output, "the size of output ",
-                quote(pair.output), " depends on data");
+        if (count.output != output && count.position != output) continue;
+        throw Error(str("the size of output ", quote(pair.output), " depends on data"),
+                    "keep that state in the calling program");
       }
       state.slots.push_back({input, output, state.bytes});
       state.bytes += roundUp(taken.bytes(), alignment);

@@ -126,7 +126,7 @@ INGOT_INLINE void multiplyPatches(const int16_t* rows, const int16_t* weights, i
     dotShorts<decltype(pixels)::kValue, L::kBlock, L::kDepth, kStride, L::kRun>(
         rows + i * kStride, weights, sums + i * L::kBlock, [&](int) INGOT_LAMBDA {
           INGOT_UNROLL
-          for (uintptr_t line = 0; line < L::kFetchBytes; line += 64) prefetch(ahead + line);
+          for (int i = 0; i < L::kFetchBytes; i += 64) prefetch(ahead + static_cast<uintptr_t>(i));
           ahead += L::kFetchBytes;
         });
   });

@@ -24,7 +24,9 @@ def test_every_mutation_is_compiled_or_refused(tmp_path):
     program = sanitized("ingot_mutate")
     for reader, seeds in write_seeds(tmp_path, breadth=1).items():
         count, last = MUTATIONS_OF_A_SEED[reader], tmp_path / f"last.{reader}"
-        done = run(program, reader, count, last, *seeds, status=None, env=os.environ | {"TMPDIR": tmp_path})
+        done = run(
+            program, reader, count, last, *seeds, status=None, env=os.environ | {"TMPDIR": tmp_path}
+        )
         assert done.returncode == 0, f"the culprit is {last}\n{done.stderr[:4000]}"
         taken, refused = map(int, re.findall(r"\d+", done.stdout))
         # Otherwise the mutations would not reach the writer, or not the checks.

@@ -22,7 +22,7 @@ SWITCHES = {
     "--integer-io": ("compile model_int8.onnx -o out", "int8_t* scores"),
     "--layers": ("verify model.onnx --cxx false --keep out", "_LAYER_COUNT"),
     "--steps": ("compile model.onnx -o out", "model_step"),
-    "--verbose": ("verify model.onnx --cxx false --keep out", "-std=c++17"),
+    "--verbose": ("verify model.onnx --cxx false --keep out", "false -std=c++17"),
     "--winograd": ("inspect floats.onnx --target x86-64-v3", "winograd"),
     "--quiet": ("compile model.onnx -o out", None),
 }

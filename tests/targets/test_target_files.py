@@ -43,7 +43,8 @@ def test_the_documented_operators_are_the_compilers():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "'version' is missing"),
+        ("", "the file is empty"),
+        ("base: host", "'version' is missing"),
         ("version: 2\nbase: host", "reads version 1, not 2"),
         ("version: 1\nbase: cortex-m5", "line 2: 'base': 'cortex-m5' is not a target"),
         (HEAD + "limits:\n  max_rnak: 4", "did you mean 'max_rank'"),
