@@ -84,7 +84,7 @@ class EpilogueWriter {
   std::optional<std::string> literal(const Value* inner) {
     const Value* value = layer_.outer(inner);
     if (!value->splat()) return std::nullopt;
-    const std::string text = literalOf(*value->constant());
+    std::string text = literalOf(*value->constant());
     e_.weightsDependOn(text);
     return text;
   }
