@@ -10,7 +10,7 @@ set(CMAKE_CXX_FLAGS_DEV "-Og")
 # of what they find is a bad address as well.
 string(JOIN " " CMAKE_CXX_FLAGS_SANITIZE -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS
   -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
-  -fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr
+  -fno-sanitize=vptr
   -fno-sanitize-coverage=indirect-calls,stack-depth,trace-cmp)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -1,4 +1,4 @@
-// Running a layer in parts: by tiles, by rows, by slices or on threads.
+// Running a layer in parts: by tiles, by rows or by slices.
 #pragma once
 
 #include "core.h"
@@ -35,17 +35,6 @@ INGOT_INLINE int lapOf(Range pixels) {
 struct Turn {
   uint16_t layer, part;
 };
-
-// Calls task(i) for each i in [0, count), through the caller's parallel-for if there is one.
-template <class Context, class Task>
-INGOT_INLINE void inParallel(const Context* context, int count, Task task) {
-  if (context && context->parallel_for) {
-    const auto call = [](void* argument, int i) { (*static_cast<Task*>(argument))(i); };
-    context->parallel_for(context->pool, count, call, &task);
-  } else {
-    for (int i = 0; i < count; ++i) task(i);
-  }
-}
 
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

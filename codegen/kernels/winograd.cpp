@@ -80,6 +80,7 @@ struct Winograd {
   ProductShape shape;  // Of one position in one chunk.
   Tile tile;
   int64_t slot;
+  int64_t tasks;  // More than one: the kernel shares out its own work.
 
   int64_t positions() const { return positionsOf(geometry, side); }
 
@@ -102,16 +103,27 @@ struct Winograd {
       return packWeights(all, tile, {transformWeights(weights, geometry, m), {all.depth}, strides},
                          target);
     };
-    e.include("float/winograd.h");
-    e.call(instance("winograd", e.declare("Winograd", members)),
-           {e.pointer(layer.input()), e.weights(packedTypeOf(all, e.target()), pack),
-            e.scratch(DType::F32), epilogue.emit(e, layer.output()->rank() - 1), e.pixels(),
-            e.blocks()});
+    const std::string parameters = e.declare("Winograd", members);
+    std::vector<std::string> arguments{e.pointer(layer.input()),
+                                       e.weights(packedTypeOf(all, e.target()), pack),
+                                       e.scratch(DType::F32),
+                                       epilogue.emit(e, layer.output()->rank() - 1),
+                                       e.pixels(),
+                                       e.blocks()};
+    if (tasks == 1) {
+      e.include("float/winograd.h");
+      e.call(instance("winograd", parameters), arguments);
+    } else {
+      arguments.insert(arguments.begin(), "context");
+      e.include("float/winograd_threads.h");
+      e.call(instance("winogradOnThreads", parameters, tasks), arguments);
+    }
   }
 };
 
 Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilogue& epilogue,
-                      int64_t side, const Target& target) {
+                      int64_t side, const CodegenOptions& options) {
+  const Target& target = options.target;
   const int64_t in = layer.input()->dim(-1), out = layer.output()->dim(-1);
   const int64_t positions = positionsOf(geometry, side),
                 widest = roundUp(std::max(in, out), target.lanes);
@@ -123,9 +135,11 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
   const int64_t fitting =
       std::max(target.level1Cache, std::min(weightBytes, target.level2Cache) / 2) /
       (4 * positions * widest);
-  const int64_t wanted = std::max(fitting, weightBytes > target.level2Cache * 2 ? 64 : tile.pixels);
+  const bool large = weightBytes > target.level2Cache * 2;
+  const int64_t wanted = std::max(fitting, large ? 64 : tile.pixels);
   const int64_t chunks = divideUp(patches, wanted);
   const int64_t chunk = roundUp(divideUp(patches, chunks), tile.pixels);
+  const bool byPhases = large && chunks < options.plan.threads && !options.plan.sliceCycles;
   const Winograd winograd{layer,
                           geometry,
                           epilogue,
@@ -134,20 +148,24 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
                           chunk,
                           {chunk, in, out},
                           tile,
-                          chunk * widest + kSlotSkew};
+                          chunk * widest + kSlotSkew,
+                          byPhases ? options.plan.threads : 1};
 
-  const int64_t vectors = divideUp(in, target.lanes) + divideUp(out, target.lanes);
-  const double transforms =
-      static_cast<double>(patches * positions) * (1 + 2.5 * static_cast<double>(vectors));
+  const auto transformCycles = [&](int64_t channels) {
+    const auto vectors = static_cast<double>(divideUp(channels, target.lanes));
+    return static_cast<double>(patches * positions) * (0.5 + 2.5 * vectors);
+  };
   Kernel kernel{
       .name = str("winograd ", outputsAlong(geometry.y, side), "x", outputsAlong(geometry.x, side)),
-      .cost = tile.cycles * static_cast<double>(positions) + transforms +
-              streamingCycles(weightBytes, chunks, target) + epilogue.cost(target),
-      .scratchBytes = 4 * (positions + 1) * winograd.slot,
+      .cost = tile.cycles * static_cast<double>(positions) + transformCycles(in) +
+              transformCycles(out) + streamingCycles(weightBytes, chunks, target) +
+              epilogue.cost(target),
+      .scratchBytes = 4 * (positions + (byPhases ? positions : 1)) * winograd.slot,
       .split = {.pixels = patches,
                 .tilePixels = tile.pixels,
                 .blocks = divideUp(out, tile.channels),
-                .inputCycles = transforms,
+                .divisible = !byPhases,
+                .inputCycles = transformCycles(in),
                 .weightCycles = streamingCycles(weightBytes, 1, target)},
       .inPlace = epilogue.inPlace()};
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
@@ -183,7 +201,7 @@ void addWinogradKernels(const Layer& layer, const CodegenOptions& options, Kerne
     if (!llvm::all_of(weights->as<float>(), [](float w) { return std::isfinite(w); })) return;
     for (const int64_t side : {4, 6}) {
       if (std::max(geometry.y.taps, geometry.x.taps) >= side) continue;
-      kernels.push_back(winogradKernel(layer, geometry, epilogue, side, options.target));
+      kernels.push_back(winogradKernel(layer, geometry, epilogue, side, options));
     }
   }
 }

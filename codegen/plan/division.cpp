@@ -10,17 +10,22 @@ namespace {
 constexpr double kMinCyclesPerTask = 8000;
 // Other things being equal, ranges of pixels keep a tensor in one core's cache from layer to layer.
 constexpr double kBlockHandicap = 1.02;
+// For each task. Narrow ranges of blocks would have two cores write to one cache line.
+constexpr int64_t kMostPixelParts = 16, kMostBlockParts = 4;
+// Smaller parts repeat more work. This is the most that they may add.
+constexpr double kPriceOfBalance = 1.05;
+
+int64_t wholeTilesOf(const Split& split) { return std::lcm(split.pixelGrain, split.tilePixels); }
+
+Division intoParts(const Split& split, int64_t pixels, int64_t blocks) {
+  return {pixels, blocks, divideUp(split.pixels, pixels), divideUp(split.blocks, blocks)};
+}
 
 Division cut(const Split& split, int64_t pixelParts, int64_t blockParts) {
   const int64_t wanted = divideUp(split.pixels, pixelParts);
-  const int64_t wholeTiles = std::lcm(split.pixelGrain, split.tilePixels);
-  Division division;
-  division.pixels =
-      std::min(split.pixels, roundUp(wanted, wanted >= wholeTiles ? wholeTiles : split.pixelGrain));
-  division.blocks = divideUp(split.blocks, blockParts);
-  division.pixelParts = divideUp(split.pixels, division.pixels);
-  division.blockParts = divideUp(split.blocks, division.blocks);
-  return division;
+  const int64_t grain = wanted >= wholeTilesOf(split) ? wholeTilesOf(split) : split.pixelGrain;
+  return intoParts(split, std::min(split.pixels, roundUp(wanted, grain)),
+                   divideUp(split.blocks, blockParts));
 }
 
 double cyclesOfLargestPart(const Kernel& kernel, const Division& division) {
@@ -30,29 +35,66 @@ double cyclesOfLargestPart(const Kernel& kernel, const Division& division) {
   return kernel.cost * pixels * blocks + split.inputCycles * pixels + split.weightCycles * blocks;
 }
 
-}  // namespace
-
-Division divide(const Kernel& kernel, const PlanOptions& options) {
+Division cheapestCut(const Kernel& kernel, int64_t parts) {
   const Split& split = kernel.split;
-  const auto count = [](double parts) {
-    return static_cast<int64_t>(std::fmin(parts, kMaxElements));
-  };
-  const int64_t tasks =
-      std::clamp<int64_t>(count(kernel.cost / kMinCyclesPerTask), 1, options.threads);
-  const int64_t slices =
-      options.sliceCycles ? count(std::ceil(kernel.cost / *options.sliceCycles)) : 1;
-  const int64_t parts = tasks * std::max<int64_t>(slices, 1);
-  if (!split.divisible || parts == 1) return {split.pixels, split.blocks};
-
   const int64_t pixelParts =
       std::min(parts, divideUp(split.pixels, std::max(split.pixelGrain, split.tilePixels)));
   const int64_t blockParts = std::min(parts, split.blocks);
   const Division byPixels = cut(split, pixelParts, divideUp(parts, pixelParts));
   const Division byBlocks = cut(split, divideUp(parts, blockParts), blockParts);
-  Division division = cyclesOfLargestPart(kernel, byPixels) <=
-                              kBlockHandicap * cyclesOfLargestPart(kernel, byBlocks)
-                          ? byPixels
-                          : byBlocks;
+  return cyclesOfLargestPart(kernel, byPixels) <=
+                 kBlockHandicap * cyclesOfLargestPart(kernel, byBlocks)
+             ? byPixels
+             : byBlocks;
+}
+
+// Only the last part may be smaller than the others.
+double cyclesOfBusiestTask(const Kernel& kernel, const Division& division, int64_t tasks) {
+  const int64_t whole =
+      kernel.split.pixels / division.pixels * (kernel.split.blocks / division.blocks);
+  const double rest = static_cast<double>(kernel.split.pixels * kernel.split.blocks) /
+                          static_cast<double>(division.pixels * division.blocks) -
+                      static_cast<double>(whole);
+  return cyclesOfLargestPart(kernel, division) *
+         std::max(static_cast<double>(divideUp(whole, tasks)),
+                  static_cast<double>(divideUp(whole + 1, tasks) - 1) + rest);
+}
+
+// With several parts each, a task that is ahead can take work off one whose core is slow or late.
+Division cutForBalance(const Kernel& kernel, int64_t tasks) {
+  const Split& split = kernel.split;
+  const Division coarse = cheapestCut(kernel, tasks);
+  const double affordable = kPriceOfBalance * cyclesOfBusiestTask(kernel, coarse, tasks);
+  const bool byBlocks = coarse.blockParts > 1;
+  for (int64_t each = byBlocks ? kMostBlockParts : kMostPixelParts; each > 1; each /= 2) {
+    const int64_t tiles = std::max<int64_t>(split.pixels / (tasks * each * wholeTilesOf(split)), 1);
+    const Division fine =
+        byBlocks
+            ? intoParts(split, coarse.pixels, divideUp(coarse.blocks, each))
+            : intoParts(split, std::min(tiles * wholeTilesOf(split), coarse.pixels), split.blocks);
+    if (cyclesOfLargestPart(kernel, fine) >= kMinCyclesPerTask &&
+        cyclesOfBusiestTask(kernel, fine, tasks) <= affordable) {
+      return fine;
+    }
+  }
+  return coarse;
+}
+
+}  // namespace
+
+Division divide(const Kernel& kernel, const CodegenOptions& options) {
+  const auto count = [](double parts) {
+    return static_cast<int64_t>(std::fmin(parts, kMaxElements));
+  };
+  const PlanOptions& asked = options.plan;
+  const int64_t tasks =
+      std::clamp<int64_t>(count(kernel.cost / kMinCyclesPerTask), 1, asked.threads);
+  const int64_t slices = asked.sliceCycles ? count(std::ceil(kernel.cost / *asked.sliceCycles)) : 1;
+  const int64_t parts = tasks * std::max<int64_t>(slices, 1);
+  if (!kernel.split.divisible || parts == 1) return {kernel.split.pixels, kernel.split.blocks};
+
+  const bool balances = !asked.sliceCycles && options.target.level1Cache != 0;
+  Division division = balances ? cutForBalance(kernel, tasks) : cheapestCut(kernel, parts);
   division.tasks = std::min(tasks, division.parts());
   return division;
 }

@@ -38,9 +38,9 @@ StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, boo
   for (size_t i = 0; i < draft.steps.size(); ++i) {
     addWhole(i);
     if (savesRam) {
-      for (const int64_t tiles : {0, 1, 4}) addByRows(i, kMostStepsForRam, tiles, tiles == 0);
+      for (const int64_t tiles : {0, 1, 4}) addByRows(i, Goal::Ram, tiles, tiles == 0);
     } else if (mayGainTime && spillsCache(draft.steps[i], options.target)) {
-      for (const int64_t tiles : {1, 4, 16}) addByRows(i, kMostStepsForSpeed, tiles, false);
+      for (const int64_t tiles : {1, 4, 16}) addByRows(i, Goal::Speed, tiles, false);
     }
   }
 }
@@ -62,7 +62,7 @@ void StageChoices::addWhole(size_t index) {
   for (const auto [choice, kernel] : llvm::enumerate(step.candidates)) {
     if (!acceptsViews(step, kernel)) continue;
     int64_t bytes = liveBytes(index, index + 1) +
-                    scratchPerTask(kernel, options_.target) * divide(kernel, options_.plan).tasks;
+                    scratchPerTask(kernel, options_.target) * divide(kernel, options_).tasks;
     if (const int donor = donorOf(draft_, lifetimes_, index, kernel); donor >= 0) {
       bytes -= roundUp(draft_.buffers[donor].bytes, options_.target.alignment);
     }
@@ -87,7 +87,8 @@ std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tiles
   return best;
 }
 
-void StageChoices::addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTurn, bool lean) {
+void StageChoices::addByRows(size_t begin, Goal goal, int64_t tilesPerTurn, bool lean) {
+  const size_t mostSteps = goal == Goal::Speed ? kMostStepsForSpeed : kMostStepsForRam;
   SmallVector<RowMember, 1> members;
   int64_t sharedScratch = 0, keptScratch = 0;
   for (const Step& step : ArrayRef(draft_.steps).drop_front(begin).take_front(mostSteps)) {
@@ -95,10 +96,9 @@ void StageChoices::addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTur
     if (!member) return;
     const Kernel& kernel = step.candidates[member->choice];
     // These would round differently, and results may not depend on the thread count.
-    if (mostSteps == kMostStepsForSpeed && (kernel.rows->accumulates || member->choice != 0))
-      return;
+    if (goal == Goal::Speed && (kernel.rows->accumulates || member->choice != 0)) return;
     members.push_back(*member);
-    members.back().roundsRing = mostSteps == kMostStepsForSpeed;
+    members.back().roundsRing = goal == Goal::Speed;
     const int64_t scratch = scratchPerTask(kernel, options_.target);
     if (kernel.rows->accumulates) {
       keptScratch += scratch;
@@ -148,7 +148,7 @@ void StageChoices::apply(const Way& way, Plan& plan) const {
     Step& step = plan.steps[way.begin + index];
     step.choice = member.choice;
     if (runsWhole(way.members)) {
-      step.division = divide(step.kernel(), options_.plan);
+      step.division = divide(step.kernel(), options_);
       return;
     }
     const Split& split = step.kernel().split;

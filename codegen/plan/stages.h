@@ -19,6 +19,8 @@ class StageChoices {
   Plan cheapestWithin(int64_t liveBytes) const;
 
  private:
+  enum class Goal : uint8_t { Speed, Ram };
+
   struct Way {
     size_t begin;
     SmallVector<RowMember, 1> members;  // With no rows per turn, the one step runs whole.
@@ -28,7 +30,7 @@ class StageChoices {
   };
 
   void addWhole(size_t index);
-  void addByRows(size_t begin, size_t mostSteps, int64_t tilesPerTurn, bool lean);
+  void addByRows(size_t begin, Goal goal, int64_t tilesPerTurn, bool lean);
   std::optional<RowMember> rowMember(const Step& step, int64_t tilesPerTurn, bool lean) const;
   bool acceptsViews(const Step& step, const Kernel& kernel) const;
   int64_t liveBytes(size_t begin, size_t end) const;

@@ -126,20 +126,18 @@ class BodyWriter {
     return inSlices_ ? asSlices(slices, text) : text;
   }
 
-  // Each task takes every so-manyth of the parts that one call covers.
   std::string writeTasks(const Step& step, int64_t partsPerCall, int64_t calls) {
     const Division& division = step.division;
     Portion portion = portionOf(step, "part");
     portion.scratchOffset =
         str("static_cast<size_t>(task) * ", scratchPerTask(step.kernel(), unit_.options.target));
-    const std::string first = calls == 1 ? "" : str(slice(), " * ", partsPerCall, " + ");
-    const std::string end = calls == 1
-                                ? str(partsPerCall)
-                                : str("lesser(", first, partsPerCall, ", ", division.parts(), ")");
-    const std::string loop = block(
-        str("for (int part = ", first, "task; part < ", end, "; part += ", division.tasks, ")"),
-        writeCall(step, portion));
-    return block(str("inParallel(context, ", division.tasks, ", [&](int task)"), loop, "});");
+    const std::string parts =
+        calls == 1 ? str("{0, ", partsPerCall, "}")
+                   : str(instance("partOf", division.parts(), partsPerCall), "(", slice(), ")");
+    unit_.includes.insert("threads.h");
+    return block(str(instance("inParallel", division.tasks), "(context, ", parts,
+                     ", [&](int part, [[maybe_unused]] int task)"),
+                 writeCall(step, portion), "});");
   }
 
   std::string writeTurns(const Stage& stage) {

@@ -104,8 +104,7 @@ INGOT_INLINE void transformPatch(Get get, Put put) {
   }
 }
 
-// The scratch has a slot of kSlot floats for each position, and one more: the product of the
-// position in slot i + 1 goes to slot i. L::Product is that product, over a chunk of patches.
+// Each position has a slot of kSlot floats. L::Product is its product, over a chunk of patches.
 template <class L>
 struct WinogradPatch {
   using X = typename L::X;
@@ -116,6 +115,7 @@ struct WinogradPatch {
   static constexpr int kIn = L::Product::kInChannels, kOut = L::Product::kOutChannels;
   static constexpr int kInPadded = divideUp(kIn, kLanes) * kLanes;
   static constexpr int kOutPadded = divideUp(kOut, kLanes) * kLanes;
+  static constexpr ptrdiff_t kWeights = ptrdiff_t{kIn + 1} * kOutPadded;  // Of one position.
 
   int image, top, left;
 
@@ -145,7 +145,9 @@ struct WinogradPatch {
   }
 
   template <class Output>
-  INGOT_INLINE void gather(const float* slots, const Output& output, Range vectors) const {
+  INGOT_INLINE void gather(const float* slots, const Output& output, Range blocks) const {
+    constexpr int kBlockVectors = L::Product::kTileChannels / kLanes;
+    const Range vectors{blocks.begin * kBlockVectors, blocks.end * kBlockVectors};
     forEachBlock<kOut, kLanes>(vectors, [&](auto n, int c) INGOT_LAMBDA {
       transformPatch<Down, Across, false>(
           [&](int y, int x) INGOT_LAMBDA { return load(slots + slot(y, x) + c); },
@@ -168,12 +170,11 @@ struct StoreRows {
   }
 };
 
+// The scratch has one slot to spare: the product of the position in slot i + 1 goes to slot i.
 template <class L, class Output>
 INGOT_KERNEL void winograd(const float* in, const float* weights, float* scratch, Output output,
                            Range patches, Range blocks) {
   using Patch = WinogradPatch<L>;
-  constexpr int kBlockVectors = L::Product::kTileChannels / kLanes;
-  constexpr ptrdiff_t kWeights = ptrdiff_t{Patch::kIn + 1} * Patch::kOutPadded;
   for (int first = patches.begin; first < patches.end; first += L::kChunk) {
     const int count = lesser(L::kChunk, patches.end - first);
     for (int i = 0; i < count; ++i) {
@@ -181,12 +182,11 @@ INGOT_KERNEL void winograd(const float* in, const float* weights, float* scratch
     }
     for (ptrdiff_t position = 0; position < Patch::kPositions; ++position) {
       float* slot = scratch + position * L::kSlot;
-      conv<typename L::Product>(slot + L::kSlot, weights + position * kWeights,
+      conv<typename L::Product>(slot + L::kSlot, weights + position * Patch::kWeights,
                                 StoreRows<Patch::kOutPadded>{slot}, {0, count}, blocks);
     }
     for (int i = 0; i < count; ++i) {
-      Patch(first + i).gather(scratch + i * Patch::kOutPadded, output,
-                              {blocks.begin * kBlockVectors, blocks.end * kBlockVectors});
+      Patch(first + i).gather(scratch + i * Patch::kOutPadded, output, blocks);
     }
   }
 }

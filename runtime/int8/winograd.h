@@ -5,7 +5,9 @@
 // L is as in conv.h, and also has:
 //   kChunk       how many patches are transformed at a time, a multiple of kTilePixels
 //   kTailPixels  the tile for what whole tiles leave
+//   kStride      the int16 from one patch to the next, within a position
 //   kSlot        the int16 that the scratch has for each of the 16 positions; the sums follow
+//   kSums        the int32 sums that it has for each position
 //   kFetchBytes  how much of the next position's weights a tile fetches for every 8 inputs
 //
 // A block has int16 weights for each position, then the int32 biases and multipliers.
@@ -31,8 +33,6 @@ struct FilledBytes {
 template <class L>
 class WinogradInt8Patch {
  public:
-  static constexpr int kStride = divideUp(L::kInChannels, 16) * 16;
-
   INGOT_INLINE explicit WinogradInt8Patch(int index)
       : image_(digit<kAcross * kDown, L::kBatch>(index)),
         top_(2 * digit<kAcross, kDown>(index)),
@@ -69,7 +69,7 @@ class WinogradInt8Patch {
     forVectors<Count>([&](int c, auto lanes) INGOT_LAMBDA {
       IntVec m[4][4];
       INGOT_UNROLL
-      for (int i = 0; i < 16; ++i) m[i / 4][i % 4] = IntVec::load(sums + i * kSums + c);
+      for (int i = 0; i < 16; ++i) m[i / 4][i % 4] = IntVec::load(sums + i * L::kSums + c);
       INGOT_UNROLL
       for (int x = 0; x < 4; ++x) backward(m[0][x], m[1][x], m[2][x], m[3][x]);
       INGOT_UNROLL
@@ -89,9 +89,6 @@ class WinogradInt8Patch {
       }
     });
   }
-
-  // The sums of one position, with a cache line to spare so that positions meet different sets.
-  static constexpr int kSums = L::kChunk * L::kBlock + 16;
 
  private:
   using X = typename L::X;
@@ -120,11 +117,10 @@ class WinogradInt8Patch {
 template <class L>
 INGOT_INLINE void multiplyPatches(const int16_t* rows, const int16_t* weights, int32_t* sums,
                                   int count) {
-  constexpr int kStride = WinogradInt8Patch<L>::kStride;
   uintptr_t ahead = bitCast<uintptr_t>(weights + L::kDepth * L::kBlock);
   forEachTile<L::kTilePixels, L::kTailPixels>({0, count}, [&](auto pixels, int i) INGOT_LAMBDA {
-    dotShorts<decltype(pixels)::kValue, L::kBlock, L::kDepth, kStride, L::kRun>(
-        rows + i * kStride, weights, sums + i * L::kBlock, [&](int) INGOT_LAMBDA {
+    dotShorts<decltype(pixels)::kValue, L::kBlock, L::kDepth, L::kStride, L::kRun>(
+        rows + i * L::kStride, weights, sums + i * L::kBlock, [&](int) INGOT_LAMBDA {
           INGOT_UNROLL
           for (int i = 0; i < L::kFetchBytes; i += 64) prefetch(ahead + static_cast<uintptr_t>(i));
           ahead += L::kFetchBytes;
@@ -143,13 +139,12 @@ INGOT_KERNEL void winogradInt8(const int8_t* in, const int8_t* weights, int8_t* 
   int32_t* sums = at<int32_t>(slots + 16 * L::kSlot);
   for (int first = patches.begin; first < patches.end; first += L::kChunk) {
     const int count = lesser(L::kChunk, patches.end - first);
-    for (int i = 0; i < count; ++i) Patch(first + i).scatter(in, slots + i * Patch::kStride);
+    for (int i = 0; i < count; ++i) Patch(first + i).scatter(in, slots + i * L::kStride);
     for (int b = blocks.begin; b < blocks.end; ++b) {
       const int16_t* block = at<int16_t>(weights + b * (32 * kPosition + 8 * L::kBlock));
       INGOT_NO_UNROLL
       for (int position = 0; position < 16; ++position, block += kPosition) {
-        multiplyPatches<L>(slots + position * L::kSlot, block, sums + position * Patch::kSums,
-                           count);
+        multiplyPatches<L>(slots + position * L::kSlot, block, sums + position * L::kSums, count);
       }
       const auto finish = [&](auto channels) INGOT_LAMBDA {
         for (int i = 0; i < count; ++i) {

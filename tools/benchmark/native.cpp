@@ -8,17 +8,22 @@
 #endif
 #include "isa/vec.h"
 
+// Every model gets the one pool.
+static ingot::ThreadPool& poolOf(int threads) {
+  static ingot::ThreadPool pool(threads);
+  return pool;
+}
+
 extern "C" {
 
 int nothing() { return 0; }
 
-// The context of a model compiled with --threads. Every model gets the one pool.
+// The context of a model compiled with --threads.
 void* pool_context(int threads) {
-  static ingot::ThreadPool pool(threads);
   static struct {
     decltype(&ingot::ThreadPool::parallelFor) parallelFor;
     void* pool;
-  } context{ingot::ThreadPool::parallelFor, &pool};
+  } context{ingot::ThreadPool::parallelFor, &poolOf(threads)};
   return &context;
 }
 
@@ -38,5 +43,15 @@ long long multiply_adds(int rounds, float* sink) {
   for (int i = 1; i < kChains; ++i) sums[0] = add(sums[0], sums[i]);
   store<1>(sink + 1, sums[0]);
   return static_cast<long long>(rounds) * kChains * kLanes;
+}
+
+// As many in all, in equal shares: the most that threads can gain on this machine.
+void multiply_adds_on_threads(int rounds, int threads) {
+  int each = rounds / threads;
+  const auto task = [](void* count, int) {
+    float sink[2] = {1e-3f};
+    multiply_adds(*static_cast<int*>(count), ingot::opaque(sink));
+  };
+  ingot::ThreadPool::parallelFor(&poolOf(threads), threads, task, &each);
 }
 }

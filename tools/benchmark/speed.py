@@ -14,6 +14,7 @@ from tools.benchmark.case import Case
 from tools.benchmark.timing import interleaved
 
 PEAK_ROUNDS = 200_000
+LONGER = 40  # The loop on threads is as long as a large model, so that starting them hardly counts.
 
 
 def measure(case: Case, args: argparse.Namespace, native: ctypes.CDLL, work: Path) -> report.Result:
@@ -36,12 +37,26 @@ def measure(case: Case, args: argparse.Namespace, native: ctypes.CDLL, work: Pat
 
     sink = (ctypes.c_float * 2)(1e-3)
     calls = [call for engine in contenders.values() for call in (engine.call, engine.overhead)]
-    *times, peak_time = interleaved([*calls, lambda: native.multiply_adds(PEAK_ROUNDS, sink)])
+    loops = [
+        lambda: native.multiply_adds_on_threads(PEAK_ROUNDS * LONGER, args.threads),
+        lambda: native.multiply_adds(PEAK_ROUNDS, sink),
+    ]
+    *times, shared_time, peak_time = interleaved([*calls, *loops])
     seconds = {name: times[2 * k] - times[2 * k + 1] for k, name in enumerate(contenders)}
     if threaded in seconds:
-        remarks.append(f"{threaded}: {seconds['ingot'] / seconds[threaded]:.2f} times one")
+        gain, possible = seconds["ingot"] / seconds[threaded], LONGER * peak_time / shared_time
+        remarks.append(f"{threaded}: {gain:.2f} times one, and the FMA loop {possible:.2f}")
     peak = native.multiply_adds(PEAK_ROUNDS, sink) / peak_time
     return report.Result(case.name, macs, peak, seconds, remarks)
+
+
+def start_pool(native: ctypes.CDLL, threads: int) -> None:
+    """Keeps the workers off this thread's core, where Linux may leave those that mostly sleep."""
+    own, *others = sorted(os.sched_getaffinity(0))
+    if others:
+        os.sched_setaffinity(0, others)
+        native.pool_context(threads)
+        os.sched_setaffinity(0, [own])
 
 
 def folders_of(names: list[str]) -> list[Path]:
@@ -66,6 +81,8 @@ def main() -> int:
         native = engines.build_library([source], Path(work) / "native.so")
         native.multiply_adds.restype = ctypes.c_longlong
         folders = folders_of(args.models)
+        if args.threads > 1:
+            start_pool(native, args.threads)
         print(report.HEADER)
         for number, folder in enumerate(folders):
             results.append(measure(Case(folder), args, native, Path(work) / str(number)))

@@ -36,9 +36,10 @@ Kernel denseKernel(const IntegerLayer& conv, Tile tile) {
       cycles * static_cast<double>(groups));
   kernel.split.tilePixels = tile.pixels;
   kernel.split.blocks = groups * blocks;
-  kernel.split.inputCycles = static_cast<double>(pixels * depth) * isa.input;
-  kernel.split.weightCycles = static_cast<double>(groups * width * depth) * isa.weight;
   const bool gathers = conv.geometry.taps() > 1 || conv.isPadded();
+  // A gathered window is read, written, and read again to be widened.
+  kernel.split.inputCycles = static_cast<double>(pixels * depth * (gathers ? 4 : 1)) * isa.input;
+  kernel.split.weightCycles = static_cast<double>(groups * width * depth) * isa.weight;
   const int64_t windows = !gathers && depth == conv.weights.depth() ? 0
                           : isa.oneSpace                            ? 1
                                                                     : tile.pixels;

@@ -35,7 +35,8 @@ void addWinogradKernel(const IntegerLayer& conv, const CodegenOptions& options, 
   const bool large = bytes > options.target.level2Cache;
   const int64_t chunks = divideUp(patches, large ? kChunkForLargeWeights : kChunkForSmallWeights);
   const int64_t chunk = roundUp(divideUp(patches, chunks), tile);
-  const int64_t slot = chunk * roundUp(in, kRowStep) + kSlotSkew;
+  const int64_t stride = roundUp(in, kRowStep);
+  const int64_t slot = chunk * stride + kSlotSkew, sums = chunk * kBlock + kSumsSkew;
   const int64_t fetched = bytes > options.target.level2Cache / 2
                               ? divideUp(2 * kDepthStep * kBlock, divideUp(chunk, tile))
                               : 0;
@@ -53,7 +54,7 @@ void addWinogradKernel(const IntegerLayer& conv, const CodegenOptions& options, 
                   .blocks = blocks,
                   .inputCycles = scatter,
                   .weightCycles = streamingCycles(bytes, 1, options.target)};
-  kernel.scratchBytes = kPositions * (2 * slot + 4 * (chunk * kBlock + kSumsSkew));
+  kernel.scratchBytes = kPositions * (2 * slot + 4 * sums);
   kernel.emit = [=](Emitter& e) {
     Members members = conv.members(e, kBlock, layout.run);
     members.constant("kInChannels", in)
@@ -61,7 +62,9 @@ void addWinogradKernel(const IntegerLayer& conv, const CodegenOptions& options, 
         .constant("kTilePixels", tile)
         .constant("kTailPixels", e.tailOf(tile))
         .constant("kChunk", chunk)
+        .constant("kStride", stride)
         .constant("kSlot", slot)
+        .constant("kSums", sums)
         .constant("kFetchBytes", fetched);
     e.include("int8/winograd.h");
     conv.call(e, "winogradInt8", e.declare("Winograd", members), layout);
