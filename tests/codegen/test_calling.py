@@ -38,9 +38,17 @@ def network(folder):
     return g.save(folder / "graph.ir")
 
 
-def output_of(statements, folder, flags, cxx_flags=""):
-    ingot("compile", network(folder), "-o", folder, "--name=plain")
-    ingot("compile", network(folder), "-o", folder, "--name=net", *flags)
+def deep_network(folder):
+    """Its weights are too large for a cache, and its second layer adds in place."""
+    g = Graph(2)
+    x = g.op("relu", g.conv(g.input(1, 10, 9, 132), 132, WINDOW))
+    g.outputs.append(g.op("softmax", g.op("add", g.conv(x, 132, WINDOW), x), axis=3))
+    return g.save(folder / "graph.ir")
+
+
+def output_of(statements, folder, flags, cxx_flags="", make=network):
+    ingot("compile", make(folder), "-o", folder, "--name=plain")
+    ingot("compile", make(folder), "-o", folder, "--name=net", *flags)
     (folder / "main.cpp").write_text(PROGRAM % statements)
     command = f"g++ -O1 -march=native -pthread {STRICT} {cxx_flags} main.cpp net.cpp plain.cpp"
     run(*command.split(), f"-I{ROOT / 'runtime'}", cwd=folder)
@@ -49,7 +57,8 @@ def output_of(statements, folder, flags, cxx_flags=""):
 
 
 @pytest.mark.slow
-def test_threads_give_the_same_bytes_without_a_race(tmp_path):
+@pytest.mark.parametrize("make", [network, deep_network])
+def test_threads_give_the_same_bytes_without_a_race(make, tmp_path):
     statements = """
       static int tasks;
       for (int threads = 1; threads <= 3; ++threads) {
@@ -63,7 +72,36 @@ def test_threads_give_the_same_bytes_without_a_race(tmp_path):
         const int status = net_run(arena, &context, input, got);
         std::printf("%d %d %d,", status, same(), tasks >= 6 * threads);
       }"""
-    assert output_of(statements, tmp_path, ["--threads=3"], "-fsanitize=thread") == "0 1 1," * 3
+    output = output_of(statements, tmp_path, ["--threads=3"], "-fsanitize=thread", make)
+    assert output == "0 1 1," * 3
+    assert ("winogradOnThreads<" in (tmp_path / "net.cpp").read_text()) == (make is deep_network)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--step-cycles=10000"]])
+def test_tasks_may_run_in_any_order(flags, tmp_path):
+    statements = """
+      context.parallel_for = [](void*, int count, void (*task)(void*, int), void* argument) {
+        while (count-- > 0) task(argument, count);
+      };
+      net_run(arena, &context, input, got);
+      std::printf("%d", same());"""
+    assert output_of(statements, tmp_path, ["--threads=5", *flags]) == "1"
+
+
+@pytest.mark.slow
+def test_the_pool_runs_each_task_once_whether_its_workers_sleep_or_not(tmp_path):
+    statements = """
+      ingot::ThreadPool pool(4);
+      int runs[7] = {};
+      for (int round = 0; round < 4000; ++round) {
+        if (round % 100 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+        const auto task = [](void* counts, int i) { ++static_cast<int*>(counts)[i]; };
+        ingot::ThreadPool::parallelFor(&pool, round % 8, task, runs);
+      }
+      for (const int count : runs) std::printf("%d ", count);"""
+    output = output_of(statements, tmp_path, ["--threads=2"], "-fsanitize=thread -Wno-unused")
+    assert output == "3500 3000 2500 2000 1500 1000 500 "
 
 
 def test_the_cut_among_threads_changes_no_bit(tmp_path):
