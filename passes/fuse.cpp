@@ -40,7 +40,7 @@ class Fuser {
       if (fits(nullptr, *op, op)) addGroup(nullptr, {op});
     }
     for (Group& group : groups_) {
-      if (group.members.size() > 1) outline(group);
+      if (group.members.size() > 1) replace(group);
     }
   }
 
@@ -95,37 +95,12 @@ class Fuser {
     return true;
   }
 
-  void outline(Group& group) {
+  void replace(Group& group) {
     llvm::sort(group.members, [&](const Op* a, const Op* b) {
       return std::pair(a != group.anchor, position_.lookup(a)) <
              std::pair(b != group.anchor, position_.lookup(b));
     });
-    auto region = std::make_unique<Graph>();
-    Builder b(*group.root);
-    b.origins.clear();
-    Values operands;
-    llvm::SmallDenseMap<Value*, Value*> inside;
-    const auto bringIn = [&](Value* value) {
-      if (value->constant()) return region->addConstant(*value->constant(), value->name());
-      operands.push_back(value);
-      return region->addInput(value->type());
-    };
-    for (const Op* op : group.members) {
-      Values arguments;
-      for (Value* operand : op->operands()) {
-        if (!inside.contains(operand)) inside[operand] = bringIn(operand);
-        arguments.push_back(inside[operand]);
-      }
-      Op* copy = region->insert(nullptr, op->def(), arguments, op->attrs());
-      copy->origins = op->origins;
-      inside[op->result()] = copy->result();
-      mergeOrigins(b.origins, op->origins);
-    }
-    region->setOutputs(inside[group.root->result()]);
-    Regions regions;
-    regions.push_back(std::move(region));
-    group.root->result()->replaceAllUsesWith(
-        b.createAll(ops::Fused, operands, {}, std::move(regions))[0]);
+    group.root->result()->replaceAllUsesWith(outline(group.members));
     for (Op* op : llvm::reverse(group.members)) graph_.erase(op);
   }
 

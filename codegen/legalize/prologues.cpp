@@ -8,31 +8,6 @@
 namespace ingot {
 namespace {
 
-Op* fuseBoth(const Op& lookup, Op& reader) {
-  auto region = std::make_unique<Graph>();
-  Builder inside(*region);
-  inside.folds = false;
-  Values outer;
-  const auto bringIn = [&](Value* value) {
-    if (value->constant()) return region->addConstant(*value->constant(), value->name());
-    outer.push_back(value);
-    return region->addInput(value->type());
-  };
-  Value* bytes = bringIn(lookup.operand(0));
-  Value* values = inside.create(lookup.def(), {bytes, bringIn(lookup.operand(1))}, lookup.attrs());
-  Values inner;
-  for (Value* x : reader.operands()) inner.push_back(x == lookup.result() ? values : bringIn(x));
-  inside.origins = reader.origins;
-  region->setOutputs(reader.is(ops::Fused) ? inlineGraph(reader.region(), inner, *region).front()
-                                           : inside.create(reader.def(), inner, reader.attrs()));
-  Regions regions;
-  regions.push_back(std::move(region));
-  Op* fused = reader.graph().insert(&reader, ops::Fused, outer, {}, std::move(regions));
-  fused->origins = reader.origins;
-  mergeOrigins(fused->origins, lookup.origins);
-  return fused;
-}
-
 // Whether the lookup is read as an anchor's input, and as nothing else.
 bool onlyFeedsAnchor(const Op& lookup, const Op& reader) {
   const Layer layer(reader);
@@ -43,10 +18,13 @@ bool onlyFeedsAnchor(const Op& lookup, const Op& reader) {
 }  // namespace
 
 void fusePrologues(Graph& graph, const CodegenOptions& options) {
-  for (const Op& op : graph.ops()) {
+  for (Op& op : graph.ops()) {
     Op* reader = op.is(ops::ChannelLookup) ? op.result()->soleUser() : nullptr;
     if (!reader || reader == &graph.returnOp() || !onlyFeedsAnchor(op, *reader)) continue;
-    Op* fused = fuseBoth(op, *reader);
+    Op* fused = outline({&op, reader})->producer();
+    // The layer goes by its anchor's name.
+    fused->origins = reader->origins;
+    mergeOrigins(fused->origins, op.origins);
     if (!kernelsFor(Layer(*fused), options).empty()) {
       reader->result()->replaceAllUsesWith(fused->result());
     }

@@ -1,5 +1,7 @@
 #include "compiler/ops/fused.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include "compiler/ir/evaluator.h"
 #include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/control.h"
@@ -102,6 +104,38 @@ bool canLead(const Op& op, const Op& anchor) {
 bool canFollow(const Op* anchor, const Op& op) {
   if (anchor && isIntegerLayer(*anchor)) return canFollowIntegers(*anchor, op);
   return isPointwise(op) && (!anchor || isAllF32(op));
+}
+
+Value* outline(ArrayRef<Op*> members) {
+  auto region = std::make_unique<Graph>();
+  Builder b(*members.back());
+  b.origins.clear();
+  Values operands;
+  llvm::SmallDenseMap<Value*, Value*> inside;
+  const auto bringIn = [&](Value* value) {
+    if (value->constant()) return region->addConstant(*value->constant(), value->name());
+    operands.push_back(value);
+    return region->addInput(value->type());
+  };
+  for (const Op* op : members) {
+    Values arguments;
+    for (Value* operand : op->operands()) {
+      if (!inside.contains(operand)) inside[operand] = bringIn(operand);
+      arguments.push_back(inside[operand]);
+    }
+    if (op->is(ops::Fused)) {
+      inside[op->result()] = inlineGraph(op->region(), arguments, *region).front();
+    } else {
+      Op* copy = region->insert(nullptr, op->def(), arguments, op->attrs());
+      copy->origins = op->origins;
+      inside[op->result()] = copy->result();
+    }
+    mergeOrigins(b.origins, op->origins);
+  }
+  region->setOutputs(inside[members.back()->result()]);
+  Regions regions;
+  regions.push_back(std::move(region));
+  return b.createAll(ops::Fused, operands, {}, std::move(regions))[0];
 }
 
 int64_t macsOf(const Op& op) {

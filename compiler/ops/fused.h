@@ -19,6 +19,10 @@ bool canLead(const Op& op, const Op& anchor);
 // Whether `op` can be in the epilogue of `anchor`, or with null in a chain of elementwise ops.
 bool canFollow(const Op* anchor, const Op& op);
 
+// A Fused op, placed before the last of `members`, that computes the same. It copies them in their
+// order, and opens any that is Fused itself. They stay in the graph.
+Value* outline(ArrayRef<Op*> members);
+
 // Multiply-accumulates for one run; a loop counts at its capacity, or once without one.
 int64_t macsOf(const Op& op);
 int64_t macsOf(const Graph& graph);

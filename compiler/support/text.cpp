@@ -34,6 +34,10 @@ std::string quote(StringRef name) {
   return text + "'";
 }
 
+std::string printable(StringRef name) {
+  return StringRef(quote(name)).drop_front().drop_back().str();
+}
+
 std::string counted(int64_t count, StringRef noun) {
   return str(withCommas(count), " ", noun, count == 1 ? "" : "s");
 }

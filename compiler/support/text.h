@@ -38,6 +38,8 @@ std::string bracketed(const Range& items) {
 
 // A name from a model, in single quotes, with control characters escaped.
 std::string quote(StringRef name);
+// The same without the quotes.
+std::string printable(StringRef name);
 
 // "1 problem", "2 problems"
 std::string counted(int64_t count, StringRef noun);

@@ -95,8 +95,4 @@ void Table::print(llvm::raw_ostream& out) const {
   }
 }
 
-std::string printable(StringRef name) {
-  return StringRef(quote(name)).drop_front().drop_back().str();
-}
-
 }  // namespace ingot

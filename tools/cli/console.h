@@ -78,7 +78,4 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// A name from a model, with control characters escaped and no quotes.
-std::string printable(StringRef name);
-
 }  // namespace ingot

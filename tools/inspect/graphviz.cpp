@@ -4,7 +4,6 @@
 #include <llvm/Support/JSON.h>
 
 #include "compiler/ops/fused.h"
-#include "tools/cli/console.h"
 
 namespace ingot {
 namespace {
