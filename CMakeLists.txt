@@ -6,8 +6,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_DEV "-Og")
-# For Clang, with libFuzzer's coverage. The checks left out double the time of the build, and most
-# of what they find is a bad address as well.
+# For Clang, with libFuzzer's coverage. The vptr check needs type information that LLVM's classes
+# may lack.
 string(JOIN " " CMAKE_CXX_FLAGS_SANITIZE -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS
   -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
   -fno-sanitize=vptr

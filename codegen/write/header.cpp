@@ -81,7 +81,11 @@ class HeaderWriter {
       if (!port.isCount || unit_.options.plan.ioInArena) describe(port);
     }
     out_ << "\n/* Results of " << unit_.symbol << "_run. */\n";
-    define("OK", 0);
+    if (llvm::is_contained({"F_OK", "R_OK", "W_OK", "X_OK"}, unit_.macro("OK"))) {
+      out_ << "/* Success is 0. It has no macro, since that name belongs to <unistd.h>. */\n";
+    } else {
+      define("OK", 0);
+    }
     if (unit_.handsOff()) define("HAND_OFF_FAILED", static_cast<int>(Fault::HandOffFailed));
     define("INDEX_OUT_OF_RANGE", static_cast<int>(Fault::IndexOutOfRange));
     define("SIZE_OUT_OF_RANGE", static_cast<int>(Fault::SizeOutOfRange));

@@ -40,12 +40,12 @@ void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, Array
 }
 
 // The file is found by the source's own name, so that the build needs no flag and the source no
-// path.
+// path. Quoting __FILE__ once more keeps its escapes for the assembler, whose .irp adds the suffix.
 void includeBinary(llvm::raw_ostream& out, const Unit& unit, uint32_t checksum) {
   const std::string file = unit.macro("WEIGHTS_FILE"), name = unit.blobName();
   const std::string& chosen = unit.options.weightsSection;
   out << "// Their checksum, for build tools that do not see the file: " << checksum << "\n"
-      << "#ifndef " << file << "\n#define " << file << " __FILE__ \".bin\"\n#endif\n"
+      << "#define INGOT_QUOTE(text) #text\n#define INGOT_QUOTED(macro) INGOT_QUOTE(macro)\n"
       << "#if !defined(__ELF__)\n"
       << "#error \"--weights incbin needs an ELF toolchain: compile with --weights source or "
          "blob\"\n"
@@ -54,7 +54,13 @@ void includeBinary(llvm::raw_ostream& out, const Unit& unit, uint32_t checksum) 
       << "        \".balign " << std::max(unit.options.target.alignment, 8) << "\\n.globl " << name
       << "\\n.hidden " << name << "\\n"
       << name << ":\\n\"\n"
-      << "        \".incbin \\\"\" " << file << " \"\\\"\\n.popsection\");\n";
+      << "#ifdef " << file << "\n"
+      << R"(        ".incbin \"" )" << file << R"( "\"\n"
+#else
+        ".irp source, " INGOT_QUOTED(__FILE__) "\n.incbin \"\\source\\().bin\"\n.endr\n"
+#endif
+        ".popsection");
+)";
 }
 
 }  // namespace

@@ -123,6 +123,20 @@ def test_a_files_name(stem, tmp_path):
     assert_builds(header.parent, header.stem)
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
+def test_incbin_finds_its_file_in_any_folder(compiler, tmp_path):
+    folder = tmp_path / 'src\\new, "x"; .error #'
+    ingot("compile", DIGITS / "model.onnx", "-o", folder, "--target=generic", "--weights=incbin")
+    run(tool(compiler, compiler), "-c", folder / "model.cpp", cwd=tmp_path)
+    assert (folder / "model.cpp.bin").read_bytes() in (tmp_path / "model.o").read_bytes()
+
+
+def test_a_model_leaves_the_macros_of_unistd_alone(tmp_path):
+    ingot("compile", DIGITS / "model.onnx", "-o", tmp_path, "--name=x")
+    program = '#include <unistd.h>\n#include "x.h"\n_Static_assert(X_OK == 1, "changed");'
+    run("gcc", "-xc", "-fsyntax-only", "-Werror", "-I.", "-", input=program, cwd=tmp_path)
+
+
 def test_no_path_reaches_a_shell(tmp_path):
     folder = tmp_path / "$(touch touched) `touch touched`; touch touched '\""
     folder.mkdir()
@@ -158,3 +172,10 @@ def test_make_takes_a_name_as_a_name(name, tmp_path):
 def test_a_name_that_make_cannot_take_is_refused(name, tmp_path):
     assert "a depfile cannot name" in depending_on(name, tmp_path, status=1).stderr
     assert os.listdir(tmp_path) == [name]
+
+
+@pytest.mark.parametrize("folder", ["label=linux", "feature%2Fx"])
+def test_outputs_that_only_ninja_can_take_get_a_note(folder, tmp_path):
+    done = ingot("compile", DIGITS / "model.onnx", "-o", folder, "--depfile=d", cwd=tmp_path)
+    assert "Make cannot read" in done.stderr
+    assert (tmp_path / "d").read_text().startswith(f"{folder}/model.h")

@@ -105,6 +105,10 @@ class Compile : public Command {
       if (!storedBlob_.empty() && !llvm::is_contained(paths, storedBlob_))
         read.push_back(storedBlob_);
       llvm::append_range(read, selfTestFiles_);
+      // Ninja takes them as they are, and would not take Make's escapes.
+      if (folder_.find_first_of("=%") != std::string::npos) {
+        console.note("Make cannot read a depfile whose outputs have = or % in their path");
+      }
       const std::string rule = makefileRule(paths, read);
       files.push_back({depfile_, [rule](llvm::raw_ostream& out) { out << rule; }});
       paths.push_back(depfile_);
