@@ -24,6 +24,8 @@ struct RowMember {
   int64_t rowsPerTurn;
   // Whether its output's ring is rounded up to whole turns, which spares the kernel some divisions.
   bool roundsRing = false;
+
+  bool operator==(const RowMember&) const = default;
 };
 
 struct Ring {

@@ -15,6 +15,24 @@ constexpr size_t kMostStepsForRam = 40, kMostStepsForSpeed = 12;
 
 bool runsWhole(ArrayRef<RowMember> members) { return members.front().rowsPerTurn == 0; }
 
+// The first of these steps, up to a place after which none reads an arena buffer from before it.
+ArrayRef<Step> connected(const Plan& plan, ArrayRef<Step> steps) {
+  llvm::SmallDenseMap<int, size_t, 64> lastReader;
+  for (const auto [index, step] : llvm::enumerate(steps)) {
+    for (const Value* value : step.reads) {
+      const int buffer = plan.bufferOf(value);
+      if (plan.buffers[buffer].kind == Buffer::Kind::Arena) lastReader[buffer] = index;
+    }
+  }
+  size_t last = 0;
+  for (size_t i = 0; i <= last; ++i) {
+    for (const Value* value : llvm::concat<const Value* const>(steps[i].reads, steps[i].writes)) {
+      last = std::max(last, lastReader.lookup(plan.bufferOf(value)));
+    }
+  }
+  return steps.take_front(last + 1);
+}
+
 }  // namespace
 
 StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, bool savesRam)
@@ -38,9 +56,9 @@ StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, boo
   for (size_t i = 0; i < draft.steps.size(); ++i) {
     addWhole(i);
     if (savesRam) {
-      for (const int64_t tiles : {0, 1, 4}) addByRows(i, Goal::Ram, tiles, tiles == 0);
+      addByRows(i, Goal::Ram, {0, 1, 4});
     } else if (mayGainTime && spillsCache(draft.steps[i], options.target)) {
-      for (const int64_t tiles : {1, 4, 16}) addByRows(i, Goal::Speed, tiles, false);
+      addByRows(i, Goal::Speed, {1, 4, 16});
     }
   }
 }
@@ -66,12 +84,13 @@ void StageChoices::addWhole(size_t index) {
     if (const int donor = donorOf(draft_, lifetimes_, index, kernel); donor >= 0) {
       bytes -= roundUp(draft_.buffers[donor].bytes, options_.target.alignment);
     }
-    ways_.push_back({index, {{choice, 0}}, costOfWhole(step, kernel, options_.target), bytes});
+    const ArrayRef<RowMember> whole = ArrayRef<RowMember>(RowMember{choice, 0}).copy(members_);
+    ways_.push_back({index, whole, costOfWhole(step, kernel, options_.target), bytes});
   }
 }
 
-std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tilesPerTurn,
-                                                 bool lean) const {
+std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tilesPerTurn) const {
+  const bool lean = tilesPerTurn == 0;
   std::optional<RowMember> best;
   for (const auto [choice, kernel] : llvm::enumerate(step.candidates)) {
     const Value* iterated = iteratedBy(step, kernel);
@@ -87,24 +106,44 @@ std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tiles
   return best;
 }
 
-void StageChoices::addByRows(size_t begin, Goal goal, int64_t tilesPerTurn, bool lean) {
-  const size_t mostSteps = goal == Goal::Speed ? kMostStepsForSpeed : kMostStepsForRam;
-  SmallVector<RowMember, 1> members;
-  int64_t sharedScratch = 0, keptScratch = 0;
-  for (const Step& step : ArrayRef(draft_.steps).drop_front(begin).take_front(mostSteps)) {
-    const std::optional<RowMember> member = rowMember(step, tilesPerTurn, lean);
-    if (!member) return;
-    const Kernel& kernel = step.candidates[member->choice];
+std::vector<RowMember> StageChoices::longestRun(ArrayRef<Step> steps, Goal goal,
+                                                int64_t tilesPerTurn) const {
+  std::vector<RowMember> run;
+  for (const Step& step : steps) {
+    std::optional<RowMember> member = rowMember(step, tilesPerTurn);
+    if (!member) break;
     // These would round differently, and results may not depend on the thread count.
-    if (goal == Goal::Speed && (kernel.rows->accumulates || member->choice != 0)) return;
-    members.push_back(*member);
-    members.back().roundsRing = goal == Goal::Speed;
+    if (goal == Goal::Speed && (member->choice != 0 || step.candidates[0].rows->accumulates)) break;
+    member->roundsRing = goal == Goal::Speed;
+    run.push_back(*member);
+  }
+  return run;
+}
+
+void StageChoices::addByRows(size_t begin, Goal goal, ArrayRef<int64_t> tileCounts) {
+  const size_t mostSteps = goal == Goal::Speed ? kMostStepsForSpeed : kMostStepsForRam;
+  const ArrayRef<Step> steps =
+      connected(draft_, ArrayRef(draft_.steps).drop_front(begin).take_front(mostSteps));
+  ArrayRef<RowMember> previous;
+  for (const int64_t tilesPerTurn : tileCounts) {
+    const std::vector<RowMember> run = longestRun(steps, goal, tilesPerTurn);
+    if (previous.equals(run)) continue;
+    previous = ArrayRef(run).copy(members_);
+    addPrefixes(begin, previous);
+  }
+}
+
+void StageChoices::addPrefixes(size_t begin, ArrayRef<RowMember> run) {
+  int64_t sharedScratch = 0, keptScratch = 0;
+  for (const auto [index, member] : llvm::enumerate(run)) {
+    const Kernel& kernel = draft_.steps[begin + index].candidates[member.choice];
     const int64_t scratch = scratchPerTask(kernel, options_.target);
     if (kernel.rows->accumulates) {
       keptScratch += scratch;
     } else {
       sharedScratch = std::max(sharedScratch, scratch);
     }
+    const ArrayRef<RowMember> members = run.take_front(index + 1);
     const std::optional<RowSchedule> schedule =
         scheduleRows(draft_, lifetimes_, begin, members, options_.target.alignment);
     if (!schedule) return;

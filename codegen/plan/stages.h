@@ -1,6 +1,8 @@
 // Chooses kernels, and which neighbouring steps run together row by row.
 #pragma once
 
+#include <llvm/Support/Allocator.h>
+
 #include "codegen/plan/rows.h"
 
 namespace ingot {
@@ -23,15 +25,18 @@ class StageChoices {
 
   struct Way {
     size_t begin;
-    SmallVector<RowMember, 1> members;  // With no rows per turn, the one step runs whole.
+    ArrayRef<RowMember> members;  // With no rows per turn, the one step runs whole.
     double cost;
     int64_t bytes;
     size_t end() const { return begin + members.size(); }
   };
 
   void addWhole(size_t index);
-  void addByRows(size_t begin, Goal goal, int64_t tilesPerTurn, bool lean);
-  std::optional<RowMember> rowMember(const Step& step, int64_t tilesPerTurn, bool lean) const;
+  void addByRows(size_t begin, Goal goal, ArrayRef<int64_t> tileCounts);
+  void addPrefixes(size_t begin, ArrayRef<RowMember> run);
+  std::vector<RowMember> longestRun(ArrayRef<Step> steps, Goal goal, int64_t tilesPerTurn) const;
+  // With no tiles per turn, it has the fewest rows and the least scratch.
+  std::optional<RowMember> rowMember(const Step& step, int64_t tilesPerTurn) const;
   bool acceptsViews(const Step& step, const Kernel& kernel) const;
   int64_t liveBytes(size_t begin, size_t end) const;
   void apply(const Way& way, Plan& plan) const;
@@ -41,7 +46,8 @@ class StageChoices {
   std::vector<Lifetime> lifetimes_;
   // For each step: the bytes alive in it, and those first written up to and in it.
   std::vector<int64_t> alive_, bornSoFar_;
-  std::vector<Way> ways_;  // In the order of their first steps.
+  llvm::BumpPtrAllocator members_;  // Of the ways, which share them.
+  std::vector<Way> ways_;           // In the order of their first steps.
 };
 
 }  // namespace ingot
