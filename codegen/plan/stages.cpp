@@ -135,14 +135,22 @@ void StageChoices::addByRows(size_t begin, Goal goal, ArrayRef<int64_t> tileCoun
 
 void StageChoices::addPrefixes(size_t begin, ArrayRef<RowMember> run) {
   int64_t sharedScratch = 0, keptScratch = 0;
+  bool freesBuffer = false;  // Rings and overlaps both need one that the stage is the last to read.
   for (const auto [index, member] : llvm::enumerate(run)) {
-    const Kernel& kernel = draft_.steps[begin + index].candidates[member.choice];
+    const size_t position = begin + index;
+    const Kernel& kernel = draft_.steps[position].candidates[member.choice];
     const int64_t scratch = scratchPerTask(kernel, options_.target);
     if (kernel.rows->accumulates) {
       keptScratch += scratch;
     } else {
       sharedScratch = std::max(sharedScratch, scratch);
     }
+    for (const Value* value : draft_.steps[position].reads) {
+      const int buffer = draft_.bufferOf(value);
+      freesBuffer |= draft_.buffers[buffer].kind == Buffer::Kind::Arena &&
+                     lifetimes_[buffer].last == static_cast<int>(position);
+    }
+    if (!freesBuffer) continue;
     const ArrayRef<RowMember> members = run.take_front(index + 1);
     const std::optional<RowSchedule> schedule =
         scheduleRows(draft_, lifetimes_, begin, members, options_.target.alignment);
