@@ -11,7 +11,7 @@ namespace ingot {
 namespace {
 
 // The longest runs that are tried. They bound the planner's time for each step.
-constexpr size_t kMostStepsForRam = 40, kMostStepsForSpeed = 12;
+constexpr size_t kMostStepsForRam = 40, kMostStepsForSpeed = 12, kMostReads = 160;
 
 bool runsWhole(ArrayRef<RowMember> members) { return members.front().rowsPerTurn == 0; }
 
@@ -109,9 +109,11 @@ std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tiles
 std::vector<RowMember> StageChoices::longestRun(ArrayRef<Step> steps, Goal goal,
                                                 int64_t tilesPerTurn) const {
   std::vector<RowMember> run;
+  size_t reads = 0;
   for (const Step& step : steps) {
     std::optional<RowMember> member = rowMember(step, tilesPerTurn);
-    if (!member) break;
+    reads += step.reads.size();
+    if (!member || reads > kMostReads) break;
     // These would round differently, and results may not depend on the thread count.
     if (goal == Goal::Speed && (member->choice != 0 || step.candidates[0].rows->accumulates)) break;
     member->roundsRing = goal == Goal::Speed;

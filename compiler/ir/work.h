@@ -33,7 +33,7 @@ void spendWork(double steps);
 void requireWork(double steps);
 
 // What making an op takes, or evaluating the smallest.
-constexpr int64_t kStepsPerOp = 128;
+constexpr int64_t kStepsPerOp = 256;
 double stepsToEvaluate(const Op& op);
 
 }  // namespace ingot

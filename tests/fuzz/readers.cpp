@@ -56,13 +56,16 @@ std::string saved(StringRef name, StringRef contents) {
   return scratchFile(name);
 }
 
-bool succeeds(llvm::function_ref<void()> work) {
+constexpr StringRef kInternal = "internal error";
+
+// A message may quote the file, and libFuzzer learns these words and puts them there.
+bool succeeds(StringRef contents, llvm::function_ref<void()> work) {
   try {
     work();
     return true;
   } catch (const Error& error) {
     for (const Problem& problem : error.problems()) {
-      if (!StringRef(problem.what).contains("internal error")) continue;
+      if (!StringRef(problem.what).contains(kInternal) || contents.contains(kInternal)) continue;
       llvm::errs() << problem.what << "\n";
       std::abort();
     }
@@ -94,15 +97,15 @@ bool compile(StringRef name, StringRef contents) {
   give(options, "--report", scratchFile("out/report.json"));
   // Copying the runtime is most of the time that a small model takes.
   give(options, "--runtime", dice.oneIn(16) ? "embed" : "link");
-  return succeeds([&] { command->run(console); });
+  return succeeds(contents, [&] { command->run(console); });
 }
 
 bool readTarget(StringRef contents) {
-  return succeeds([&] { loadTarget(saved("target.yaml", contents)); });
+  return succeeds(contents, [&] { loadTarget(saved("target.yaml", contents)); });
 }
 
 bool readNpy(StringRef contents) {
-  return succeeds([&] {
+  return succeeds(contents, [&] {
     const Tensor tensor = parseNpy(contents);
     std::string written;
     llvm::raw_string_ostream out(written);
