@@ -1,25 +1,10 @@
 // Sharing the parts of a layer among the tasks of the caller's parallel-for.
 #pragma once
 
-#include "core.h"
+#include "isa/share.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
-
-// Hands out each part of a range once.
-struct Share {
-#if defined(__GNUC__) && (defined(__x86_64__) || defined(__aarch64__))
-  static constexpr bool kOpenToOthers = true;
-  alignas(64) int next;
-  INGOT_INLINE int take() { return __atomic_fetch_add(&next, 1, __ATOMIC_RELAXED); }
-#else
-  // The cores of a microcontroller may have no atomic addition between them.
-  static constexpr bool kOpenToOthers = false;
-  int next;
-  INGOT_INLINE int take() { return next++; }
-#endif
-  int end;
-};
 
 // Calls visit(part, task) for each part. A task begins with its own share, which keeps that piece
 // of a tensor in one core's cache from layer to layer, and then helps those that are behind.
