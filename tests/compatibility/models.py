@@ -1,5 +1,7 @@
 """Small models that reach many kernels and ops. Each function saves one, and gives inputs."""
 
+from functools import partial
+
 import numpy as np
 import onnx
 from onnx import numpy_helper
@@ -27,7 +29,7 @@ WEIGHTS |= {"narrow": (2, 8, 2, 2), "dense": (2, 5)}
 
 # Large enough for Winograd's algorithm.
 WIDE = """
-wide (float[1, 1, 26, 26] x) => (float[1, 8, 1, 1] y) {
+wide (float[1, 1, 26, 26] x) => (float[1, 16, 1, 1] y) {
   a = Conv(x, stem)
   b = Conv<pads = [1, 1, 1, 1]>(a, square, bias)
   y = GlobalMaxPool(b)
@@ -66,12 +68,33 @@ others (float[1, 2, 4, 4] x, int64[2] at) => (
 }"""
 
 
+TABLES = """
+tables (float[1, 4, 2, 2] x, int64[2, 1] at) => (
+    float[4, 1] votes, float[4, 4] scattered, float[1, 4, 2, 2] normal, int64[2, 2] product)
+  <int64[2] square = {4, 4}, float[2, 4] rows = {1, 2, 3, 4, 5, 6, 7, 8},
+   float[4] gain = {1, 2, 3, 4}, int64[1, 2] pair = {5, 7}> {
+  flat = Reshape(x, square)
+  votes = ai.onnx.ml.TreeEnsembleRegressor<
+      n_targets = 1, nodes_treeids = [0, 0, 0, 1, 1, 1], nodes_nodeids = [0, 1, 2, 0, 1, 2],
+      nodes_featureids = [1, 0, 0, 3, 0, 0], nodes_values = [0.1, 0.0, 0.0, -0.2, 0.0, 0.0],
+      nodes_modes = ["BRANCH_LEQ", "LEAF", "LEAF", "BRANCH_LEQ", "LEAF", "LEAF"],
+      nodes_truenodeids = [1, 0, 0, 1, 0, 0], nodes_falsenodeids = [2, 0, 0, 2, 0, 0],
+      target_treeids = [0, 0, 1, 1], target_nodeids = [1, 2, 1, 2], target_ids = [0, 0, 0, 0],
+      target_weights = [1.0, 2.0, 4.0, 8.0]>(flat)
+  scattered = ScatterND(flat, at, rows)
+  normal = InstanceNormalization(x, gain, gain)
+  product = MatMul(at, pair)
+}"""
+
+
 def normal(shape, seed):
     return np.random.default_rng(seed).normal(0, 0.5, shape).astype(np.float32)
 
 
 def save(path, text, weights):
-    model = onnx.parser.parse_model('<ir_version: 10, opset_import: ["": 18]>' + text)
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["": 18, "ai.onnx.ml": 3]>' + text
+    )
     for seed, (name, shape) in enumerate(weights.items()):
         model.graph.initializer.append(numpy_helper.from_array(normal(shape, seed), name))
     onnx.save(model, path)
@@ -83,7 +106,7 @@ def float_layers(path):
 
 
 def wide(path):
-    weights = {"stem": (8, 1, 3, 3), "square": (8, 8, 3, 3), "bias": (8,)}
+    weights = {"stem": (16, 1, 3, 3), "square": (16, 16, 3, 3), "bias": (16,)}
     return save(path, WIDE, weights), {"x": normal((1, 1, 26, 26), 9)}
 
 
@@ -95,8 +118,8 @@ class Calibration(quantization.CalibrationDataReader):
         return self.samples.pop() if self.samples else None
 
 
-def int8_layers(path):
-    _, feeds = float_layers(path)
+def quantized(make, path):
+    _, feeds = make(path)
     quantization.quantize_static(path, path, Calibration(feeds), per_channel=True)
     return path, feeds
 
@@ -105,4 +128,9 @@ def others(path):
     return save(path, OTHERS, {}), {"x": normal((1, 2, 4, 4), 9), "at": np.int64([3, 1])}
 
 
-MODELS = {"float": float_layers, "wide": wide, "int8": int8_layers, "others": others}
+def tables(path):
+    return save(path, TABLES, {}), {"x": normal((1, 4, 2, 2), 9), "at": np.int64([[3], [1]])}
+
+
+MODELS = {"float": float_layers, "wide": wide, "others": others, "tables": tables}
+MODELS |= {"int8": partial(quantized, float_layers), "int8_wide": partial(quantized, wide)}

@@ -19,7 +19,8 @@ from tests.support import assert_close, evaluate, ingot
 
 TARGETS = ["generic", "x86-64-v3", "x86-64-v4", "aarch64", "aarch64+dotprod"]
 TARGETS += ["cortex-m0plus", "cortex-m4", "cortex-m55"]
-FEWER_TARGETS = {"others": ["generic"], "wide": ["x86-64-v3"]}
+FEWER_TARGETS = {"others": ["generic"], "tables": ["generic"]}
+FEWER_TARGETS |= {"wide": ["x86-64-v3"], "int8_wide": ["x86-64-v3"]}
 TARGET_FILE = """version: 1
 description: Uses every key
 base: cortex-m55
@@ -37,7 +38,7 @@ def record_model(name, folder, scratch):
     """Writes its IR as imported and after the passes, and gives tensors for each."""
     model, feeds = MODELS[name](scratch / f"{name}.onnx")
     inputs = list(feeds.values())
-    if name != "int8":
+    if not name.startswith("int8"):
         expected = onnxruntime.InferenceSession(model).run(None, feeds)
         assert_close(evaluate(model, inputs, scratch), expected)
     tensors = {}

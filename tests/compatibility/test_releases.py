@@ -83,11 +83,11 @@ def test_exit_statuses(tmp_path):
     ingot("compile", DIGITS / "model.onnx", status=2)
 
 
-@each_release
-@pytest.mark.parametrize("stage", ["", "-lowered"])
-@pytest.mark.parametrize("model", ["float", "int8", "others", "wide"])
-def test_ir_text_means_the_same(release, model, stage, tmp_path):
-    ir, sample = release / f"{model}{stage}.ir", unpack(release, tmp_path) / f"{model}{stage}"
+@pytest.mark.parametrize(
+    "ir", sorted(HERE.glob("*/*.ir")), ids=lambda ir: f"{ir.parent.name}-{ir.stem}"
+)
+def test_ir_text_means_the_same(ir, tmp_path):
+    sample = unpack(ir.parent, tmp_path) / ir.stem
     ingot("opt", ir, "-o", tmp_path / "again.ir")
     for text in [ir, tmp_path / "again.ir"]:
         results = evaluate(text, numbered(sample, "input"), tmp_path)
