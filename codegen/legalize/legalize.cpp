@@ -32,13 +32,24 @@ constexpr LoweringRule* kRules[] = {
     // clang-format on
 };
 
+Values apply(LoweringRule* rule, Builder& b, Op& op, const CodegenOptions& options) {
+  Problems problems;
+  try {
+    return rule(b, op, options);
+  } catch (const Error& error) {
+    problems.add(op.describe(), error);
+  }
+  problems.throwIfAny();
+  return {};
+}
+
 // Gives the op to look at next.
 Op* lower(Op* op, const CodegenOptions& options) {
   Graph& graph = op->graph();
   Op* previous = op == &graph.ops().front() ? nullptr : &*std::prev(op->getIterator());
   Builder b(*op);
   for (LoweringRule* rule : kRules) {
-    const Values replacements = rule(b, *op, options);
+    const Values replacements = apply(rule, b, *op, options);
     if (replacements.empty()) continue;
     for (auto [result, replacement] : llvm::zip_equal(op->results(), replacements)) {
       result->replaceAllUsesWith(replacement);

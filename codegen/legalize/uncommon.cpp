@@ -3,6 +3,7 @@
 
 #include "codegen/kernel.h"
 #include "codegen/legalize/rules.h"
+#include "compiler/ir/work.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
@@ -26,6 +27,8 @@ Value* plusBiasOf(Builder& b, const Op& op, Value* y) {
 // input: [outputs, taps].
 Value* tapPositions(Builder& b, const Op& op, const Window& window, int64_t i) {
   const Shape shape = {op.result()->dim(i + 1), window.taps[i]};
+  require(shape[0] * shape[1] <= kMaxTableElements, "its windows need a table of more than ",
+          withCommas(kMaxTableElements), " elements");
   return b.constant(Tensor::fromInts(
       {DType::I32, shape}, stridedOffsets(shape, {window.strides[i], window.dilations[i]})));
 }

@@ -5,6 +5,9 @@
 
 namespace ingot {
 
+// The most elements of a table or a range that the compiler writes out.
+constexpr int64_t kMaxTableElements = int64_t{1} << 24;
+
 // It ends a stage at once: whatever came next would meet the same limit.
 class LimitError : public Error {
  public:

@@ -1,14 +1,12 @@
 // Small pieces of graph that many decompositions need.
 #pragma once
 
+#include "compiler/ir/work.h"
 #include "compiler/onnx/node.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
 
 namespace ingot::frontend {
-
-// The most elements of a table or a range that the frontend writes out.
-constexpr int64_t kMaxTableElements = int64_t{1} << 24;
 
 // The product of sizes that a model gave; an Error if one is negative or it passes `limit`.
 int64_t checkedProduct(ArrayRef<int64_t> sizes, int64_t limit = kMaxElements);

@@ -80,6 +80,10 @@ REFUSED = {
         graph('y = Pad <mode = "reflect"> (x, p)', "<int64[2] p = {1000000000, 1}>"),
         WORK,
     ),
+    "integer window": (
+        graph("[wide] y = Conv(x, w)", "", "int32[1, 1, 16777216] x, int32[1, 1, 9] w"),
+        "node 'wide' (conv): its windows need a table of more than 16,777,216",
+    ),
     "transform": (graph("y = DFT(x)", x="float[1, 100000007, 1] x"), "4,194,304"),
     "sequence": (graph("y = SplitToSequence(x)", x="float[2000000000] x"), "cannot split"),
     "nesting": (calls(70, "y = local.F{k}(x)", "y = Neg(x)"), "deeper than the limit of 64"),
