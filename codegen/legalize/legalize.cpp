@@ -32,7 +32,7 @@ constexpr LoweringRule* kRules[] = {
     // clang-format on
 };
 
-Values apply(LoweringRule* rule, Builder& b, Op& op, const CodegenOptions& options) {
+Values applyRule(LoweringRule* rule, Builder& b, Op& op, const CodegenOptions& options) {
   Problems problems;
   try {
     return rule(b, op, options);
@@ -49,7 +49,7 @@ Op* lower(Op* op, const CodegenOptions& options) {
   Op* previous = op == &graph.ops().front() ? nullptr : &*std::prev(op->getIterator());
   Builder b(*op);
   for (LoweringRule* rule : kRules) {
-    const Values replacements = apply(rule, b, *op, options);
+    const Values replacements = applyRule(rule, b, *op, options);
     if (replacements.empty()) continue;
     for (auto [result, replacement] : llvm::zip_equal(op->results(), replacements)) {
       result->replaceAllUsesWith(replacement);

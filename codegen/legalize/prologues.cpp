@@ -22,6 +22,7 @@ void fusePrologues(Graph& graph, const CodegenOptions& options) {
     Op* reader = op.is(ops::ChannelLookup) ? op.result()->soleUser() : nullptr;
     if (!reader || reader == &graph.returnOp() || !onlyFeedsAnchor(op, *reader)) continue;
     Op* fused = outline({&op, reader})->producer();
+    if (!fused) continue;  // All its operands were constant.
     // The layer goes by its anchor's name.
     fused->origins = reader->origins;
     mergeOrigins(fused->origins, op.origins);
