@@ -17,7 +17,8 @@ MODES = {
     "ram_io": ["--optimize=ram", "--io=arena"],
     "steps": ["--step-cycles=3000", "--io=arena"],
     "ram_steps": ["--optimize=ram", "--steps"],
-    "threads": ["--threads=3", "--step-cycles=20000"],
+    "threads_steps": ["--threads=3", "--step-cycles=20000"],
+    "threads": ["--threads=2"],
 }
 
 
@@ -32,11 +33,11 @@ def halfway_limit(model, folder, *flags):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(14))
 def test_float_networks_in_each_mode(seed, tmp_path):
     g = random_network(seed)
     limit = halfway_limit(g.save(tmp_path / "graph.ir"), tmp_path)
-    flags = [*MODES.values(), [f"--ram-limit={limit}"]][seed % 6]
+    flags = [*MODES.values(), [f"--ram-limit={limit}"]][seed % (len(MODES) + 1)]
     assert "verified" in g.verify(tmp_path, *flags, SANITIZED).stdout
 
 
