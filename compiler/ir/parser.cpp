@@ -21,7 +21,8 @@ class Parser {
   std::unique_ptr<Graph> parse() {
     if (in_.peek().empty())
       throw Error("the file is empty", "write it again with ingot opt -o FILE");
-    parseVersion();  // Constants may stand before or after the graph, and its ops need their types.
+    parseVersion();
+    // Constants may stand before or after the graph, and its ops need their types.
     parseConstants();
     in_.expect("graph");
     const Lexer graphStart = in_;

@@ -37,14 +37,12 @@ def measure(case: Case, args: argparse.Namespace, native: ctypes.CDLL, work: Pat
 
     sink = (ctypes.c_float * 2)(1e-3)
     calls = [call for engine in contenders.values() for call in (engine.call, engine.overhead)]
-    loops = [
-        lambda: native.multiply_adds_on_threads(PEAK_ROUNDS * LONGER, args.threads),
-        lambda: native.multiply_adds(PEAK_ROUNDS, sink),
-    ]
-    *times, shared_time, peak_time = interleaved([*calls, *loops])
+    if args.threads > 1:
+        calls.append(lambda: native.multiply_adds_on_threads(PEAK_ROUNDS * LONGER, args.threads))
+    *times, peak_time = interleaved([*calls, lambda: native.multiply_adds(PEAK_ROUNDS, sink)])
     seconds = {name: times[2 * k] - times[2 * k + 1] for k, name in enumerate(contenders)}
     if threaded in seconds:
-        gain, possible = seconds["ingot"] / seconds[threaded], LONGER * peak_time / shared_time
+        gain, possible = seconds["ingot"] / seconds[threaded], LONGER * peak_time / times[-1]
         remarks.append(f"{threaded}: {gain:.2f} times one, and the FMA loop {possible:.2f}")
     peak = native.multiply_adds(PEAK_ROUNDS, sink) / peak_time
     return report.Result(case.name, macs, peak, seconds, remarks)
