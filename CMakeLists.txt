@@ -49,8 +49,14 @@ endfunction()
 ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/target)
 target_link_libraries(ingot_compiler PRIVATE Eigen3::Eigen)
 
-ingot_library(ingot_onnx compiler/frontend compiler/onnx)
-target_link_libraries(ingot_onnx PUBLIC ingot_compiler PRIVATE onnx_proto)
+ingot_library(ingot_frontend compiler/frontend)
+target_link_libraries(ingot_frontend PUBLIC ingot_compiler)
+
+ingot_library(ingot_onnx compiler/onnx)
+target_link_libraries(ingot_onnx PUBLIC ingot_frontend PRIVATE onnx_proto)
+
+ingot_library(ingot_formats compiler/formats)
+target_link_libraries(ingot_formats PUBLIC ingot_onnx)
 
 ingot_library(ingot_passes passes)
 target_link_libraries(ingot_passes PUBLIC ingot_compiler)

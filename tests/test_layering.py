@@ -9,6 +9,7 @@ from tests.support import ROOT
 SUPPORT = ["compiler/support"]
 IR = ["compiler/ir", *SUPPORT]
 OPS = ["compiler/ops", *IR]
+SOURCE = ["compiler/frontend/source", "compiler/frontend/import.h", *IR]
 TARGET = ["compiler/target", *OPS]
 PASSES = ["passes", *TARGET]
 LAYER = ["codegen/layer", "codegen/weights", "codegen/text", "codegen/options.h", *TARGET]
@@ -23,8 +24,10 @@ MAY_INCLUDE = {
     "compiler/ops": IR,
     "compiler/target": OPS,
     "compiler/frontend": OPS,
+    "compiler/frontend/source": ["compiler/frontend/import.h", *IR],
     "compiler/onnx": ["compiler/frontend", *OPS],
-    "compiler/onnx/file": ["compiler/onnx/import.h", *IR],
+    "compiler/onnx/file": ["compiler/onnx/onnx.h", *SOURCE],
+    "compiler/formats": ["compiler/onnx/onnx.h", *SUPPORT],
     "passes": TARGET,
     "passes/rewrite": OPS,
     "passes/rules": ["passes/rewrite", *OPS],
@@ -37,7 +40,7 @@ MAY_INCLUDE = {
     "codegen/select": KERNELS,
     "codegen/plan": ["codegen/select", *KERNELS],
     "codegen/write": ["codegen/packing1", *PLAN],
-    "tools/lib/samples": ["compiler/onnx/import.h", *OPS],
+    "tools/lib/samples": ["compiler/formats", *OPS],
     "tools/lib/harness": ["tools/lib/samples", *RESULT],
     "tools/lib/inspect": RESULT,
     "tools/lib/tuning": ["tools/lib/harness", "tools/lib/samples", "codegen", *TARGET],

@@ -34,6 +34,17 @@ Shape joinShapes(std::initializer_list<Shape> parts) {
 
 Expr reshaped(Expr x, const Shape& shape) { return x.with(reshape(x.builder(), x, shape)); }
 
+Expr reshapedToFit(Expr x, const Shape& asked) {
+  Shape shape = asked;
+  Extent* const inferred = llvm::find(shape, Extent(-1));
+  if (inferred != shape.end()) *inferred = 1;
+  const Extent known = checkedProduct(shape);
+  if (inferred != shape.end() && known != 0) *inferred = floorOf(x->elements(), known);
+  require(needEqual(product(shape), x->elements()).has_value(), x->type(),
+          " cannot take the shape ", bracketed(asked));
+  return reshaped(x, shape);
+}
+
 Expr flattened(Expr x) { return reshaped(x, {x->elements()}); }
 
 Expr permuted(Expr x, ArrayRef<int64_t> perm) { return x.with(transpose(x.builder(), x, perm)); }
@@ -43,6 +54,21 @@ Expr broadcastTo(Expr x, const Shape& shape) {
   require(needEqual(broadcastShapes(x->shape(), shape), shape).has_value(), x->type(),
           " does not broadcast to ", bracketed(shape));
   return x.with(broadcast(x.builder(), x, shape));
+}
+
+Expr tiled(Expr x, const Shape& repeats) {
+  require(repeats.size() == x->rank(), "it has ", repeats.size(), " repeats for ", x->type());
+  Shape spread, repeated, result;
+  for (const auto [size, count] : llvm::zip(x->shape(), repeats)) {
+    result.push_back(checkedProduct({count, size}));
+    if (count != 1 && size != 1) {
+      spread.push_back(1);
+      repeated.push_back(count);
+    }
+    spread.push_back(size);
+    repeated.push_back(size == 1 ? count : size);
+  }
+  return reshaped(broadcastTo(reshaped(x, spread), repeated), result);
 }
 
 Expr sliced(Expr x, int64_t axis, Extent start, Extent size, int64_t step) {

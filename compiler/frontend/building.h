@@ -15,9 +15,12 @@ Ints axesFrom(int64_t first, int64_t rank);
 Shape joinShapes(std::initializer_list<Shape> parts);
 
 Expr reshaped(Expr x, const Shape& shape);
+// One size may be -1, for what the others leave.
+Expr reshapedToFit(Expr x, const Shape& shape);
 Expr flattened(Expr x);
 Expr permuted(Expr x, ArrayRef<int64_t> perm);
 Expr broadcastTo(Expr x, const Shape& shape);
+Expr tiled(Expr x, const Shape& repeats);
 Expr sliced(Expr x, int64_t axis, Extent start, Extent size, int64_t step = 1);
 Expr gathered(Expr x, Value* indices, int64_t axis);
 Expr reduced(Expr x, StringRef kind, ArrayRef<int64_t> axes);

@@ -60,14 +60,30 @@ Expr gatheredElements(Expr x, Expr indices, int64_t axis) {
   return gathered(flattened(x), elementOffsets(x->shape(), indices, axis), 0);
 }
 
+Expr gatheredTuples(Expr x, Expr indices, int64_t batchAxes) {
+  const Expr rows = tupleOffsets(x->shape(), indices, batchAxes);
+  const int64_t indexed = batchAxes + indices->dim(-1);
+  return reshaped(gathered(asMatrix(x, indexed), rows, 0),
+                  joinShapes({rows->shape(), x->shape().dropFront(indexed)}));
+}
+
+Expr reversedSequences(Expr x, Expr lengths, int64_t timeAxis) {
+  const Expr ends = alongAxis(lengths, 1 - timeAxis, 2);
+  const Expr steps = positions(x.builder(), x->dim(timeAxis), timeAxis, 2);
+  const Expr sources = (steps < ends).select(ends - 1 - steps, steps);
+  const Expr rows = elementOffsets({x->dim(0), x->dim(1)}, sources, timeAxis);
+  return reshaped(gathered(asMatrix(x, 2), rows, 0), x->shape());
+}
+
 Expr scattered(Expr x, Value* indices, Value* updates, int64_t axis, StringRef kind) {
   return x.with(x.builder().create(ops::Scatter, {x, flattened(x.with(indices)), updates},
                                    {{"axis", axis}, {"kind", kind.str()}}));
 }
 
-Expr runningSum(Expr x, int64_t axis, bool exclusive) {
-  Attrs attrs{{"kind", std::string("add")}, {"axis", axis}};
+Expr cumulated(Expr x, StringRef kind, int64_t axis, bool exclusive, bool reverse) {
+  Attrs attrs{{"kind", kind.str()}, {"axis", axis}};
   if (exclusive) attrs.set(attr::exclusive, int64_t{1});
+  if (reverse) attrs.set(attr::reverse, int64_t{1});
   return x.with(x.builder().create(ops::Cumulate, {x}, attrs));
 }
 

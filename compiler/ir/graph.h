@@ -62,7 +62,7 @@ class Value {
 
 using Values = SmallVector<Value*, 4>;
 using Regions = std::vector<std::unique_ptr<Graph>>;
-// The names of the ONNX nodes that an op came from, without repeats.
+// The names of the model's nodes that an op came from, without repeats.
 using Origins = std::vector<std::string>;
 void mergeOrigins(Origins& into, const Origins& more);
 

@@ -1,33 +1,19 @@
 // The table of ONNX operators. Each family is a file in operators/.
 #pragma once
 
-#include <functional>
-
-#include "compiler/onnx/walk/node.h"
+#include "compiler/frontend/walk/operator.h"
+#include "compiler/onnx/file/codes.h"
 
 namespace ingot::frontend {
-
-struct Operator {
-  const char* name;
-  int minInputs, maxInputs;
-  // Every attribute of every version, with blanks between: "axis mode=DCR|CRD". These are checked
-  // even where an earlier node has failed and `import` cannot run.
-  const char* attrs;
-  std::function<Items(Node&)> import;
-  const char* domain = "";
-  bool computes = false;  // Its family says so. See importInFullPrecision.
-};
-
-using Operators = std::vector<Operator>;
 
 // To add a family, declare it here and list it in operators.cpp.
 Operators activationOperators();
 Operators arithmeticOperators();
 Operators attentionOperators();
 Operators blockWeightOperators();
-Operators branchOperators();
 Operators castOperators();
 Operators constantOperators();
+Operators controlOperators();
 Operators convolutionOperators();
 Operators einsumOperators();
 Operators fusedAttentionOperators();
@@ -35,7 +21,6 @@ Operators fusedOperators();
 Operators gatheringOperators();
 Operators groupQueryOperators();
 Operators linearOperators();
-Operators loopOperators();
 Operators lossOperators();
 Operators mlFeatureOperators();
 Operators mlLinearOperators();
@@ -56,16 +41,17 @@ Operators shapeOperators();
 Operators signalOperators();
 Operators slicingOperators();
 
+const OperatorTable& onnxOperators();
 // Null if there is none.
-const Operator* findOperator(StringRef domain, StringRef name);
-// "DOMAIN.OP", or "OP" in the standard domain.
-std::string qualifiedName(const OnnxNode& node);
-// Stands for every operator that --extern-op names. It takes any attributes.
-const Operator& externOperator();
-// Why a node that findOperator does not know cannot be compiled.
-Problem explainUnknown(const OnnxNode& node);
-// Adds what is wrong with the node's input count and attributes.
-void checkSignature(const Operator& op, const OnnxNode& node, ArrayRef<OnnxAttr> attrs,
-                    std::vector<Problem>& problems);
+inline const Operator* findOperator(StringRef domain, StringRef name) {
+  return onnxOperators().find(domain, name);
+}
+// Why a node that is not among them cannot be compiled.
+Problem explainUnknown(const SourceNode& node);
+
+// The element type that an attribute names.
+DType typeAttr(Node& n, StringRef name, std::optional<DType> fallback = {});
+// A cast by ONNX's rules, and the node's attribute `saturate`.
+Expr converted(Node& n, Expr x, DType to);
 
 }  // namespace ingot::frontend

@@ -1,8 +1,8 @@
 #include <llvm/ADT/StringExtras.h>
 #include <onnx/onnx_pb.h>
 
+#include "compiler/formats/formats.h"
 #include "compiler/ir/element.h"
-#include "compiler/onnx/import.h"
 #include "compiler/onnx/operators.h"
 #include "tests/fuzz/mutations.h"
 
@@ -157,11 +157,11 @@ class Mutator {
   }
 
   void setOperator(onnx::NodeProto& node) {
-    static const std::vector<OnnxOperator> kAll = supportedOperators();
-    const OnnxOperator& named = dice_.pick(kAll);
-    const frontend::Operator& op = *frontend::findOperator(named.domain, named.name);
-    node.set_domain(named.domain);
-    node.set_op_type(named.name);
+    static const auto kAll = operatorsOf(onnxFormat());
+    const auto& [domain, name] = dice_.pick(kAll);
+    const frontend::Operator& op = *frontend::findOperator(domain, name);
+    node.set_domain(domain);
+    node.set_op_type(name);
     if (dice_.oneIn(2) || !*op.attrs) node.clear_attribute();
     while (node.input_size() < op.minInputs) node.add_input(anyValue());
     while (node.input_size() > op.maxInputs) node.mutable_input()->RemoveLast();

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "compiler/onnx/file/model.h"
+#include "compiler/frontend/source/model.h"
 
 namespace ingot::frontend {
 

@@ -6,8 +6,9 @@
 #include <llvm/Support/FileSystem.h>
 #include <onnx/onnx_pb.h>
 
+#include "compiler/frontend/source/file_kind.h"
 #include "compiler/ir/work.h"
-#include "compiler/onnx/file/file_kind.h"
+#include "compiler/onnx/file/codes.h"
 #include "compiler/onnx/file/tensor_proto.h"
 #include "compiler/support/files.h"
 
@@ -95,8 +96,8 @@ class Converter {
  public:
   Converter(StringRef path, bool followLinks) : external_(path, followLinks) {}
 
-  OnnxModel convert(onnx::ModelProto& proto) {
-    OnnxModel model;
+  SourceModel convert(onnx::ModelProto& proto) {
+    SourceModel model;
     model.opsets = convertOpsets(proto.opset_import());
     for (const auto& function : proto.functions()) {
       hasOverloads_ |= !textByNumber(function, kFunctionOverloadField).empty();
@@ -139,10 +140,10 @@ class Converter {
     return {std::move(name), std::move(problem)};
   }
 
-  OnnxAttr convert(onnx::AttributeProto& proto, StringRef owner) {
+  SourceAttr convert(onnx::AttributeProto& proto, StringRef owner) {
     using Proto = onnx::AttributeProto;
     const std::string& name = proto.name();
-    const auto wrap = [&](const auto& value) { return OnnxAttr{name, value}; };
+    const auto wrap = [&](const auto& value) { return SourceAttr{name, value}; };
     if (!proto.ref_attr_name().empty()) return wrap(AttrReference{proto.ref_attr_name()});
     switch (proto.type()) {
       case Proto::INT: return wrap(int64_t{proto.i()});
@@ -155,13 +156,13 @@ class Converter {
       case Proto::TENSOR: return std::visit(wrap, take(*proto.mutable_t(), owner));
       case Proto::SPARSE_TENSOR:
         return std::visit(wrap, take(*proto.mutable_sparse_tensor(), owner));
-      case Proto::GRAPH: return wrap(std::make_shared<OnnxGraph>(convert(*proto.mutable_g())));
+      case Proto::GRAPH: return wrap(std::make_shared<SourceGraph>(convert(*proto.mutable_g())));
       default: return wrap(Unsupported{"values of another kind"});
     }
   }
 
-  OnnxNode convert(onnx::NodeProto& proto) {
-    OnnxNode node{proto.name(), domainOf(proto.domain()), proto.op_type()};
+  SourceNode convert(onnx::NodeProto& proto) {
+    SourceNode node{proto.name(), domainOf(proto.domain()), proto.op_type()};
     if (hasOverloads_) node.overload = textByNumber(proto, kNodeOverloadField);
     node.inputs.assign(proto.input().begin(), proto.input().end());
     node.outputs.assign(proto.output().begin(), proto.output().end());
@@ -169,9 +170,9 @@ class Converter {
     return node;
   }
 
-  OnnxGraph convert(onnx::GraphProto& proto) {
-    OnnxGraph graph{convertDeclarations(proto.input()), convertDeclarations(proto.output()),
-                    convertDeclarations(proto.value_info())};
+  SourceGraph convert(onnx::GraphProto& proto) {
+    SourceGraph graph{convertDeclarations(proto.input()), convertDeclarations(proto.output()),
+                      convertDeclarations(proto.value_info())};
     for (auto& tensor : *proto.mutable_initializer()) {
       graph.initializers.push_back(initializer(tensor, tensor.name()));
     }
@@ -183,8 +184,8 @@ class Converter {
     return graph;
   }
 
-  OnnxFunction convert(onnx::FunctionProto& proto) {
-    OnnxFunction function;
+  SourceFunction convert(onnx::FunctionProto& proto) {
+    SourceFunction function;
     function.opsets = convertOpsets(proto.opset_import());
     function.attrNames.assign(proto.attribute().begin(), proto.attribute().end());
     for (const std::string& bytes : fieldByNumber(proto, kFunctionDefaultsField)) {
@@ -254,10 +255,10 @@ void parse(StringRef path, onnx::ModelProto& proto) {
 
 }  // namespace
 
-OnnxModel readModel(StringRef path, bool followLinks) {
+SourceModel readModel(StringRef path, bool followLinks) {
   onnx::ModelProto proto;
   parse(path, proto);
-  OnnxModel model = Converter(path, followLinks).convert(proto);
+  SourceModel model = Converter(path, followLinks).convert(proto);
   model.files.insert(model.files.begin(), path.str());
   return model;
 }

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include "compiler/ir/work.h"
+#include "compiler/onnx/file/codes.h"
 
 namespace ingot::frontend {
 namespace {

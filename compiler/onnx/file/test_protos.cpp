@@ -4,7 +4,7 @@
 #include <onnx/onnx-data_pb.h>
 
 #include "compiler/onnx/file/tensor_proto.h"
-#include "compiler/onnx/import.h"
+#include "compiler/onnx/onnx.h"
 #include "compiler/support/files.h"
 
 namespace ingot {
@@ -41,7 +41,7 @@ NamedTensor readTensorProto(StringRef path) {
   return {proto.name(), decode(proto, path)};
 }
 
-std::vector<NamedTensor> readContainerProto(StringRef path, const OnnxPort& port) {
+std::vector<NamedTensor> readContainerProto(StringRef path, const ModelPort& port) {
   onnx::SequenceProto sequence;
   if (port.optional) {
     auto optional = parseFile<onnx::OptionalProto>(path, "optional");

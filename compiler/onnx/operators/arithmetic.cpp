@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
-#include "compiler/onnx/walk/sizes.h"
 
 namespace ingot::frontend {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/known.h"
+#include "compiler/frontend/walk/scope.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/parts/heads.h"
-#include "compiler/onnx/walk/known.h"
-#include "compiler/onnx/walk/scope.h"
-#include "compiler/onnx/walk/sizes.h"
 #include "compiler/ops/control.h"
 
 namespace ingot::frontend {

@@ -40,7 +40,7 @@ Expr powerOfTwo(Expr x, StringRef rounding, bool saturate) {
 }
 
 Value* reinterpret(Node& n) {
-  const DType from = n.input(0)->dtype(), to = n.dtype("to");
+  const DType from = n.input(0)->dtype(), to = typeAttr(n, "to");
   const auto bits = [](DType dtype) { return dtype == DType::Bool ? 8 : bitsOf(dtype); };
   require(bits(from) == bits(to) && bits(to) >= 8, "cannot read ", from, " as ", to);
   if (to != DType::Bool) return bitcast(n.b, n.input(0), to);
@@ -48,6 +48,14 @@ Value* reinterpret(Node& n) {
 }
 
 }  // namespace
+
+DType typeAttr(Node& n, StringRef name, std::optional<DType> fallback) {
+  if (fallback && n.integer(name, 0) == 0) return *fallback;
+  const int64_t code = n.integer(name);
+  const std::optional<DType> found = dtypeOfCode(code);
+  if (!found) fail("it asks for ", describeMissingType(code), ", which ingot does not support");
+  return *found;
+}
 
 Expr converted(Node& n, Expr x, DType to) {
   const bool saturate = n.flag("saturate", true) || to == DType::F4E2M1;
@@ -64,7 +72,7 @@ Operators castOperators() {
   return {
       {"BitCast", 1, 1, "to", reinterpret},
       {"Cast", 1, 1, "round_mode=up|down|nearest saturate to",
-       [](Node& n) { return converted(n, n.input(0), n.dtype("to")); }},
+       [](Node& n) { return converted(n, n.input(0), typeAttr(n, "to")); }},
       {"CastLike", 2, 2, "round_mode=up|down|nearest saturate",
        [](Node& n) { return converted(n, n.input(0), n.input(1)->dtype()); }},
   };

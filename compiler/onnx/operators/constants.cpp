@@ -1,12 +1,10 @@
 // Operators whose results are known at compile time.
-#include <llvm/Support/MathExtras.h>
-
-#include <cmath>
 
 #include "compiler/frontend/building.h"
-#include "compiler/onnx/packing1/counted.h"
-#include "compiler/onnx/walk/known.h"
-#include "compiler/onnx/walk/sizes.h"
+#include "compiler/frontend/operators/operators.h"
+#include "compiler/frontend/walk/counted.h"
+#include "compiler/frontend/walk/sizes.h"
+#include "compiler/onnx/operators.h"
 
 namespace ingot::frontend {
 namespace {
@@ -40,56 +38,7 @@ Expr eyeLike(Node& n) {
   const Expr x = n.input(0, 2);
   const int64_t offset = std::clamp(n.integer("k", 0), -kMaxElements, kMaxElements);
   const Expr rows = positions(n.b, x->dim(0), 0, 2), columns = positions(n.b, x->dim(1), 1, 2);
-  return (rows + offset).equals(columns).to(n.dtype("dtype", x->dtype()));
-}
-
-// Floats subtract in their own precision, as ONNX's shape inference and ONNX Runtime do.
-double rangeLength(Node& n) {
-  const double start = n.constantReal(0), limit = n.constantReal(1), delta = n.constantReal(2);
-  require(delta != 0, "its step is 0");
-  const auto stepsOver = [&](double span) { return std::max(std::ceil(span / delta), 0.0); };
-  const DType dtype = n.input(0)->dtype();
-  const double inDouble = stepsOver(limit - start);
-  double steps = dtype == DType::F32 ? stepsOver(static_cast<float>(limit - start)) : inDouble;
-  if (int64_t span = 0;
-      isInt(dtype) && !llvm::SubOverflow(n.constantInt(1), n.constantInt(0), span)) {
-    steps = stepsOver(static_cast<double>(span));
-  }
-  return steps != inDouble && keepsFault(n, "has the wrong length") ? inDouble : steps;
-}
-
-// Its length follows from its ends, as a size would.
-Expr openRange(Node& n) {
-  const Expr start = n.scalarInput(0), span = n.scalarInput(1) - start, delta = n.scalarInput(2);
-  const double step = n.constantReal(2);
-  require(step != 0, "its step is 0");
-  const Expr steps = isFloat(span->dtype())
-                         ? (span / delta).apply(ops::Ceil)
-                         : (span * std::copysign(1, step) + (std::abs(step) - 1)) / std::abs(step);
-  const Extent count = sizeOf(n, steps.to(DType::I64).max(integers(n.b, {}, {0})),
-                              knownValue(start, n.scope().session()) ? 1 : 0, {});
-  return positions(n.b, count, 0, 1, start->dtype()) * step + start;
-}
-
-Expr range(Node& n) {
-  n.ignore("stash_type");
-  Session& session = n.scope().session();
-  if (!knownValue(n.input(0), session) || !knownValue(n.input(1), session)) return openRange(n);
-  const DType dtype = n.input(0)->dtype();
-  const double start = n.constantReal(0), delta = n.constantReal(2);
-  const double steps = rangeLength(n);
-  require(steps <= kMaxTableElements, "its range is over the limit of ",
-          withCommas(kMaxTableElements), " elements");
-  const auto count = static_cast<int64_t>(steps);
-  if (isInt(dtype)) {
-    std::vector<int64_t> values(count);
-    const uint64_t first = n.constantInt(0), step = n.constantInt(2);
-    for (int64_t i = 0; i < count; ++i) values[i] = first + i * step;
-    return integers(n.b, {count}, values, dtype);
-  }
-  std::vector<double> values(count);
-  for (int64_t i = 0; i < count; ++i) values[i] = start + i * delta;
-  return reals(n.b, {count}, values, dtype);
+  return (rows + offset).equals(columns).to(typeAttr(n, "dtype", x->dtype()));
 }
 
 Value* shape(Node& n) {
@@ -125,7 +74,11 @@ Operators constantOperators() {
        constant},
       {"ConstantOfShape", 1, 1, "value", constantOfShape},
       {"EyeLike", 1, 1, "dtype k", eyeLike},
-      {"Range", 3, 3, "stash_type", range},
+      {"Range", 3, 3, "stash_type",
+       [](Node& n) {
+         n.ignore("stash_type");
+         return range(n);
+       }},
       {"Shape", 1, 1, "end start", shape},
       {"Size", 1, 1, "", size},
   };

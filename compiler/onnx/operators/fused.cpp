@@ -12,7 +12,7 @@ Expr asStandard(StringRef name, Node& n) {
 }
 
 // The standard operator that the attribute `activation` names, with these attributes.
-Expr activated(Node& n, Expr x, std::vector<OnnxAttr> attrs) {
+Expr activated(Node& n, Expr x, std::vector<SourceAttr> attrs) {
   constexpr int64_t kOpsetWithClipAttrs = 10;
   if (!n.hasAttr("activation")) return x;
   Node activation(n.scope(), n.source(), x, std::move(attrs), kOpsetWithClipAttrs);
@@ -26,7 +26,7 @@ Expr fusedConv(Node& n) {
   require(values.size() <= 2, "it has more than 2 activation_params");
   const Names names =
       n.word("activation", "") == "Clip" ? Names{"min", "max"} : Names{"alpha", "beta"};
-  std::vector<OnnxAttr> attrs;
+  std::vector<SourceAttr> attrs;
   for (const auto [name, value] : llvm::zip(names, values)) attrs.push_back({name, value});
   if (n.word("activation", "") == "HardSwish") attrs.clear();  // Its two are fixed.
   const Expr y = asStandard("Conv", n);
@@ -34,7 +34,7 @@ Expr fusedConv(Node& n) {
 }
 
 Expr fusedGemm(Node& n) {
-  std::vector<OnnxAttr> attrs;
+  std::vector<SourceAttr> attrs;
   for (const std::string name : {"alpha", "beta", "gamma"}) {
     if (n.hasAttr("activation_" + name)) attrs.push_back({name, n.real("activation_" + name, 0)});
   }

@@ -1,9 +1,8 @@
 // Operators that read at indices.
 
 #include "compiler/frontend/indices.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
-#include "compiler/onnx/walk/sizes.h"
-#include "compiler/ops/ordering.h"
 
 namespace ingot::frontend {
 namespace {
@@ -18,12 +17,7 @@ Expr gatherElements(Node& n) {
 }
 
 Expr gatherNd(Node& n) {
-  const Expr x = n.input(0), indices = n.inputOfRankAtLeast(1, 1);
-  const int64_t batchAxes = n.integer("batch_dims", 0);
-  const Expr rows = tupleOffsets(x->shape(), indices, batchAxes);
-  const int64_t indexed = batchAxes + indices->dim(-1);
-  return reshaped(gathered(asMatrix(x, indexed), rows, 0),
-                  joinShapes({rows->shape(), x->shape().dropFront(indexed)}));
+  return gatheredTuples(n.input(0), n.inputOfRankAtLeast(1, 1), n.integer("batch_dims", 0));
 }
 
 Expr oneHot(Node& n) {
@@ -40,11 +34,7 @@ Expr reverseSequence(Node& n) {
   const Expr x = n.inputOfRankAtLeast(0, 2);
   const int64_t time = n.integer("time_axis", 0), batch = n.integer("batch_axis", 1);
   require((time == 0 && batch == 1) || (time == 1 && batch == 0), "its axes must be 0 and 1");
-  const Expr lengths = alongAxis(n.input(1, 1), batch, 2);
-  const Expr steps = positions(n.b, x->dim(time), time, 2);
-  const Expr sources = (steps < lengths).select(lengths - 1 - steps, steps);
-  const Expr rows = elementOffsets({x->dim(0), x->dim(1)}, sources, time);
-  return reshaped(gathered(asMatrix(x, 2), rows, 0), x->shape());
+  return reversedSequences(x, n.input(1, 1), time);
 }
 
 Items topKOfAxis(Node& n) {
@@ -60,12 +50,8 @@ Items topKOfAxis(Node& n) {
 
 Operator cumulative(const char* name, const char* kind) {
   return {name, 2, 2, "exclusive reverse", [=](Node& n) {
-            Attrs attrs{{"kind", std::string(kind)},
-                        {"axis", normalizeAxis(n.constantInt(1), n.input(0)->rank())}};
-            for (const char* flag : {"exclusive", "reverse"}) {
-              if (n.flag(flag)) attrs.set(flag, int64_t{1});
-            }
-            return n.b.create(ops::Cumulate, {n.input(0)}, attrs);
+            return cumulated(n.input(0), kind, normalizeAxis(n.constantInt(1), n.input(0)->rank()),
+                             n.flag("exclusive"), n.flag("reverse"));
           }};
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "compiler/frontend/indices.h"
+#include "compiler/frontend/walk/scope.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/parts/heads.h"
-#include "compiler/onnx/walk/scope.h"
 
 namespace ingot::frontend {
 namespace {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "compiler/frontend/indices.h"
-#include "compiler/onnx/packing1/counted.h"
+#include "compiler/frontend/walk/counted.h"
 #include "compiler/onnx/parts/scores.h"
 
 namespace ingot::frontend {
@@ -19,7 +19,7 @@ Expr integerList(Node& n, StringRef name) {
 }
 
 void refuseStrings(Node& n) {
-  for (const OnnxAttr& attr : n.attrs()) {
+  for (const SourceAttr& attr : n.attrs()) {
     require(!StringRef(attr.name).ends_with("_strings"),
             "it works on strings, which ingot does not support");
   }

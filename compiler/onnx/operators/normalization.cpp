@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/formulas.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/ops/window.h"
 
@@ -92,7 +93,7 @@ Items layerNormalization(Node& n) {
   const Expr x = n.input(0);
   const Ints axes = axesFrom(n.axis(x->rank(), -1), x->rank());
   const double epsilon = n.real("epsilon", 1e-5);
-  const DType stash = n.dtype("stash_type", DType::F32);
+  const DType stash = typeAttr(n, "stash_type", DType::F32);
   const Expr y = plusBias(normalized(x, "layer", axes, epsilon) * n.input(1), n.optionalInput(2));
   if (!n.wants(1) && !n.wants(2)) return y;
   const Expr mean = reduced(x.to(stash), "mean", axes);
@@ -135,13 +136,8 @@ Expr meanVarianceNormalization(Node& n) {
 Expr localResponseNormalization(Node& n) {
   const Expr x = n.inputOfRankAtLeast(0, 2);
   const int64_t size = n.positive("size");
-  const double alpha = n.real("alpha", 1e-4), beta = n.real("beta", 0.75), bias = n.real("bias", 1);
-  if (x->elements() == 0) return x;
-  const Window window{{size}, {1}, {1}, {(size - 1) / 2, size / 2}, /*channelsLast=*/true};
-  const Shape rows = {x->dim(0), x->dim(1), product(x->shape().dropFront(2))};
-  const Expr mean = x.with(pool(n.b, reshaped(x * x, rows), "average", window, window.pads));
-  const Expr base = reshaped(mean, x->shape()) * alpha + bias;
-  return x / base.apply(ops::Pow, x.like(beta));
+  return locallyNormalized(x, 1,
+                           {size, n.real("alpha", 1e-4), n.real("beta", 0.75), n.real("bias", 1)});
 }
 
 }  // namespace

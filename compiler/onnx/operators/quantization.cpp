@@ -55,7 +55,7 @@ Expr withQuantization(Node& n, Expr zero, llvm::function_ref<Expr(Expr, Expr, Ex
 }
 
 DType dtypeOr(Node& n, StringRef name, DType fallback) {
-  return n.integer(name, 0) == 0 ? fallback : n.dtype(name);
+  return n.integer(name, 0) == 0 ? fallback : typeAttr(n, name);
 }
 
 Expr quantizeLinear(Node& n) {

@@ -1,9 +1,9 @@
 // Operators that draw random numbers. The caller's seed takes the place of the attribute `seed`.
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/known.h"
+#include "compiler/frontend/walk/seeds.h"
 #include "compiler/onnx/operators.h"
-#include "compiler/onnx/walk/known.h"
-#include "compiler/onnx/walk/seeds.h"
 
 namespace ingot::frontend {
 namespace {
@@ -11,8 +11,8 @@ namespace {
 // From the attributes, and from the input of an operator that has one.
 Type resultType(Node& n) {
   n.ignore("seed");
-  if (!n.has(0)) return {n.dtype("dtype", DType::F32), n.ints("shape")};
-  return {n.dtype("dtype", n.input(0)->dtype()), n.input(0)->shape()};
+  if (!n.has(0)) return {typeAttr(n, "dtype", DType::F32), n.ints("shape")};
+  return {typeAttr(n, "dtype", n.input(0)->dtype()), n.input(0)->shape()};
 }
 
 Expr normal(Node& n) {
@@ -35,15 +35,10 @@ Expr bernoulli(Node& n) {
   return happens(n.input(0), type.shape).to(type.dtype);
 }
 
-// The largest of the logits, each with Gumbel noise, is a sample of their softmax.
 Expr multinomial(Node& n) {
   n.ignore("seed");
-  const Expr given = n.input(0, 2), logits = withAxis(given.to(workingType(given->dtype())), 1);
-  const Shape shape{given->dim(0), n.positive("sample_size", 1), given->dim(1)};
-  // Neither 0 nor 1, so that the noise is finite.
-  const Expr u = drawn(n.b, "uniform", {logits->dtype(), shape}, 1 - 0x1p-23, 0x1p-24);
-  const Expr scores = logits - reduced(logits, "max", {2}) - (-u.apply(ops::Log)).apply(ops::Log);
-  return withoutAxes(argReduced(scores, "max", 2), {2}).to(n.dtype("dtype", DType::I32));
+  return drawnClasses(n.input(0, 2), n.positive("sample_size", 1))
+      .to(typeAttr(n, "dtype", DType::I32));
 }
 
 Items dropout(Node& n) {

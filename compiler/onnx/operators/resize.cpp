@@ -2,11 +2,11 @@
 #include <cmath>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/known.h"
+#include "compiler/frontend/walk/scope.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/parts/open_resize.h"
-#include "compiler/onnx/walk/known.h"
-#include "compiler/onnx/walk/scope.h"
-#include "compiler/onnx/walk/sizes.h"
 #include "compiler/ops/window.h"
 
 namespace ingot::frontend {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/parts/windows.h"
-#include "compiler/onnx/walk/sizes.h"
 #include "compiler/ops/detection.h"
 #include "compiler/ops/indexing.h"
 

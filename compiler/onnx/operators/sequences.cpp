@@ -1,8 +1,8 @@
 // Sequences and optionals, which exist only at compile time.
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/scope.h"
 #include "compiler/onnx/operators.h"
-#include "compiler/onnx/walk/scope.h"
 
 namespace ingot::frontend {
 namespace {
@@ -73,7 +73,7 @@ Item splitToSequence(Node& n) {
 }
 
 Items map(Node& n) {
-  const OnnxGraph& body = n.graph("body");
+  const SourceGraph& body = n.graph("body");
   const size_t length = n.sequence(0).size();
   Items results(body.outputs.size(), Item::sequence({}));
   for (size_t position = 0; position < length; ++position) {

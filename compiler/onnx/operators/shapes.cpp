@@ -1,8 +1,8 @@
 // Operators that keep all elements and change their arrangement.
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/sizes.h"
 #include "compiler/onnx/operators.h"
-#include "compiler/onnx/walk/sizes.h"
 
 namespace ingot::frontend {
 namespace {
@@ -12,22 +12,12 @@ Expr reshapeTo(Node& n) {
   const Shape asked = sizesOf(n, 1);
   const bool allowZero = n.flag("allowzero");
   Shape shape = asked;
-  Extent* inferred = nullptr;
   for (const auto [axis, size] : llvm::enumerate(shape)) {
-    if (size == 0 && !allowZero) {
-      require(axis < x->rank(), "the 0 in ", bracketed(asked), " has no axis to copy in ",
-              x->type());
-      size = x->dim(axis);
-    } else if (size == -1 && !inferred) {
-      inferred = &size;
-      size = 1;
-    }
+    if (size != 0 || allowZero) continue;
+    require(axis < x->rank(), "the 0 in ", bracketed(asked), " has no axis to copy in ", x->type());
+    size = x->dim(axis);
   }
-  const Extent known = checkedProduct(shape);
-  if (inferred && known != 0) *inferred = floorOf(x->elements(), known);
-  require(needEqual(product(shape), x->elements()).has_value(), x->type(),
-          " cannot take the shape ", bracketed(asked));
-  return reshaped(x, shape);
+  return reshapedToFit(x, shape);
 }
 
 Expr flatten(Node& n) {
@@ -70,23 +60,6 @@ Expr expand(Node& n) {
   return broadcastTo(n.input(0), broadcastShapes(n.input(0)->shape(), shape));
 }
 
-Expr tile(Node& n) {
-  const Expr x = n.input(0);
-  const Shape repeats = sizesOf(n, 1);
-  require(repeats.size() == x->rank(), "it has ", repeats.size(), " repeats for ", x->type());
-  Shape spread, repeated, result;
-  for (const auto [size, count] : llvm::zip(x->shape(), repeats)) {
-    result.push_back(checkedProduct({count, size}));
-    if (count != 1 && size != 1) {
-      spread.push_back(1);
-      repeated.push_back(count);
-    }
-    spread.push_back(size);
-    repeated.push_back(size == 1 ? count : size);
-  }
-  return reshaped(broadcastTo(reshaped(x, spread), repeated), result);
-}
-
 Value* shuffleBlocks(Node& n, const OpDef& def) {
   return n.b.create(
       def, {n.input(0, 4)},
@@ -106,7 +79,7 @@ Operators shapeOperators() {
       {"SpaceToDepth", 1, 1, "blocksize",
        [](Node& n) { return shuffleBlocks(n, ops::SpaceToDepth); }},
       {"Squeeze", 1, 2, "axes", squeeze},
-      {"Tile", 2, 2, "", tile},
+      {"Tile", 2, 2, "", [](Node& n) { return tiled(n.input(0), sizesOf(n, 1)); }},
       {"Transpose", 1, 1, "perm", transposeAxes},
       {"Unsqueeze", 1, 2, "axes", unsqueeze},
   };

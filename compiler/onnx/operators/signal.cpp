@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/formulas.h"
 #include "compiler/onnx/operators.h"
 
 namespace ingot::frontend {
@@ -19,29 +20,6 @@ int64_t sizeInput(Node& n, size_t index, StringRef name, int64_t least = 1) {
 void requireRealOrComplex(Expr x) {
   require(x->dim(-1) == 1 || x->dim(-1) == 2, "the last axis of ", x->type(),
           " must have size 1, for real numbers, or 2, for complex ones");
-}
-
-// Cuts an axis to `size`, or fills it up with zeros.
-Expr resized(Expr x, int64_t axis, int64_t size) {
-  x = sliced(x, axis, 0, smaller(size, x->dim(axis)));
-  Shape after(x->rank(), 0);
-  after[axis] = size - x->dim(axis);
-  return x.with(pad(x.builder(), x, Ints(x->rank(), 0), after, x.like(0)));
-}
-
-// Along the axis before the last.
-Expr transformed(Expr x, int64_t length, bool inverse, bool onesided) {
-  const Shape rows(x->shape().dropBack(2));
-  const bool halvesComplex = onesided && !inverse && x->dim(-1) == 2;
-  Attrs attrs{{"length", length}};
-  if (inverse) attrs.set(attr::inverse, int64_t{1});
-  if (onesided && !halvesComplex) attrs.set(attr::onesided, int64_t{1});
-  x = reshaped(x, {product(rows), x->dim(-2), x->dim(-1)});
-  x = onesided && inverse ? resized(resized(x, 1, onesidedBins(length)), 2, 2)
-                          : resized(x, 1, length);
-  x = x.with(x.builder().create(ops::Dft, {x}, attrs));
-  if (halvesComplex) x = resized(x, 1, onesidedBins(length));
-  return reshaped(x, joinShapes({rows, {x->dim(1), x->dim(2)}}));
 }
 
 Items dft(Node& n) {
@@ -97,7 +75,7 @@ Operator cosineWindow(const char* name, double a0, double a1, double a2) {
               window[i] =
                   a0 - a1 * rootOfUnity(i, period).real() + a2 * rootOfUnity(2 * i, period).real();
             }
-            return reals(n.b, {size}, window, n.dtype("output_datatype", DType::F32));
+            return reals(n.b, {size}, window, typeAttr(n, "output_datatype", DType::F32));
           }};
 }
 
@@ -133,7 +111,7 @@ Items melWeightMatrix(Node& n) {
     }
     weights[peak * bands + band] = 1;
   }
-  return reals(n.b, shape, weights, n.dtype("output_datatype", DType::F32));
+  return reals(n.b, shape, weights, typeAttr(n, "output_datatype", DType::F32));
 }
 
 }  // namespace

@@ -1,9 +1,9 @@
 // Operators that cut, join and pad.
 
 #include "compiler/frontend/building.h"
-#include "compiler/onnx/packing1/counted.h"
-#include "compiler/onnx/walk/known.h"
-#include "compiler/onnx/walk/sizes.h"
+#include "compiler/frontend/walk/counted.h"
+#include "compiler/frontend/walk/known.h"
+#include "compiler/frontend/walk/sizes.h"
 
 namespace ingot::frontend {
 namespace {

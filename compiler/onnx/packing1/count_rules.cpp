@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "compiler/frontend/indices.h"
+#include "compiler/frontend/walk/known.h"
 #include "compiler/onnx/packing1/count_tracing.h"
-#include "compiler/onnx/walk/known.h"
 
 namespace ingot::frontend {
 namespace {

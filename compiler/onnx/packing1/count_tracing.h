@@ -1,9 +1,13 @@
 // What the rules for counts share: preparing a node's inputs, and finding the count in its results.
 #pragma once
 
-#include "compiler/onnx/packing1/counted.h"
+#include "compiler/frontend/walk/counted.h"
+#include "compiler/onnx/operators.h"
 
 namespace ingot::frontend {
+
+// Imports a node whose inputs may have counts, or may be shapes that are computed from counts.
+Items importWithCounts(const Operator& op, Node& n);
 
 [[noreturn]] void refuseCount();
 

@@ -1,7 +1,7 @@
 // What the operators of attention share.
 #pragma once
 
-#include "compiler/onnx/walk/node.h"
+#include "compiler/frontend/walk/node.h"
 
 namespace ingot::frontend {
 

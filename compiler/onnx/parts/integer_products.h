@@ -1,7 +1,7 @@
 // Products of 8-bit integers whose scales and zero points may come at run time.
 #pragma once
 
-#include "compiler/onnx/walk/node.h"
+#include "compiler/frontend/walk/node.h"
 
 namespace ingot::frontend {
 

@@ -1,7 +1,7 @@
 // What the classifiers and regressors of ai.onnx.ml share.
 #pragma once
 
-#include "compiler/onnx/walk/node.h"
+#include "compiler/frontend/walk/node.h"
 
 // For an Operator's list of attributes.
 #define INGOT_POST_TRANSFORM "post_transform=NONE|SOFTMAX|LOGISTIC|SOFTMAX_ZERO|PROBIT"

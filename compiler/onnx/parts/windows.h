@@ -1,7 +1,7 @@
 // The attributes that convolutions and pools share.
 #pragma once
 
-#include "compiler/onnx/walk/node.h"
+#include "compiler/frontend/walk/node.h"
 #include "compiler/ops/window.h"
 
 // For an Operator's list of attributes.

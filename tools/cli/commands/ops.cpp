@@ -1,4 +1,4 @@
-#include "compiler/onnx/import.h"
+#include "compiler/formats/formats.h"
 #include "compiler/ops/registry.h"
 #include "tools/cli/options/pass_runner.h"
 
@@ -7,9 +7,8 @@ namespace {
 
 Table onnxOperators() {
   Table table("ll");
-  for (const OnnxOperator& op : supportedOperators()) {
-    table.add({op.name, op.domain.empty() ? "ai.onnx" : op.domain});
-  }
+  for (const auto& [domain, name] : operatorsOf(onnxFormat()))
+    table.add({name, domain.empty() ? "ai.onnx" : domain});
   return table;
 }
 

@@ -196,10 +196,10 @@ void ModelSource::keepForState(const std::string& output, const std::string& inp
   if (isCut() && !llvm::is_contained(options_.outputs, output)) options_.outputs.push_back(output);
 }
 
-OnnxPorts ModelSource::ports() const {
-  if (!isIr()) return readPorts(path);
+ModelPorts ModelSource::ports() const {
+  if (!isIr()) return readPorts(formatOf(path), path, options_);
   const ImportedModel model = loadIr();
-  OnnxPorts ports;
+  ModelPorts ports;
   for (const Value* input : model.graph->inputs()) ports.inputs.push_back({input->name()});
   for (const std::string& name : model.graph->outputNames()) ports.outputs.push_back({name});
   return ports;
@@ -208,8 +208,8 @@ OnnxPorts ModelSource::ports() const {
 void ModelSource::nameByPosition(std::vector<NamedTensor>& samples) const {
   const auto isUnnamed = [](const NamedTensor& sample) { return sample.name.empty(); };
   if (llvm::none_of(samples, isUnnamed)) return;
-  std::vector<OnnxPort> free = readPorts(path).inputs;
-  llvm::erase_if(free, [&](const OnnxPort& port) {
+  std::vector<ModelPort> free = readPorts(formatOf(path), path, options_).inputs;
+  llvm::erase_if(free, [&](const ModelPort& port) {
     return isFrozen(port.name) ||
            llvm::any_of(samples, [&](const NamedTensor& x) { return x.name == port.name; });
   });
@@ -234,21 +234,21 @@ ImportedModel ModelSource::read(const Console& console, ArrayRef<NamedTensor> sa
   for (const auto& [name, tensor] : samples) {
     if (!name.empty() && !isFrozen(name)) shaped.samples.emplace_back(name, tensor);
   }
-  if (shaped.samples.empty()) return loadOnnx(options_, console);
+  if (shaped.samples.empty()) return loadModel(options_, console);
   try {
-    return loadOnnx(shaped, console);
+    return loadModel(shaped, console);
   } catch (const FileError& withSamples) {
     // Samples may have other names than the inputs, or wrong shapes. Fitting them to the inputs
     // deals with both, so a model that needs nothing from them goes on.
     try {
-      return loadOnnx(options_, console);
+      return loadModel(options_, console);
     } catch (const FileError&) {
       throw withSamples;
     }
   }
 }
 
-ImportedModel ModelSource::loadOnnx(ImportOptions options, const Console& console) const {
+ImportedModel ModelSource::loadModel(ImportOptions options, const Console& console) const {
   options.packing = packing();
   std::vector<std::string> constantFiles;
   for (auto& [name, value] : options.constants) {
@@ -258,7 +258,8 @@ ImportedModel ModelSource::loadOnnx(ImportOptions options, const Console& consol
     constantFiles.push_back(text);
   }
   Remarks remarks;
-  ImportedModel model = inFile(path, [&] { return importOnnx(path, options, remarks); });
+  ImportedModel model =
+      inFile(path, [&] { return importModel(formatOf(path), path, options, remarks); });
   if (!model.frozen.empty()) {
     remarks.notes.push_back(
         "frozen at the sample's values, which the model needs at compile time: " +
@@ -271,12 +272,12 @@ ImportedModel ModelSource::loadOnnx(ImportOptions options, const Console& consol
 
 ImportedModel ModelSource::loadIr() const {
   if (!options_.shapes.empty() || !options_.dims.empty() || !options_.constants.empty()) {
-    throw UsageError(Error("--shape, --dim and --const apply to ONNX models only",
+    throw UsageError(Error("--shape, --dim and --const do not apply to IR text",
                            "shapes in IR text are already fixed: edit the file instead"));
   }
   if (isCut()) {
     throw UsageError(
-        Error("--outputs applies to ONNX models only", "edit the file's return instead"));
+        Error("--outputs does not apply to IR text", "edit the file's return instead"));
   }
   return inFile(path, [&] {
     ImportedModel model{parseGraph(readFile(path)->getBuffer(), path), {path}};

@@ -1,7 +1,7 @@
 // The model that a command works on, with the options that make its shapes static.
 #pragma once
 
-#include "compiler/onnx/import.h"
+#include "compiler/formats/formats.h"
 #include "passes/boundary.h"
 #include "tools/cli/command.h"
 
@@ -25,7 +25,7 @@ class ModelSource {
   // Does to samples of the outputs what --last-position does to the model.
   void keepLastPositions(std::vector<NamedTensor>& outputs) const;
   // As the file has them. Empty if an ONNX file cannot be read.
-  OnnxPorts ports() const;
+  ModelPorts ports() const;
   // Names unnamed samples after the inputs that no other sample or --const names, in order.
   void nameByPosition(std::vector<NamedTensor>& samples) const;
 
@@ -41,7 +41,7 @@ class ModelSource {
  private:
   bool isIr() const { return StringRef(path).ends_with_insensitive(".ir"); }
   ImportedModel read(const Console& console, ArrayRef<NamedTensor> samples) const;
-  ImportedModel loadOnnx(ImportOptions options, const Console& console) const;
+  ImportedModel loadModel(ImportOptions options, const Console& console) const;
   ImportedModel loadIr() const;
 
   ImportOptions options_;

@@ -38,14 +38,14 @@ std::vector<StatePair> matchesOf(const StatePair& pattern, ArrayRef<std::string>
 
 std::vector<StatePair> expandPatterns(ArrayRef<StatePair> pairs, const ModelSource& source) {
   if (llvm::none_of(pairs, hasStars)) return pairs;
-  const OnnxPorts ports = source.ports();
+  const ModelPorts ports = source.ports();
   // Loading says what is wrong with the file.
   if (ports.outputs.empty()) return pairs;
   std::vector<std::string> outputs;
-  for (const OnnxPort& port : ports.outputs) outputs.push_back(port.name);
+  for (const ModelPort& port : ports.outputs) outputs.push_back(port.name);
   std::vector<StatePair> expanded;
   for (const StatePair& pair : pairs) {
-    const auto isNamed = [&](const OnnxPort& port) { return port.name == pair.input; };
+    const auto isNamed = [&](const ModelPort& port) { return port.name == pair.input; };
     if (hasStars(pair) && llvm::none_of(ports.inputs, isNamed)) {
       llvm::append_range(expanded, matchesOf(pair, outputs));
     } else {

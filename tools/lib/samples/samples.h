@@ -1,8 +1,8 @@
 // Tensors to feed a model with, or to hold its outputs against.
 #pragma once
 
+#include "compiler/formats/formats.h"
 #include "compiler/ir/size_values.h"
-#include "compiler/onnx/import.h"
 
 namespace ingot {
 

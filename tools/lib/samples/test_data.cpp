@@ -29,11 +29,12 @@ std::map<int64_t, std::string> numbered(StringRef folder, StringRef prefix) {
   return paths;
 }
 
-std::vector<NamedTensor> readTensors(StringRef folder, StringRef prefix, ArrayRef<OnnxPort> ports) {
+std::vector<NamedTensor> readTensors(StringRef folder, StringRef prefix,
+                                     ArrayRef<ModelPort> ports) {
   std::vector<NamedTensor> tensors;
   const auto paths = numbered(folder, prefix);
   for (const auto& [position, path] : llvm::enumerate(llvm::make_second_range(paths))) {
-    const OnnxPort port = paths.size() == ports.size() ? ports[position] : OnnxPort();
+    const ModelPort port = paths.size() == ports.size() ? ports[position] : ModelPort();
     if (port.sequence || port.optional) {
       llvm::append_range(tensors, readContainerProto(path, port));
       continue;
@@ -59,7 +60,7 @@ std::optional<double> readTolerance(StringRef path) {
 
 TestData readTestData(StringRef folder) {
   TestData data{joinPath(folder, "model.onnx"), {}, readTolerance(joinPath(folder, "about.json"))};
-  const OnnxPorts ports = readPorts(data.modelPath);
+  const ModelPorts ports = readPorts(formatOf(data.modelPath), data.modelPath);
   for (const auto& [number, path] : numbered(folder, "test_data_set_")) {
     data.sets.push_back({llvm::sys::path::filename(path).str(),
                          readTensors(path, "input_", ports.inputs),

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "compiler/onnx/import.h"
+#include "compiler/formats/formats.h"
 
 namespace ingot {
 

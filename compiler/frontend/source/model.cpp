@@ -1,0 +1,41 @@
+#include "compiler/frontend/source/model.h"
+
+namespace ingot::frontend {
+
+std::string SourceNode::label() const {
+  if (!name.empty()) return name;
+  for (const std::string& output : outputs) {
+    if (!output.empty()) return output;
+  }
+  return op;
+}
+
+std::string SourceNode::describe() const {
+  std::string text = str("node ", quote(label()), " (");
+  llvm::raw_string_ostream out(text);
+  out.write_escaped(op);
+  if (!domain.empty()) (out << ", domain ").write_escaped(domain);
+  return text + ")";
+}
+
+SmallVector<SourceGraph*> SourceNode::subgraphs() const {
+  SmallVector<SourceGraph*> graphs;
+  for (const SourceAttr& attr : attrs) {
+    if (const auto* graph = std::get_if<std::shared_ptr<SourceGraph>>(&attr.value)) {
+      graphs.push_back(graph->get());
+    }
+  }
+  return graphs;
+}
+
+std::string functionKey(StringRef domain, StringRef name, StringRef overload) {
+  return str(domain, ":", name, ":", overload);
+}
+
+const SourceFunction* SourceModel::calledBy(const SourceNode& node) const {
+  if (functions.empty()) return nullptr;
+  const auto found = functions.find(functionKey(node.domain, node.op, node.overload));
+  return found == functions.end() ? nullptr : &found->second;
+}
+
+}  // namespace ingot::frontend
