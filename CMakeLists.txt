@@ -24,6 +24,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_package(Protobuf REQUIRED)
 find_package(ONNX REQUIRED)
+find_package(FlatBuffers REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
 
@@ -46,7 +47,7 @@ function(ingot_library name)
   target_link_libraries(${name} PUBLIC ingot_settings)
 endfunction()
 
-ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/target)
+ingot_library(ingot_compiler compiler/support compiler/ir compiler/ops compiler/arithmetic compiler/target)
 target_link_libraries(ingot_compiler PRIVATE Eigen3::Eigen)
 
 ingot_library(ingot_frontend compiler/frontend)
@@ -55,8 +56,18 @@ target_link_libraries(ingot_frontend PUBLIC ingot_compiler)
 ingot_library(ingot_onnx compiler/onnx)
 target_link_libraries(ingot_onnx PUBLIC ingot_frontend PRIVATE onnx_proto)
 
+set(tflite_schema ${PROJECT_SOURCE_DIR}/compiler/tflite/file/schema.fbs)
+add_custom_command(OUTPUT tflite/schema_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --reflect-names -o tflite ${tflite_schema}
+  DEPENDS ${tflite_schema} VERBATIM)
+add_library(ingot_tflite_schema INTERFACE tflite/schema_generated.h)
+target_include_directories(ingot_tflite_schema SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/tflite)
+target_link_libraries(ingot_tflite_schema INTERFACE flatbuffers::flatbuffers)
+ingot_library(ingot_tflite compiler/tflite)
+target_link_libraries(ingot_tflite PUBLIC ingot_frontend PRIVATE ingot_tflite_schema)
+
 ingot_library(ingot_formats compiler/formats)
-target_link_libraries(ingot_formats PUBLIC ingot_onnx)
+target_link_libraries(ingot_formats PUBLIC ingot_onnx ingot_tflite)
 
 ingot_library(ingot_passes passes)
 target_link_libraries(ingot_passes PUBLIC ingot_compiler)

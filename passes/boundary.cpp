@@ -28,7 +28,7 @@ std::optional<Quantization> parametersOf(const Op& op) {
     return std::nullopt;
   }
   return Quantization{op.operand(2)->dtype(), static_cast<float>(*scale),
-                      static_cast<int64_t>(*zero)};
+                      static_cast<int64_t>(*zero), Quantizing::of(op).tiesAway};
 }
 
 // Set if all that reads the value, however it is moved first, is one and the same conversion. A
@@ -66,7 +66,8 @@ std::optional<Quantization> conversionBefore(const Value* value, const OpDef& de
 
 Value* convert(Builder& b, const OpDef& def, Value* x, const Quantization& q) {
   return b.create(
-      def, {x, b.scalar(DType::F32, q.scale), b.scalar(q.dtype, static_cast<double>(q.zero))});
+      def, {x, b.scalar(DType::F32, q.scale), b.scalar(q.dtype, static_cast<double>(q.zero))},
+      Quantizing{q.tiesAway && &def == &ops::Quantize, std::nullopt}.attrs());
 }
 
 // Axis 1 if the count fits it, and otherwise the last.

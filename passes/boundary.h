@@ -34,6 +34,7 @@ struct Quantization {
   DType dtype;
   float scale;
   int64_t zero;
+  bool tiesAway = false;
   bool operator==(const Quantization&) const = default;
 };
 

@@ -35,6 +35,7 @@ class Quantizer {
     if (movesElements(*op) || op->is(ops::Concat) || op->is(ops::Pad)) {
       return lowerMovement(*op, to, origins, depth + 1);
     }
+    if (!to.how.arithmetic) return nullptr;
     if (Value* layer = lowerLayer(b_, *op, to, reasons_)) return layer;
     return lowerArithmetic(b_, *op, to, context_.packing, reasons_);
   }
@@ -63,7 +64,8 @@ class Quantizer {
 
   Value* quantize(Value* real, const Destination& to) {
     Value* zero = b_.scalar(DType::I8, static_cast<double>(to.rescale.zero));
-    Value* all = b_.create(ops::Quantize, {real, b_.scalar(DType::F32, to.scale), zero});
+    Value* all =
+        b_.create(ops::Quantize, {real, b_.scalar(DType::F32, to.scale), zero}, to.how.attrs());
     const auto clamp = [&](int64_t x) { return to.rescale.clamp(x); };
     return lookup(b_, all, tableOf(DType::I8, DType::I8, clamp));
   }
@@ -82,7 +84,8 @@ void mergeEqualQuantizes(Graph& graph) {
     auto& earlier = seen[op.operand(0)];
     const auto twin = llvm::find_if(earlier, [&](const Op* other) {
       const Destination its = *destinationOf(*other);
-      return its.scale == form->scale && its.rescale.zero == form->rescale.zero;
+      return its.scale == form->scale && its.rescale.zero == form->rescale.zero &&
+             its.how == form->how;
     });
     if (twin == earlier.end()) {
       earlier.push_back(&op);
@@ -118,14 +121,14 @@ void lowerGroups(Graph& graph, const PassContext& context, Reasons& reasons) {
 }
 
 void lowerGraph(Graph& graph, PassContext& context) {
-  const auto converts = [](const Op& op) { return op.is(ops::Quantize) || op.is(ops::Dequantize); };
+  const auto converts = [](const Op& op) { return op.isOneOf({&ops::Quantize, &ops::Dequantize}); };
   if (llvm::none_of(graph.ops(), converts)) return;
-  sinkDequantizes(graph);
+  sinkDequantizes(graph, context.packing);
   mergeEqualQuantizes(graph);
   Reasons reasons;
   lowerGroups(graph, context, reasons);
   // Again, to join the tables that now follow each other.
-  sinkDequantizes(graph);
+  sinkDequantizes(graph, context.packing);
   noteFloatOps(graph, reasons, context.remarks);
   const int64_t step = context.target.lanes > 1 ? 8 : 4;
   if (const int64_t count = context.storesScales ? 0 : dropDeadChannels(graph, step)) {

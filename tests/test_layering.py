@@ -9,9 +9,10 @@ from tests.support import ROOT
 SUPPORT = ["compiler/support"]
 IR = ["compiler/ir", *SUPPORT]
 OPS = ["compiler/ops", *IR]
+ARITHMETIC = ["compiler/arithmetic", *OPS]
 SOURCE = ["compiler/frontend/source", "compiler/frontend/import.h", *IR]
 TARGET = ["compiler/target", *OPS]
-PASSES = ["passes", *TARGET]
+PASSES = ["passes", "compiler/arithmetic", *TARGET]
 LAYER = ["codegen/layer", "codegen/weights", "codegen/text", "codegen/options.h", *TARGET]
 KERNELS = ["codegen/kernels", *LAYER]
 PLAN = ["codegen/plan", "codegen/select", *KERNELS]
@@ -22,13 +23,16 @@ MAY_INCLUDE = {
     "compiler/support": [],
     "compiler/ir": SUPPORT,
     "compiler/ops": IR,
+    "compiler/arithmetic": OPS,
     "compiler/target": OPS,
     "compiler/frontend": OPS,
     "compiler/frontend/source": ["compiler/frontend/import.h", *IR],
     "compiler/onnx": ["compiler/frontend", *OPS],
     "compiler/onnx/file": ["compiler/onnx/onnx.h", *SOURCE],
-    "compiler/formats": ["compiler/onnx/onnx.h", *SUPPORT],
-    "passes": TARGET,
+    "compiler/tflite": ["compiler/frontend", *ARITHMETIC],
+    "compiler/tflite/file": SOURCE,
+    "compiler/formats": ["compiler/onnx/onnx.h", "compiler/tflite/tflite.h", *SUPPORT],
+    "passes": [*ARITHMETIC, *TARGET],
     "passes/rewrite": OPS,
     "passes/rules": ["passes/rewrite", *OPS],
     "codegen": PASSES,

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Builds the fuzzers under the sanitizers and runs them. Corpus, logs and findings are kept in
 # build-sanitize/fuzz, and a later run goes on from them.
-#   tools/fuzz.sh [SECONDS [READER...]]    the default is 1200 for each of onnx, ir, target and npy
+#   tools/fuzz.sh [SECONDS [READER...]]    the default is 1200 for each reader
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 seconds=${1:-1200}
 readers=("${@:2}")
-((${#readers[@]})) || readers=(onnx ir target npy)
+((${#readers[@]})) || readers=(onnx tflite ir target npy)
 work=build-sanitize/fuzz
 
 tools/setup.sh test

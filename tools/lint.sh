@@ -14,6 +14,7 @@ fi
 if (($# == 0)) || [[ ! -f build/compile_commands.json ]]; then
   cmake -S . -B build --log-level=WARNING -DINGOT_TESTS=ON >/dev/null || exit
 fi
+cmake --build build --target ingot_tflite_schema >/dev/null || exit
 
 failed=()
 # check NAME PATTERN COMMAND...: runs the command on the files that match.

@@ -77,6 +77,7 @@ std::string vectorExpression(Emitter& e, const Op& op, ArrayRef<std::string> arg
 std::string scalarExpression(Emitter& e, const Op& op, ArrayRef<std::string> arguments) {
   if (op.is(ops::Cast))
     return castExpression(e, op.operand(0)->dtype(), op.result()->dtype(), arguments[0]);
+  if (op.isElementwise() && op.def().scalar->isFixedPoint) e.include("fixed_point.h");
   return str("scalar::", runtimeName(op.def()), "(", join(arguments), ")");
 }
 

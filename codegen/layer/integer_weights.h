@@ -15,6 +15,11 @@ struct IntegerWeights {
 
   int64_t channels() const { return weights.shape()[isMatrix]; }
   int64_t depth() const { return weights.elements() / channels(); }
+  // The int32 that each channel has for its multiplier.
+  int64_t multiplierWords() const { return multipliers ? multipliers->elements() / channels() : 0; }
+  int64_t multiplierWord(int64_t channel, int64_t word) const {
+    return multipliers->intAt(channel * multiplierWords() + word);
+  }
   // For each channel in turn its weights, by tap and then by input.
   std::vector<int64_t> byChannel() const;
   // Whether each channel's weights span no more than a byte.

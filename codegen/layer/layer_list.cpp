@@ -32,9 +32,10 @@ bool isQuantization(const Op& op, StringRef attribute) {
   using namespace attr;
   return op.operand(0)->dtype() != DType::F32 &&
          (op.is(ops::Conv) || op.is(ops::Pool) || op.isOneOf(quantizedOps())) &&
-         llvm::is_contained<StringRef>({shift, zero, low, high, multiplier, multipliers, offset,
-                                        evenFrom, inputZero, inputZeros, padValue, scale, unit},
-                                       attribute);
+         llvm::is_contained<StringRef>(
+             {shift, zero, low, high, multiplier, multipliers, offset, evenFrom, inputZero,
+              inputZeros, padValue, scale, unit, shifts, steep},
+             attribute);
 }
 
 // Blobs depend on this text: it must stay as it is.

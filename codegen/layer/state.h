@@ -9,6 +9,7 @@ namespace ingot {
 struct StatePair {
   std::string output, input;
   std::optional<Tensor> initial = {};  // What a reset gives it, if not zeros.
+  bool isOwn = false;                  // The model has it, and no option asked for it.
 };
 
 struct StateSlot {

@@ -99,7 +99,8 @@ void boundAttention(Builder& b, const Shape& frame, Values& x) {
 // `frame` is the bounds of the result.
 Values boundedOperands(Builder& b, const Op& op, Values x, const Shape& frame) {
   using namespace ops;
-  if (op.is(BiasAdd) || op.is(Requantize)) {
+  if (op.is(Requantize)) return {laidOut(b, x[0], frame), x[1]};
+  if (op.is(BiasAdd)) {
     return {laidOut(b, x[0], frame),
             laidOut(b, x[1], x[1]->dim(0) == 1 ? x[1]->shape() : Shape{frame[op.get(attr::axis)]})};
   }

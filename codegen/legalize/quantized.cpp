@@ -4,6 +4,7 @@
 
 #include "codegen/layer/forms.h"
 #include "codegen/legalize/rules.h"
+#include "compiler/arithmetic/formulas.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/matmul.h"
@@ -52,14 +53,17 @@ Value* lowerQuantize(Builder& b, const Op& op) {
   const DType to = op.result()->dtype();
   if (to == DType::U8 && op.operand(1)->elements() == 1 && op.operand(2)->elements() == 1) {
     Value* zero = recenter(b, op.operand(2), DType::I8);
-    return recenter(b, b.create(ops::Quantize, {op.operand(0), op.operand(1), zero}), to);
+    return recenter(b, b.create(ops::Quantize, {op.operand(0), op.operand(1), zero}, op.attrs()),
+                    to);
   }
-  return fusedFormula(b, {op.operand(0), op.operand(1), cast(b, op.operand(2), DType::F32)},
-                      [&](Builder& in, ArrayRef<Value*> x) {
-                        Value* steps = in.create(ops::Round, in.create(ops::Div, {x[0], x[1]}));
-                        return clamped(in, in.create(ops::Add, {steps, x[2]}), lowestOf(to),
-                                       highestOf(to), to);
-                      });
+  return fusedFormula(
+      b, {op.operand(0), op.operand(1), cast(b, op.operand(2), DType::F32)},
+      [&](Builder& in, ArrayRef<Value*> x) {
+        const Expr exact = Expr(in, x[0]).apply(ops::Div, x[1]);
+        Value* steps =
+            Quantizing::of(op).tiesAway ? quantized::roundedAway(exact) : exact.apply(ops::Round);
+        return clamped(in, in.create(ops::Add, {steps, x[2]}), lowestOf(to), highestOf(to), to);
+      });
 }
 
 // Whether `user` takes `value` as weights that its kernel packs, and as nothing else.
@@ -90,7 +94,18 @@ Value* lowerDequantize(Builder& b, const Op& op, bool storesScales) {
 
 Value* lowerRequantize(Builder& b, const Op& op) {
   Shape shape(op.result()->rank(), 1);
-  shape[op.get(attr::axis)] = op.operand(1)->elements();
+  shape[op.get(attr::axis)] = op.operand(1)->dim(0);
+  if (const Rescale r = Rescale::of(op); r.rounding != Rounding::Plain) {
+    const auto column = [&](int64_t i) {
+      return reshape(b, sliceAxis(b, op.operand(1), 1, i, 1), shape);
+    };
+    return fusedFormula(
+        b, {op.operand(0), column(0), column(1)}, [&](Builder& in, ArrayRef<Value*> x) -> Value* {
+          in.folds = true;  // What it works out from the shifts has their shape.
+          return quantized::narrowed(
+              quantized::multiplied({in, x[0]}, {in, x[1]}, {in, x[2]}, r.rounding), r, DType::I8);
+        });
+  }
   Value* multipliers = cast(b, reshape(b, op.operand(1), shape), DType::I64);
   return fusedFormula(b, {op.operand(0), multipliers}, [&](Builder& in, ArrayRef<Value*> x) {
     return rescaled(in, x[0], x[1], Rescale::of(op));

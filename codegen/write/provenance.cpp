@@ -16,7 +16,8 @@ std::string optionsText(const CodegenOptions& options) {
   };
   add(options.target.limits.maxRank != kMaxRank, "max-rank=", options.target.limits.maxRank);
   for (const std::string& pass : options.disabledPasses) add(true, "disable-pass=", pass);
-  for (const StatePair& pair : options.states) add(true, "state=", pair.output, "=", pair.input);
+  for (const StatePair& pair : options.states)
+    add(!pair.isOwn, "state=", pair.output, "=", pair.input);
   add(plan.leastRam, "optimize=ram");
   add(plan.ramLimit.has_value(), "ram-limit=", plan.ramLimit.value_or(0));
   add(plan.ioInArena, "io=arena");

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "compiler/onnx/onnx.h"
+#include "compiler/tflite/tflite.h"
 
 namespace ingot {
 
+// By the file's first bytes or, where those say nothing, by its name.
 const Format& formatOf(StringRef path);
 
 }  // namespace ingot

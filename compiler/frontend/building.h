@@ -1,8 +1,8 @@
 // Small pieces of graph that a frontend's decompositions need.
 #pragma once
 
-#include "compiler/frontend/expr.h"
 #include "compiler/ir/work.h"
+#include "compiler/ops/expr.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
 

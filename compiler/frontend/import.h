@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "compiler/ir/arithmetic.h"
 #include "compiler/ir/graph.h"
 #include "compiler/ir/packing.h"
 
@@ -42,6 +43,8 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   // --state: outputs that the caller never sees, and that so need no count.
   std::vector<std::string> stateOutputs;
+  // --rounding. Unset, it is that of the model's format.
+  std::optional<Arithmetic> arithmetic;
   // --signature: which of the model's entry points to take.
   std::string signature;
   Packing packing = kNewestPacking;
@@ -68,6 +71,7 @@ struct Format {
   Problem (*explainUnknown)(const frontend::SourceNode& node);
   // Runs an operator's import function, with whatever the format does around each.
   frontend::Items (*import)(const frontend::Operator& op, frontend::Node& n);
+  Arithmetic arithmetic;
   const char* lastHint;  // For problems that have none of their own.
 };
 

@@ -20,20 +20,20 @@ namespace attr {
 
 inline constexpr Attribute<Ints> absent{"absent"}, axes{"axes"}, countedPads{"counted_pads"},
     dilations{"dilations"}, inputZeros{"input_zeros"}, margins{"margins"}, masks{"masks"},
-    multipliers{"multipliers"}, pads{"pads"}, perm{"perm"}, ranks{"ranks"}, size{"size"},
-    steps{"steps"}, strides{"strides"}, window{"window"};
+    multipliers{"multipliers"}, pads{"pads"}, perm{"perm"}, ranks{"ranks"}, shifts{"shifts"},
+    size{"size"}, steps{"steps"}, strides{"strides"}, window{"window"};
 
 inline constexpr Attribute<Shape> after{"after"}, before{"before"}, defines{"defines"},
     extents{"extents"}, shape{"shape"}, sizes{"sizes"}, starts{"starts"}, dimensions{"dimensions"};
 
-inline constexpr Attribute<StringRef> attributes{"attributes"}, kind{"kind"}, mode{"mode"},
-    name{"name"}, to{"to"}, types{"types"};
+inline constexpr Attribute<StringRef> arithmetic{"arithmetic"}, attributes{"attributes"},
+    kind{"kind"}, mode{"mode"}, name{"name"}, rounding{"rounding"}, to{"to"}, types{"types"};
 
 inline constexpr Attribute<bool> channelsLast{"channels_last", false},
     exclusive{"exclusive", false}, implicit{"implicit", false}, inverse{"inverse", false},
     last{"last", false}, log{"log", false}, mayRound{"may_round", false},
     onesided{"onesided", false}, reflect{"reflect", false}, reverse{"reverse", false},
-    smallest{"smallest", false}, zeroesNans{"zeroes_nans", false};
+    smallest{"smallest", false}, steep{"steep", false}, zeroesNans{"zeroes_nans", false};
 
 inline constexpr Attribute<double> epsilon{"epsilon"}, least{"least"}, realShift{"shift"},
     scale{"scale"};

@@ -43,6 +43,7 @@ const ingot::Format& ingot::onnxFormat() {
       .operators = frontend::onnxOperators(),
       .explainUnknown = frontend::explainUnknown,
       .import = frontend::importInFullPrecision,
+      .arithmetic = Arithmetic::Onnx,
       .lastHint = "onnx.checker tells whether the file is at fault, or a limit of ingot"};
   return kFormat;
 }

@@ -1,10 +1,12 @@
 #include "compiler/ops/elementwise.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <deque>
 #include <numbers>
 
+#include "compiler/ops/fixed_point.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
 
@@ -32,6 +34,8 @@ Types inferElementwise(const Op& op) {
   if (function.signature == Signature::Convert) return {Type{castTarget(op), type.shape}};
   require(isFloat(type.dtype) ? function.onFloats != nullptr : function.onInts != nullptr,
           op.name(), " does not take ", type.dtype);
+  require(!function.isFixedPoint || type.dtype == DType::I16 || type.dtype == DType::I32, op.name(),
+          " takes i16 or i32, not ", type.dtype);
   if (function.signature == Signature::Predicate) type.dtype = DType::Bool;
   return {type};
 }
@@ -222,6 +226,12 @@ SCALAR(ShiftLeft, "shift_left", 2, Same, nullptr,
        INTS(shiftsOut(x[1], t) ? 0 : bits(x[0]) << x[1]));
 SCALAR(ShiftRight, "shift_right", 2, Same, nullptr,
        INTS(shiftsOut(x[1], t) ? 0 : isSignedInt(t) ? bits(x[0] >> x[1]) : bits(x[0]) >> x[1]));
+SCALAR(HighMul, "high_mul", 2, Same, nullptr, INTS(highProduct(x[0], x[1], bitsOf(t))), true);
+SCALAR(RoundingShift, "rounding_shift", 2, Same, nullptr, INTS(roundingShift(x[0], x[1])), true);
+SCALAR(FixedReciprocal, "fixed_reciprocal", 1, Same, nullptr,
+       INTS(fixedReciprocal(x[0], bitsOf(t))), true);
+SCALAR(LeadingZeros, "leading_zeros", 1, Same, nullptr,
+       INTS(x[0] < 0 ? 0 : bitsOf(t) - std::bit_width(bits(x[0]))), true);
 SCALAR(Select, "select", 3, Select, FLOATS(x[0] != 0 ? x[1] : x[2]), INTS(x[0] ? x[1] : x[2]));
 SCALAR(Cast, "cast", 1, Convert, FLOATS(x[0]), INTS(x[0]));
 // clang-format on
@@ -246,7 +256,7 @@ Shape elementwiseShape(const Op& op) {
   return shape;
 }
 
-Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands) {
+Values alignedRanks(Builder& b, ArrayRef<Value*> operands) {
   Shape result;
   for (const Value* operand : operands) result = broadcastShapes(result, operand->shape());
   Values aligned(operands);
@@ -256,7 +266,11 @@ Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands) {
     shape.insert(shape.begin(), result.size() - shape.size(), 1);
     operand = reshape(b, operand, shape);
   }
-  return b.create(def, aligned);
+  return aligned;
+}
+
+Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands) {
+  return b.create(def, alignedRanks(b, operands));
 }
 
 Value* elementwise(Builder& b, const OpDef& def, Value* x,

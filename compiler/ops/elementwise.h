@@ -17,6 +17,7 @@ struct ScalarFunction {
   // Each is null where the function does not take such elements. Bools count as integers.
   double (*onFloats)(const double* x) = nullptr;
   int64_t (*onInts)(const int64_t* x, DType dtype) = nullptr;
+  bool isFixedPoint = false;  // It then takes i16 and i32 alone.
 };
 
 namespace ops {
@@ -34,6 +35,8 @@ extern const OpDef HardSigmoid;  // (x, alpha, beta): clip(alpha * x + beta, 0, 
 extern const OpDef Equal, Less, LessEqual, IsNan;
 // Bitwise on integers, logical on bools. A shift by the type's width or more gives 0.
 extern const OpDef And, Or, Xor, Not, ShiftLeft, ShiftRight;
+// On i16 and i32: see fixed_point.h.
+extern const OpDef HighMul, RoundingShift, FixedReciprocal, LeadingZeros;
 extern const OpDef Select;  // (condition, then, otherwise)
 // {to, implicit?}. A float becomes an integer by truncation, saturating, with NaN as 0. An implicit
 // cast exists only until widenSmallTypes.
@@ -48,7 +51,8 @@ inline bool isPointwise(const Op& op) { return op.isElementwise() || op.is(ops::
 // The shape that all of the op's operands are repeated to; an Error if they do not fit.
 Shape elementwiseShape(const Op& op);
 
-// Broadcasts as NumPy does, by giving lower-rank operands leading axes.
+// Gives lower-rank operands leading axes, so that they broadcast as in NumPy.
+Values alignedRanks(Builder& b, ArrayRef<Value*> operands);
 Value* elementwise(Builder& b, const OpDef& def, ArrayRef<Value*> operands);
 // `def(x, parameters...)`, with the parameters as constants of x's element type.
 Value* elementwise(Builder& b, const OpDef& def, Value* x,

@@ -20,6 +20,7 @@ Types inferQuantize(const Op& op) {
   require(op.operand(0)->dtype() == DType::F32 && isInt(to) && bitsOf(to) <= 16, "cannot quantize ",
           op.operand(0)->type(), " to ", to);
   checkScaleAndZero(op, to);
+  Quantizing::of(op);
   return {Type{to, op.operand(0)->shape()}};
 }
 
@@ -41,8 +42,9 @@ Tensors mapScaled(const Op& op, ArrayRef<Tensor> operands, Function function) {
 Tensors evaluateQuantize(const Op& op, ArrayRef<Tensor> operands) {
   const auto low = static_cast<double>(lowestOf(op.result()->dtype()));
   const auto high = static_cast<double>(highestOf(op.result()->dtype()));
+  const Quantizing how = Quantizing::of(op);
   return mapScaled(op, operands, [&](double x, double scale, double zero) {
-    return std::fmin(std::fmax(std::nearbyint(static_cast<float>(x / scale)) + zero, low), high);
+    return std::fmin(std::fmax(how.steps(x, scale) + zero, low), high);
   });
 }
 
@@ -75,12 +77,14 @@ Tensor recenteringTable(DType to) {
 
 }  // namespace
 
-const OpDef ops::Quantize{.name = "quantize",
-                          .minOperands = 3,
-                          .maxOperands = 3,
-                          .axisMap = AxisMap::AllOperands,
-                          .infer = inferQuantize,
-                          .evaluate = evaluateQuantize};
+const OpDef ops::Quantize{
+    .name = "quantize",
+    .minOperands = 3,
+    .maxOperands = 3,
+    .attrs = {{"rounding", AttrKind::Word, true}, {"arithmetic", AttrKind::Word, true}},
+    .axisMap = AxisMap::AllOperands,
+    .infer = inferQuantize,
+    .evaluate = evaluateQuantize};
 
 const OpDef ops::Dequantize{.name = "dequantize",
                             .minOperands = 3,
@@ -104,6 +108,29 @@ ArrayRef<const OpDef*> quantizedOps() {
   static const OpDef* const all[] = {&Quantize,  &Dequantize,   &Requantize,    &ScaledAdd,
                                      &ScaledMul, &ScaledResize, &ScaledSoftmax, &Lookup};
   return all;
+}
+
+Quantizing Quantizing::of(const Op& op) {
+  const StringRef rounding = op.get(attr::rounding, ""), arithmetic = op.get(attr::arithmetic, "");
+  if (rounding.empty() && arithmetic.empty()) return {};
+  require(rounding == "away", "a quantize's rounding is away, or is left out with its arithmetic");
+  if (arithmetic.empty()) return {true, std::nullopt};
+  require(arithmetic == "tflite" || arithmetic == "tflite_micro",
+          "the arithmetic is tflite or tflite_micro, not ", arithmetic);
+  return {true, arithmetic == "tflite" ? Arithmetic::TfLite : Arithmetic::TfLiteMicro};
+}
+
+Attrs Quantizing::attrs() const {
+  Attrs all;
+  if (tiesAway) all.set(attr::rounding, "away");
+  if (tiesAway && arithmetic)
+    all.set(attr::arithmetic, arithmetic == Arithmetic::TfLite ? "tflite" : "tflite_micro");
+  return all;
+}
+
+double Quantizing::steps(double real, double scale) const {
+  const auto quotient = static_cast<float>(real / scale);
+  return tiesAway ? std::round(quotient) : std::nearbyint(quotient);
 }
 
 Value* lookup(Builder& b, Value* x, const Tensor& table) {

@@ -6,27 +6,34 @@
 
 #include <functional>
 
+#include "compiler/ir/arithmetic.h"
 #include "compiler/ir/builder.h"
+#include "compiler/ops/fixed_point.h"
 
 namespace ingot {
 namespace ops {
 
 // (x, scale, zero), where scale and zero are repeated as an elementwise op's operands are. The real
-// side is f32, and zero has the quantized side's type. Quantize rounds to even and saturates.
+// side is f32, and zero has the quantized side's type. Quantize saturates: see Quantizing.
 extern const OpDef Quantize, Dequantize;
 
-// The rest give i8, and take the attributes of a Rescale.
-// (sums, multipliers) {axis}: i32 sums, and a rank-1 i32 multiplier along the axis.
+// The rest give i8, and take the attributes of a Rescale. Under a rounding other than the plain
+// one, each multiplier has its shift: in `shifts`, or in a second column.
+// (sums, multipliers) {axis, steep?}: i32 sums, and an i32 multiplier for each position of the
+// axis. Without `steep`, no multiplier may be steep.
 extern const OpDef Requantize;
 // (a, b) {multipliers, offset}: (a * multipliers[0] + b * multipliers[1] + offset) >> shift.
+// Rounding twice, {input_zeros, multipliers}: each operand less its zero point is shifted left by
+// kSumBits and multiplied, and the sum is rescaled by the third. A negative multiplier subtracts.
 extern const OpDef ScaledAdd;
 // (a, b) {input_zeros, multiplier}: rescales the product of the operands less their zero points.
 extern const OpDef ScaledMul;
 // (x, indices, weights, indices, weights) {first, second, input_zero, multiplier}: a resize along
-// two axes with i32 tables. Rescales the sum over x - input_zero, shifted right by kResizeShift.
+// two axes with i32 tables. Rescales the sum over x - input_zero, shifted right by resizeShiftOf.
 extern const OpDef ScaledResize;
 // (x, exponentials) {axis, unit}: the i32[256] table is indexed by an element's distance below the
-// greatest. `unit` is the result for a probability of 1, times 2^16.
+// greatest. `unit` is the result for a probability of 1, times 2^16. Rounding twice, that result
+// is 256 and the table has 31 fraction bits.
 extern const OpDef ScaledSoftmax;
 
 // (x, table): 8-bit elements, read as unsigned, index 256 entries of i8 or u8.
@@ -34,16 +41,31 @@ extern const OpDef Lookup;
 
 }  // namespace ops
 
-constexpr int kResizeShift = 8;
+constexpr int kResizeShift = 8, kSumBits = 20;
+inline int resizeShiftOf(const Op& resize) { return resize.has(attr::rounding) ? 0 : kResizeShift; }
+
+// A quantize's attributes {rounding?, arithmetic?}.
+struct Quantizing {
+  bool tiesAway = false;  // From zero. Otherwise they go to even.
+  // What `lower-quantized` may put in the place of the float ops before it. With none, only what
+  // gives the same bytes.
+  std::optional<Arithmetic> arithmetic = Arithmetic::Onnx;
+
+  static Quantizing of(const Op& op);
+  Attrs attrs() const;
+  double steps(double real, double scale) const;
+  bool operator==(const Quantizing&) const = default;
+};
 
 ArrayRef<const OpDef*> quantizedOps();
 
 inline bool isByte(DType dtype) { return dtype == DType::I8 || dtype == DType::U8; }
 
-// How a sum becomes an int8: zero + sum * 2^shift * multiplier / 2^32, rounded half up, and
-// clamped.
+// How a sum becomes an int8: zero + sum * multiplier, clamped. Under the plain rounding a
+// multiplier is worth value * 2^shift / 2^32, and ties go up.
 struct Rescale {
   int64_t shift = 0, zero = 0, low = -128, high = 127;
+  Rounding rounding = Rounding::Plain;
 
   // Checks the attributes' ranges.
   static Rescale of(const Op& op);
@@ -55,9 +77,18 @@ struct Rescale {
   // Even, and at least 2.
   int64_t multiplierOf(double scale) const;
 
-  int64_t apply(int64_t sum, int64_t multiplier) const;
+  void check(Multiplier by) const;
+  int64_t apply(int64_t sum, Multiplier by) const;
+  double worthOf(Multiplier by) const;
   int64_t clamp(int64_t value) const { return std::clamp(value, low, high); }
 };
+
+// An op's attribute `multiplier` with its shift, and the reverse.
+Multiplier multiplierIn(const Attrs& attrs);
+Attrs withMultiplier(Attrs attrs, Multiplier by);
+std::vector<Multiplier> multipliersIn(const Tensor& table);
+// What an average pool multiplies the sum of so many taps by.
+Multiplier multiplierOfPool(const Op& pool, int64_t count);
 
 // What a scaled_add or a scaled_mul makes of two elements.
 std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ops/fused.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
 

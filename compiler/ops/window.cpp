@@ -147,10 +147,11 @@ Types inferPool(const Op& op) {
   const StringRef kind = op.get(attr::kind);
   require(kind == "max" || kind == "average", "a pool's kind is max or average");
   const bool scaled = kind == "average" && x->dtype() == DType::I8;
-  require(op.has(attr::scale) == scaled, "an average of i8, and no other pool, has a scale");
-  if (scaled) Rescale::of(op);
+  require(op.has(attr::scale) + op.has(attr::multiplier) == (scaled ? 1 : 0),
+          "an average of i8, and no other pool, has a scale or a multiplier");
   require(op.get(attr::scale, 1) > 0 && llvm::isInt<8>(op.get(attr::inputZero)),
           "the scale or the input's zero point is out of range");
+  if (scaled) Rescale::of(op).check(multiplierOfPool(op, 1));
   require(isFloat(x->dtype()) || scaled || (kind == "max" && bitsOf(x->dtype()) <= 32),
           "cannot pool ", x->type());
   if (op.has(attr::countedPads)) {
@@ -164,11 +165,13 @@ Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
   const bool isMax = op.get(attr::kind) == "max";
   const int64_t channels = op.result()->dim(window.channelAxis());
   const Rescale rescale = Rescale::of(op);
-  const double scale = op.get(attr::scale, 0), zero = op.get(attr::inputZero);
+  const double zero = op.get(attr::inputZero);
   const std::vector<double> x = toChannelsLast(operands[0], window).doubles();
   std::vector<double> result(op.result()->elements(), isMax ? -INFINITY : 0);
   forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
-    const auto count = static_cast<double>(sources.size() - llvm::count(sources, kUncountedPad));
+    const int64_t count = std::ssize(sources) - llvm::count(sources, kUncountedPad);
+    const bool isScaled = !isMax && op.result()->dtype() == DType::I8;
+    const auto multiplier = isScaled ? std::optional(multiplierOfPool(op, count)) : std::nullopt;
     for (int64_t c = 0; c < channels; ++c) {
       double& y = result[pixel * channels + c];
       for (const int64_t source : sources) {
@@ -176,10 +179,10 @@ Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
         const double value = x[source * channels + c];
         y = isMax ? std::fmax(y, value) : y + (value - zero);
       }
-      if (scale != 0) {
-        y = rescale.apply(std::llround(y), rescale.multiplierOf(scale / std::max(count, 1.0)));
+      if (multiplier) {
+        y = rescale.apply(std::llround(y), *multiplier);
       } else if (!isMax && count > 0) {
-        y /= count;
+        y /= static_cast<double>(count);
       }
     }
   });
@@ -251,6 +254,7 @@ const OpDef ops::Pool{
                                              {"window", AttrKind::Ints},
                                              {"counted_pads", AttrKind::Ints, true},
                                              {"scale", AttrKind::Real, true},
+                                             {"multiplier", AttrKind::Int, true},
                                              {"input_zero", AttrKind::Int, true}})),
     .infer = inferPool,
     .evaluate = evaluatePool};

@@ -13,7 +13,8 @@ namespace ops {
 extern const OpDef Conv;
 // {kind, window, strides?, dilations?, pads?, counted_pads?, channels_last?}; kind is max or
 // average. An average divides by the taps that fall in the input or in its counted_pads. On i8
-// it also has {scale, input_zero?} and a Rescale, applied to the sum of x - input_zero.
+// it also has {scale, input_zero?} and a Rescale, applied to the sum of x - input_zero. A
+// `multiplier` in the place of the scale is for the sum, whatever it counts.
 extern const OpDef Pool;
 // (x, indices, weights) {axis}, with constant [size, taps] tables: position i along the axis is
 // the sum over t of weights[i, t] * x[indices[i, t]]. Every interpolation comes down to this.

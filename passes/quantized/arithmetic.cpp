@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/arithmetic/layers.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
@@ -18,6 +19,8 @@ struct Lowering {
   const Destination& to;
   Packing packing;
 
+  bool isTfLite() const { return to.how.arithmetic != Arithmetic::Onnx; }
+
   // The rescale for sums of up to `reach` that are each worth `scale`.
   std::optional<Rescale> rescaleFor(double scale, double reach) const {
     Rescale rescale = to.rescale;
@@ -32,15 +35,16 @@ struct Lowering {
     int64_t shift = 21;
     while (std::ldexp(std::max(a, std::abs(c)), shift) > 0x1p21) --shift;
     if (shift < 11) return nullptr;
-    const Ints by{std::llround(std::ldexp(a, shift)), std::llround(std::ldexp(c, shift))};
-    const int64_t offset = (2 * to.rescale.zero + 1) * (int64_t{1} << (shift - 1)) -
-                           by[0] * first.zero - by[1] * second.zero;
     Value* other = second.integers;
     if (op.is(ops::BiasAdd)) {
       Shape shape(op.result()->rank(), 1);
       shape[op.get(attr::axis)] = other->elements();
       other = reshape(b, other, shape);
     }
+    if (isTfLite()) return scaledSum(b, first, {other, second.scale, second.zero}, c < 0, to);
+    const Ints by{std::llround(std::ldexp(a, shift)), std::llround(std::ldexp(c, shift))};
+    const int64_t offset = (2 * to.rescale.zero + 1) * (int64_t{1} << (shift - 1)) -
+                           by[0] * first.zero - by[1] * second.zero;
     const Rescale rescale{shift, 0, to.rescale.low, to.rescale.high};
     Attrs attrs{{"multipliers", by}, {"offset", offset}};
     // Scales such as 1 : 2 make many sums exact ties. Elsewhere they are too rare to pay for.
@@ -57,6 +61,7 @@ struct Lowering {
     const double scale = first.scale * second.scale;
     const std::optional<Rescale> rescale = rescaleFor(scale, 255 * 255);
     if (!rescale) return nullptr;
+    if (isTfLite()) return scaledProduct(b, first, second, to);
     return b.create(ops::ScaledMul, {first.integers, second.integers},
                     rescale->with({{"input_zeros", Ints{first.zero, second.zero}},
                                    {"multiplier", rescale->multiplierOf(scale / to.scale)}}));
@@ -68,6 +73,15 @@ struct Lowering {
     const auto rescale = rescaleFor(allCount ? x.scale / taps : x.scale, 255 * taps);
     // What a window counts would depend on the sizes.
     if (!rescale || (!allCount && !x.integers->shape().dropFront().isFixed())) return nullptr;
+    if (isTfLite() && op.is(ops::Pool) && x.scale == to.scale && x.zero == to.rescale.zero &&
+        !op.has(attr::countedPads))
+      return b.create(ops::Pool, x.integers, averaging(attrs, 0, to.rescale));
+    if (isTfLite() && !attrs.has(attr::pads)) {
+      const bool sums = op.get(attr::kind) == "sum";
+      const Multiplier by = multiplierOfMean({x.integers, sums ? x.scale / taps : x.scale},
+                                             sums ? 1 : std::llround(taps), to);
+      return b.create(ops::Pool, x.integers, summing(attrs, x, by, to.rescale));
+    }
     attrs.set(attr::scale, x.scale / to.scale);
     if (x.zero != 0) attrs.set(attr::inputZero, x.zero);
     return b.create(ops::Pool, x.integers, rescale->with(attrs));
@@ -75,33 +89,17 @@ struct Lowering {
 
   // A mean or a sum, as a pool whose window is all of the reduced axes.
   Value* reduce(Source x) const {
-    const Shape& shape = op.operand(0)->shape();
-    Ints axes = op.get(attr::axes), window;
-    Shape kept;
-    if (!permute(shape, axes).isFixed()) return nullptr;
-    llvm::sort(axes);
-    for (const int64_t axis : axes) window.push_back(shape[axis]);
+    const Shape window = permute(op.operand(0)->shape(), op.get(attr::axes));
+    if (!window.isFixed()) return nullptr;
     if (op.get(attr::kind) == "sum") x.scale *= static_cast<double>(product(window));
-    Attrs attrs{{"kind", "average"}, {"window", window}};
-    if (shape.size() == 4 && axes == Ints{2, 3}) return averagePool(x, attrs);
-    attrs.set(attr::channelsLast, 1);
-    if (shape.size() == 4 && axes == Ints{1, 2}) return averagePool(x, attrs);
-
-    const int64_t first = axes.empty() ? 0 : axes.front();
-    Ints perm = iota(first);
-    perm.append(axes);
-    for (int64_t axis = first; axis < std::ssize(shape); ++axis) {
-      if (!llvm::is_contained(axes, axis)) perm.push_back(axis), kept.push_back(shape[axis]);
-    }
-    const Extent outer = product(shape.takeFront(first));
-    x.integers =
-        reshape(b, transpose(b, x.integers, perm), {outer, product(window), product(kept)});
-    attrs.set(attr::window, Shape{product(window)});
-    Value* pooled = averagePool(x, attrs);
-    return pooled ? reshape(b, pooled, op.result()->shape()) : nullptr;
+    return reducedByPool(b, x.integers, op.get(attr::axes), [&](Value* laidOut, Attrs attrs) {
+      return averagePool({laidOut, x.scale, x.zero}, std::move(attrs));
+    });
   }
 
   Value* softmax(const Source& x) const {
+    if (isTfLite() && to.scale == 0x1p-8 && to.rescale.zero == -128 && x.scale > 0x1p-26)
+      return scaledSoftmax(b, x, op.get(attr::axis), to.rescale);
     const double unit = std::round(0x1p16 / to.scale);
     if (unit < 1 || unit > UINT32_MAX) return nullptr;
     std::vector<int64_t> table(256);

@@ -148,6 +148,7 @@ class Pruner {
     std::vector<Span> seen(layer.input()->dim(layer.axis())), ranges;
     for (size_t c = 0; in && c < seen.size(); ++c) seen[c] = layer.withPadding(in->ranges[c]);
     const Rescale rescale = Rescale::of(*layer.requantize);
+    const auto multipliers = multipliersIn(*layer.requantize->operand(1)->constant());
     for (int64_t out = 0; out < layer.outputs(); ++out) {
       int64_t low = layer.biasAdd->operand(1)->constant()->intAt(out), high = low;
       for (int64_t i = 0; i < inputs * taps; ++i) {
@@ -156,9 +157,11 @@ class Pruner {
         low += std::min(weight * x.low, weight * x.high);
         high += std::max(weight * x.low, weight * x.high);
       }
-      const int64_t multiplier = layer.requantize->operand(1)->constant()->intAt(out);
-      const bool fits =
-          llvm::isIntN(32 - rescale.shift, low) && llvm::isIntN(32 - rescale.shift, high);
+      const Multiplier multiplier = multipliers[out];
+      const bool isPlain = rescale.rounding == Rounding::Plain;
+      const int64_t bits =
+          32 - (isPlain ? rescale.shift : std::max<int64_t>(1 - multiplier.shift, 0));
+      const bool fits = llvm::isIntN(bits, low) && llvm::isIntN(bits, high);
       ranges.push_back(fits ? Span{rescale.apply(low, multiplier), rescale.apply(high, multiplier)}
                             : Span{});
     }
@@ -215,8 +218,7 @@ class Pruner {
     if (attrs.get(attr::kind) == "max") return range;
     const Rescale rescale = Rescale::of(op);
     const int64_t taps = product(attrs.get(attr::window)), zero = attrs.get(attr::inputZero);
-    const int64_t multiplier =
-        rescale.multiplierOf(attrs.get(attr::scale) / static_cast<double>(taps));
+    const Multiplier multiplier = multiplierOfPool(op, taps);
     return {rescale.apply((range.low - zero) * taps, multiplier),
             rescale.apply((range.high - zero) * taps, multiplier)};
   }

@@ -8,11 +8,6 @@
 
 namespace ingot::quantized {
 
-int64_t Destination::quantize(double real) const {
-  const double steps = std::nearbyint(static_cast<float>(real / scale));
-  return rescale.clamp(rescale.zero + std::lround(std::fmin(std::fmax(steps, -256), 256)));
-}
-
 std::optional<Source> sourceOf(const Value* real) {
   const Op* op = real->producer(ops::Dequantize);
   if (!op || op->operand(0)->dtype() != DType::I8) return std::nullopt;
@@ -26,7 +21,9 @@ std::optional<Destination> destinationOf(const Op& quantize) {
   const std::optional<double> zero = quantize.operand(2)->splat();
   const DType dtype = quantize.operand(2)->dtype();
   if (!isByte(dtype) || !scale || !zero || !(*scale > 0) || std::isinf(*scale)) return std::nullopt;
-  return Destination{*scale, {.zero = std::lround(*zero) - (dtype == DType::U8 ? 128 : 0)}};
+  return Destination{*scale,
+                     {.zero = std::lround(*zero) - (dtype == DType::U8 ? 128 : 0)},
+                     Quantizing::of(quantize)};
 }
 
 bool movesElements(const Op& op) {

@@ -3,25 +3,10 @@
 
 #include <llvm/ADT/DenseMap.h>
 
-#include "compiler/ops/quantized.h"
+#include "compiler/arithmetic/scales.h"
 #include "passes/pipeline.h"
 
 namespace ingot::quantized {
-
-// Real numbers as scale * (integers - zero), with i8 integers.
-struct Source {
-  Value* integers;
-  double scale;
-  int64_t zero;
-};
-
-// The i8 form in which a real value is wanted. The clamps on the way there narrow its range.
-struct Destination {
-  double scale;
-  Rescale rescale;
-
-  int64_t quantize(double real) const;
-};
 
 // Less their zero points, with a scale for each output channel.
 struct Weights {
@@ -49,7 +34,7 @@ std::optional<std::vector<double>> perChannel(const Tensor& tensor, const Shape&
 bool movesElements(const Op& op);
 
 // Makes activations i8, and moves each dequantize past the ops that only move its elements.
-void sinkDequantizes(Graph& graph);
+void sinkDequantizes(Graph& graph, Packing packing);
 
 // Each of these computes `op`, quantized, from integers alone, or gives null.
 // A convolution or a matmul, or the last of the biases and scales that follow it.

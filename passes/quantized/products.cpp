@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/arithmetic/layers.h"
 #include "compiler/ir/evaluator.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
@@ -196,8 +197,31 @@ void clearConstantChannels(QuantizedProduct& layer, std::vector<double>& bias,
   }
 }
 
+// The bias is then in steps of the sums, as the quantizer had it.
+Value* requantizedAsTfLite(Builder& b, const QuantizedProduct& layer, ArrayRef<double> bias,
+                           const Destination& to, Reasons& reasons) {
+  std::vector<int64_t> offsets;
+  std::vector<double> scales;
+  for (const auto [channel, real] : llvm::zip(layer.channels, bias)) {
+    const double offset = real == 0 ? 0 : std::round(real / channel.scale);
+    scales.push_back(channel.scale / to.scale);
+    if (!((std::abs(offset) + channel.reach()) * std::max(4 * scales.back(), 1.0) <= kSumLimit) ||
+        scales.back() > 0x1p20) {
+      reasons[layer.op] = kOverflows;
+      return nullptr;
+    }
+    offsets.push_back(std::llround(offset));
+  }
+  const Rounding rounding =
+      layer.op->is(ops::Conv) ? Rounding::Twice : roundingOfDenseLayers(*to.how.arithmetic);
+  return requantizedSums(b, sumsOf(b, layer, offsets), layer.resultAxis, scales, to.rescale,
+                         rounding);
+}
+
 Value* requantized(Builder& b, QuantizedProduct layer, std::vector<double> bias,
                    const Destination& to, Reasons& reasons) {
+  if (to.how.arithmetic != Arithmetic::Onnx)
+    return requantizedAsTfLite(b, layer, bias, to, reasons);
   clearConstantChannels(layer, bias, to);
   double greatest = 0;
   for (const Channel& channel : layer.channels) greatest = std::max(greatest, channel.scale);

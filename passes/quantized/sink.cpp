@@ -24,7 +24,7 @@ Value* makeSigned(Builder& b, const Op& op) {
   if (op.is(ops::Dequantize)) {
     return b.create(op.def(), {recenter(b, op.operand(0), DType::I8), scale, zero});
   }
-  return recenter(b, b.create(op.def(), {op.operand(0), scale, zero}), DType::U8);
+  return recenter(b, b.create(op.def(), {op.operand(0), scale, zero}, op.attrs()), DType::U8);
 }
 
 // The operands that a movement, a concat or a pad takes elements from; none for other ops.
@@ -115,9 +115,28 @@ Value* sinkGeneral(Builder& b, const Op& op, const Op& dequantize) {
   return b.create(ops::Dequantize, {rebuildOn(b, op, dequantize.operand(0)), scale, zero});
 }
 
-Value* sink(Builder& b, const Op& op) {
+// A quantize of what was dequantized from 16 bits in the same form. For bytes a table finds that.
+Value* integersRestoredBy(const Op& quantize) {
+  const Op* before = quantize.operand(0)->producer(ops::Dequantize);
+  const auto isSame = [&](size_t i) {
+    return quantize.operand(i)->splat() &&
+           quantize.operand(i)->splat() == before->operand(i)->splat();
+  };
+  if (!before || before->operand(0)->type() != quantize.result()->type() || !isSame(1) ||
+      !isSame(2))
+    return nullptr;
+  const double scale = *quantize.operand(1)->splat();
+  return bitsOf(quantize.result()->dtype()) == 16 && scale > 1e-30 && scale < 1e30
+             ? before->operand(0)
+             : nullptr;
+}
+
+Value* sink(Builder& b, const Op& op, Packing packing) {
   if (op.operands().empty() || op.resultCount() != 1) return nullptr;
   Value* first = op.operand(0);
+  if (op.is(ops::Quantize) && kSincePacking2.contains(packing)) {
+    if (Value* same = integersRestoredBy(op)) return same;
+  }
   if (op.is(ops::Quantize) || op.is(ops::Dequantize)) return makeSigned(b, op);
   if (op.is(ops::Lookup) && first->producer(ops::Lookup)) {
     return lookup(b, first, *op.operand(1)->constant());
@@ -130,10 +149,10 @@ Value* sink(Builder& b, const Op& op) {
 
 }  // namespace
 
-void sinkDequantizes(Graph& graph) {
+void sinkDequantizes(Graph& graph, Packing packing) {
   for (Op& op : graph.ops()) {
     Builder b(op);
-    if (Value* replacement = sink(b, op)) op.result()->replaceAllUsesWith(replacement);
+    if (Value* replacement = sink(b, op, packing)) op.result()->replaceAllUsesWith(replacement);
   }
   graph.eraseDeadCode();
 }

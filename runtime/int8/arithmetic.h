@@ -36,9 +36,21 @@ struct StoredBounds {
   }
 };
 
+// A factor is a multiplier in each lane. It is stored as kWords int32, and word(i) loads each.
+struct PlainFactors {
+  static constexpr int kWords = 1;
+
+  template <class Word>
+  static INGOT_INLINE IntVec factor(Word word) {
+    return word(0);
+  }
+};
+
+INGOT_INLINE IntVec factorOf(int32_t multiplier) { return IntVec::splat(multiplier); }
+
 // Brings an int32 sum to int8 or int16: Zero + sum * 2^Shift * multiplier / 2^32, rounded once.
 template <int Shift, int Zero, int Low, int High>
-struct Rescale : Bounds<struct OfRescale, Low, High> {
+struct Rescale : Bounds<struct OfRescale, Low, High>, PlainFactors {
   static constexpr int zero = Zero;
 
   static INGOT_INLINE IntVec shifted(IntVec sum) { return sum.shiftLeft<Shift>(); }
@@ -48,15 +60,15 @@ struct Rescale : Bounds<struct OfRescale, Low, High> {
 };
 
 // `numbers` are in the order of the template's parameters, here and below.
-struct StoredRescale : StoredBounds {
-  int factor, zero;
+struct StoredRescale : StoredBounds, PlainFactors {
+  int power, zero;
 
   INGOT_INLINE explicit StoredRescale(const int32_t* numbers)
       : StoredBounds{read(numbers + 2), read(numbers + 3)},
-        factor(1 << read(numbers)),
+        power(1 << read(numbers)),
         zero(read(numbers + 1)) {}
 
-  INGOT_INLINE IntVec shifted(IntVec sum) const { return sum * IntVec::splat(factor); }
+  INGOT_INLINE IntVec shifted(IntVec sum) const { return sum * IntVec::splat(power); }
   INGOT_INLINE IntVec apply(IntVec sum, IntVec multiplier) const {
     return shifted(sum).scale<0>(multiplier) + IntVec::splat(zero);
   }
@@ -64,6 +76,12 @@ struct StoredRescale : StoredBounds {
 
 // Leaves sums as int32.
 struct KeepSums {
+  static constexpr int kWords = 0;
+
+  template <class Word>
+  static INGOT_INLINE IntVec factor(Word) {
+    return IntVec::splat(0);
+  }
   static INGOT_INLINE IntVec apply(IntVec sum, IntVec) { return sum; }
   template <int Count>
   static INGOT_INLINE void store(int32_t* to, IntVec* values) {
@@ -109,16 +127,17 @@ struct StoredScaledSum : StoredBounds {
 };
 
 // Multiplies values, each less its zero point.
-template <class Rescaling>
+template <class Rescaling, class Factor = int32_t>
 struct ScaledProduct : Rescaling {
-  int32_t firstZero, secondZero, multiplier;
+  int32_t firstZero, secondZero;
+  Factor multiplier;
 
-  INGOT_INLINE ScaledProduct(Rescaling rescaling, int32_t first, int32_t second, int32_t by)
+  INGOT_INLINE ScaledProduct(Rescaling rescaling, int32_t first, int32_t second, Factor by)
       : Rescaling(rescaling), firstZero(first), secondZero(second), multiplier(by) {}
 
   INGOT_INLINE IntVec apply(IntVec a, IntVec b) const {
     const IntVec product = (a + IntVec::splat(-firstZero)) * (b + IntVec::splat(-secondZero));
-    return Rescaling::apply(product, IntVec::splat(multiplier));
+    return Rescaling::apply(product, factorOf(multiplier));
   }
 };
 

@@ -18,7 +18,9 @@ INGOT_KERNEL void averagePoolInt8(const int8_t* in, const int32_t* multipliers, 
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, cursor.advance()) {
     const Range rows = L::Y::taps(cursor.y), columns = L::X::taps(cursor.x);
     const int count = size(L::CountedY::taps(cursor.y)) * size(L::CountedX::taps(cursor.x));
-    const IntVec multiplier = IntVec::splat(read(multipliers + (kCountVaries ? count : 0)));
+    const int32_t* words = multipliers + (kCountVaries ? count : 0) * Output::kFactorWords;
+    const auto multiplier = output.rescaling().factor(
+        [&](int i) INGOT_LAMBDA { return IntVec::splat(read(words + i)); });
     const IntVec start = IntVec::splat(-inputZero * size(rows) * size(columns));
     const auto place = output.place(pixel);
     forVectors<L::kOutChannels>([&](int channel, auto lanes) INGOT_LAMBDA {

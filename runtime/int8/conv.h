@@ -8,7 +8,8 @@
 //   kWeightZeros         whether the weights have zero points
 //
 // Padding reads as `inputZero`, and `output` is an IntegerOutput.
-// A block is what Panel::dot reads, then the negated zero points and the multipliers, both int32.
+// A block is what Panel::dot reads, then the negated zero points and each word of the multipliers,
+// all int32.
 #pragma once
 
 #include "../isa/dot.h"
@@ -27,8 +28,8 @@ class ConvInt8Strip {
   static constexpr int kWindow = L::Y::kTaps * L::X::kTaps * kInputs;
   static constexpr int kWholeBlocks = kOutputs / L::kBlock;
   static constexpr int kBlocks = divideUp(kOutputs, L::kBlock);
-  static constexpr bool kRescaled = Output::kRescaled;
-  static constexpr int kChannelBytes = L::kDepth + 4 * (1 + L::kWeightZeros + kRescaled);
+  static constexpr int kFactorWords = Output::kFactorWords;
+  static constexpr int kChannelBytes = L::kDepth + 4 * (1 + L::kWeightZeros + kFactorWords);
   static constexpr int kGroupBytes = ((kBlocks - 1) * L::kBlock + L::kLastBlock) * kChannelBytes;
 
   // Moves the cursor past the strip.
@@ -99,7 +100,7 @@ class ConvInt8Strip {
     const int32_t* zeros = at<int32_t>(panel_.template dot<Width, L::kRun>(block, sums));
     const int32_t* multipliers = zeros + L::kWeightZeros * Width;
     const auto finish = [&](int c, auto lanes) INGOT_LAMBDA {
-      const IntVec multiplier = kRescaled ? IntVec::load(multipliers + c) : IntVec{};
+      const auto multiplier = Output::factorAt(multipliers + c, Width);
       INGOT_UNROLL
       for (int p = 0; p < Pixels; ++p) {
         IntVec value = sums[p][c / IntVec::kLanes];
@@ -113,7 +114,7 @@ class ConvInt8Strip {
     INGOT_UNROLL
     for (int c = 0; c < Count - kRest; c += IntVec::kLanes) finish(c, Int<IntVec::kLanes>{});
     if constexpr (kRest != 0) finish(Count - kRest, Int<kRest>{});
-    return at<int8_t>(multipliers + kRescaled * Width);
+    return at<int8_t>(multipliers + kFactorWords * Width);
   }
 
   Panel<Pixels, L::kDepth> panel_;

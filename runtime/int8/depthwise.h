@@ -57,7 +57,7 @@ INGOT_KERNEL void depthwiseInt8(const int8_t* in, const int8_t* weights, Output 
                                 int8_t inputZero, void* scratch, Range pixels, Range blocks) {
   constexpr int kWhole = L::kOutChannels / L::kBlock, kRest = L::kOutChannels % L::kBlock;
   constexpr int kTaps = divideUp(L::Y::kTaps * L::X::kTaps, L::kRun) * L::kRun;
-  constexpr ptrdiff_t kBlockBytes = L::kBlock * (8 + 2 * kTaps);
+  constexpr ptrdiff_t kBlockBytes = L::kBlock * (4 + 2 * kTaps + 4 * Output::kFactorWords);
   if (blocks.begin >= blocks.end) return;
   const int channel = blocks.begin * L::kBlock;
   const int8_t* end = weights + lesser(blocks.end, kWhole) * kBlockBytes;

@@ -8,9 +8,9 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // `pixels` counts the input's. Between calls `sums`, of whole vectors, holds the totals so far.
-template <class In, int Pixels, int Channels, class Output>
+template <class In, int Pixels, int Channels, class Output, class Factor>
 INGOT_KERNEL void meanInt8(const int8_t* in, int32_t* sums, Output output, int inputZero,
-                           int32_t multiplier, Range pixels) {
+                           Factor multiplier, Range pixels) {
   forVectors<Channels>([&](int channel, auto lanes) INGOT_LAMBDA {
     constexpr int kUsed = decltype(lanes)::kValue;
     IntVec sum =
@@ -21,7 +21,7 @@ INGOT_KERNEL void meanInt8(const int8_t* in, int32_t* sums, Output output, int i
     if (pixels.end < Pixels) {
       sum.store(sums + channel);
     } else {
-      output(lanes, output.place(0) + channel, sum, IntVec::splat(multiplier));
+      output(lanes, output.place(0) + channel, sum, factorOf(multiplier));
     }
   });
 }

@@ -20,7 +20,8 @@ inline constexpr bool kAddsResidual<NoResidual> = false;
 template <class T, class Out, class Rescaling, class Residual = Out, class Add = NoResidual>
 class IntegerOutput {
  public:
-  static constexpr bool kRescaled = sizeof(T) < sizeof(int32_t), kResidual = kAddsResidual<Add>;
+  static constexpr bool kResidual = kAddsResidual<Add>;
+  static constexpr int kFactorWords = Rescaling::kWords;
 
   // A channel of a pixel, for kernels that step from one to the next.
   struct Place {
@@ -36,6 +37,11 @@ class IntegerOutput {
       : parts_{rescaling, add, {out, residual}} {}
 
   INGOT_INLINE const Rescaling& rescaling() const { return parts_; }
+
+  // Each word of a vector of channels lies `stride` int32 after the one before.
+  static INGOT_INLINE auto factorAt(const int32_t* words, ptrdiff_t stride) {
+    return Rescaling::factor([&](int i) INGOT_LAMBDA { return IntVec::load(words + i * stride); });
+  }
 
   INGOT_INLINE Place place(int pixel) const {
     return {Out::pixel(parts_.first.to, pixel),
@@ -81,9 +87,9 @@ class IntegerOutput {
   }
 
   // Rescales and stores the first N lanes.
-  template <int N>
-  INGOT_INLINE void operator()(Int<N>, Place at, IntVec sums, IntVec multipliers) const {
-    IntVec value = rescaling().apply(sums, multipliers);
+  template <int N, class Factor>
+  INGOT_INLINE void operator()(Int<N>, Place at, IntVec sums, Factor factor) const {
+    IntVec value = rescaling().apply(sums, factor);
     store<N>(at, &value);
   }
 

@@ -53,9 +53,8 @@ class QuadConvChunk {
   static constexpr int kWidth = kLanes == 1 ? 2 : L::kBlock;
   static constexpr int kInputs = L::kInChannels / L::kGroups;
   static constexpr int kSteps = divideUp(Staged::kSegmentBytes, 4);
-  static constexpr bool kRescaled = Output::kRescaled;
   static constexpr ptrdiff_t kPanelBytes =
-      ptrdiff_t{64} * (1 + Staged::kSegments * kSteps + L::kWeightZeros + kRescaled);
+      ptrdiff_t{64} * (1 + Staged::kSegments * kSteps + L::kWeightZeros + Output::kFactorWords);
   static constexpr int kSumsBytes = L::kWeightZeros * divideUp(L::kChunk, 16) * 64;
 
   static constexpr ptrdiff_t offsetOf(int channel) {
@@ -149,15 +148,15 @@ class QuadConvChunk {
                            const Output& output, int channel) const {
     INGOT_UNROLL
     for (int v = 0; v < Vectors; ++v) {
+      const auto factor =
+          Output::factorAt(at<int32_t>(words + 64 * L::kWeightZeros + offsetOf(v * kLanes)), 16);
       INGOT_UNROLL
       for (int p = 0; p < kPixels; ++p) {
         IntVec& sum = sums[p][v];
         if constexpr (L::kWeightZeros) {
           sum = sum + lanesAt(words, v) * IntVec::splat(read(windowSums_ + first + p));
         }
-        if constexpr (kRescaled) {
-          sum = output.rescaling().apply(sum, lanesAt(words + 64 * L::kWeightZeros, v));
-        }
+        sum = output.rescaling().apply(sum, factor);
       }
     }
     const auto place = output.place(first_ + first) + channel;

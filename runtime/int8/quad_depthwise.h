@@ -73,12 +73,13 @@ class QuadDepthwise {
   template <int Lanes, class Output>
   static INGOT_INLINE void slide(const int8_t* planes, const int8_t* weights, int channel, int row,
                                  int rows, const Output& output) {
+    constexpr ptrdiff_t kPanelBytes = kSummedBytes + 64 * Output::kFactorWords;
     weights += quotient<16>(channel) * kPanelBytes + digit<1, 16>(channel) * 4;
     typename Output::Place starts[kRows];
     INGOT_UNROLL
     for (int r = 0; r < kRows; ++r)
       starts[r] = output.place((row + lesser(r, rows - 1)) * X::kOut) + channel;
-    const IntVec multiplier = IntVec::load(at<int32_t>(weights + kPanelBytes - 64));
+    const auto multiplier = Output::factorAt(at<int32_t>(weights + kSummedBytes), 16);
     INGOT_NO_UNROLL
     for (ptrdiff_t x = 0; x < X::kOut; x += kPixels) {
       IntVec sums[kRows][kPixels];
@@ -106,7 +107,7 @@ class QuadDepthwise {
   // Whether a row is staged as one run.
   static constexpr bool kFlat = L::kBlock == L::kOutChannels && L::kStagedStride == L::kBlock &&
                                 L::In::kPixelStride == L::kBlock;
-  static constexpr ptrdiff_t kPanelBytes = 64 * (2 + kPlanes * X::kTaps * kRows);
+  static constexpr ptrdiff_t kSummedBytes = 64 * (1 + kPlanes * X::kTaps * kRows);
 
   static INGOT_INLINE void fillRight(int8_t inputZero, int8_t* plane) {
     fillRaised<(kPaddedWidth - kLeft - kInside) * kColumnBytes>(

@@ -8,9 +8,9 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <class L, class Output>
+template <class L, class Output, class Factor>
 INGOT_KERNEL void resizeInt8(const int8_t* in, const int32_t* rowTable, const int32_t* columnTable,
-                             Output output, int inputZero, int32_t multiplier, Range pixels) {
+                             Output output, int inputZero, Factor multiplier, Range pixels) {
   constexpr int kRows = L::Y::kTaps, kColumns = L::X::kTaps;
   Cursor<L> cursor(pixels.begin);
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, cursor.advance()) {
@@ -28,7 +28,7 @@ INGOT_KERNEL void resizeInt8(const int8_t* in, const int32_t* rowTable, const in
           sum = sum + (value + IntVec::splat(-inputZero)) * weight;
         }
       }
-      output(lanes, place + channel, sum.shiftRight<L::kSumShift>(), IntVec::splat(multiplier));
+      output(lanes, place + channel, sum.shiftRight<L::kSumShift>(), factorOf(multiplier));
     });
   }
 }

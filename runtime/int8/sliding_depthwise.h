@@ -33,13 +33,13 @@ struct RescaledOutput {
 
   template <int N>
   INGOT_INLINE void operator()(Int<N>, int pixel, int channel, Vec x) const {
-    const int32_t* multipliers = table + divideUp(L::kChannels, kLanes) * kLanes;
+    constexpr int kPadded = divideUp(L::kChannels, kLanes) * kLanes;
     float sums[kLanes];
     store(sums, x);
     forVectors<N>([&](int i, auto lanes) INGOT_LAMBDA {
       const Ints sum = Ints::load(sums + i) + Ints::load(table + channel + i);
       output(lanes, output.place(pixel) + (channel + i), sum,
-             Ints::load(multipliers + channel + i));
+             Output::factorAt(table + kPadded + channel + i, kPadded));
     });
   }
 };

@@ -63,7 +63,8 @@ INGOT_KERNEL void winogradInt8(const int8_t* in, const int8_t* weights, Output o
     const int count = lesser(L::kChunk, patches.end - first);
     for (int i = 0; i < count; ++i) Patch(first + i).scatter(in, padding, slots + i * L::kStride);
     for (int b = blocks.begin; b < blocks.end; ++b) {
-      const int16_t* block = at<int16_t>(weights + b * (32 * kPosition + 8 * L::kBlock));
+      const int16_t* block =
+          at<int16_t>(weights + b * (32 * kPosition + 4 * (1 + Output::kFactorWords) * L::kBlock));
       INGOT_NO_UNROLL
       for (int position = 0; position < 16; ++position, block += kPosition) {
         multiplyPatches<L>(slots + position * L::kSlot, block, sums + position * L::kSums, count);

@@ -122,7 +122,7 @@ INGOT_KERNEL void winogradInt8By4(const int8_t* in, const int8_t* weights, Outpu
     const int count = lesser(L::kChunk, patches.end - first);
     for (int i = 0; i < count; ++i) Patch(first + i).scatter(in, padding, slots + i * L::kStride);
     for (int b = blocks.begin; b < blocks.end; ++b) {
-      const int8_t* block = weights + b * (kTapBytes + 8 * L::kBlock);
+      const int8_t* block = weights + b * (kTapBytes + 4 * (1 + Output::kFactorWords) * L::kBlock);
       multiplyLargePatches<typename L::Product>(slots, block, sums,
                                                 at<int16_t>(sums + 36 * L::kSums), count);
       gatherPatches<L, Patch>({first, first + count}, b, sums, at<int32_t>(block + kTapBytes),

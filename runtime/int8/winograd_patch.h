@@ -76,7 +76,7 @@ class WinogradInt8Patch {
         for (int y = 0; y < kOutputs; ++y) halfway[y][x] = column[y];
       }
       const IntVec bias = IntVec::load(biases + c);
-      const IntVec multiplier = IntVec::load(biases + L::kBlock + c);
+      const auto multiplier = Output::factorAt(biases + L::kBlock + c, L::kBlock);
       const int rows = Y::kOut % kOutputs == 0 ? kOutputs : lesser(kOutputs, Y::kOut - top_);
       INGOT_NO_UNROLL
       for (int y = 0; y < rows; ++y) {

@@ -33,5 +33,6 @@ std::string mutateBytes(StringRef contents, Dice& dice);
 std::string mutateText(StringRef contents, Dice& dice);
 // Changes operators, attributes, operands, shapes, types and constants.
 std::string mutateOnnx(StringRef contents, Dice& dice);
+std::string mutateTflite(StringRef contents, Dice& dice);
 
 }  // namespace ingot::fuzz

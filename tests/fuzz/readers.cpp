@@ -32,6 +32,8 @@ constexpr const char* kFlags[] = {"--weights=source",
                                   "--step-cycles=500",
                                   "--max-rank=3",
                                   "--capacity=4",
+                                  "--rounding=onnx",
+                                  "--rounding=tflite-micro",
                                   "--disable-pass=all",
                                   "--disable-pass=fold,layout",
                                   "--integer-io=on --hooks=on"};
@@ -116,6 +118,7 @@ bool readNpy(StringRef contents) {
 
 constexpr Reader kReaders[] = {
     {"onnx", [](StringRef contents) { return compile("model.onnx", contents); }, mutateOnnx},
+    {"tflite", [](StringRef contents) { return compile("model.tflite", contents); }, mutateTflite},
     {"ir", [](StringRef contents) { return compile("model.ir", contents); }, mutateText},
     {"target", readTarget, mutateText},
     {"npy", readNpy, mutateText},

@@ -15,7 +15,7 @@ struct Reader {
   std::string (*mutate)(StringRef contents, Dice& dice);
 };
 
-// "onnx", "ir", "target" or "npy".
+// "onnx", "tflite", "ir", "target" or "npy".
 const Reader& findReader(StringRef name);
 
 }  // namespace ingot::fuzz

@@ -21,6 +21,7 @@ from tests.passes.ir_text import with_data
 from tests.quantized import layers
 from tests.quantized.networks import Network
 from tests.support import DIGITS, ROOT, ingot, numbered
+from tests.tflite.differential import FAMILIES, drawn, layers_of
 
 MOST_BYTES = 12_000
 
@@ -92,6 +93,14 @@ def onnx_files(breadth, scratch):
     return [*small, *(file.read_bytes() for file in sorted(DIGITS.glob("*.onnx")))]
 
 
+def tflite_files(breadth):
+    """One layer each, with all fields written out, since the mutator adds none."""
+    layers = [layer for family in FAMILIES for layer in layers_of(family, "tflite")]
+    graphs = (drawn([layer], seed) for layer in layers for seed in range(breadth))
+    files = (graph.packed(writes_defaults=True) for graph in graphs)
+    return [file for file in files if len(file) < MOST_BYTES]
+
+
 def ir_files(models, scratch):
     """The tests of the passes, and models before and after the passes."""
     texts = [
@@ -137,6 +146,7 @@ def write_seeds(folder, breadth):
     models = write("onnx", onnx_files(breadth, folder))
     return {
         "onnx": models,
+        "tflite": write("tflite", tflite_files(breadth)),
         "ir": write("ir", ir_files(models, folder / "scratch.ir")),
         "target": write("target", target_files()),
         "npy": write("npy", list(npy_files(folder / "scratch.npy"))),

@@ -9,7 +9,7 @@ from tests.fuzz.seeds import write_seeds
 from tests.support import ROOT, run, tool
 
 pytestmark = pytest.mark.slow
-MUTATIONS_OF_A_SEED = {"onnx": 8, "ir": 6, "target": 300, "npy": 200}
+MUTATIONS_OF_A_SEED = {"onnx": 8, "tflite": 6, "ir": 6, "target": 300, "npy": 200}
 
 
 def sanitized(program):

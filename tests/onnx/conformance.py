@@ -16,6 +16,7 @@ from onnx import numpy_helper
 
 from tests.onnx.native import Fault, Model, build
 from tests.support import ROOT, ingot, numbered
+from tests.tflite.differential import table as tflite_table
 
 DATA = Path(onnx.__file__).parent / "backend/test/data"
 FOLDERS = sorted(model.parent for model in DATA.glob("*/*/model.onnx"))
@@ -25,6 +26,11 @@ OUTCOMES = Path(__file__).with_name("outcomes.json")
 PAGE = ROOT / "docs/conformance.md"
 PASSED, FROZEN, REFUSED = "passed", "passed with frozen inputs", "refused: "
 DRAWN = "passed but for the values, which are random"
+TFLITE_INTRODUCTION = """\
+These are the types in which the tests compare each operator with the two references, on random
+shapes, options and scales. Integer results must be the same bytes. The three operators that draw
+random numbers are checked by their moments. [TensorFlow Lite](tflite.md) has the details.
+"""
 INTRODUCTION = f"""\
 The backend tests of `onnx=={onnx.__version__}`, run through generated code at their own tolerances.
 A test passes *with frozen inputs* when it feeds a shape, an axis or the like as an input, and
@@ -183,6 +189,9 @@ def render(outcomes):
         "\n## By operator\n\nThe tests that use one operator only.\n",
         f"| Operator {head}",
         *(row(name, some) for name, some in sorted(operators.items())),
+        "\n## TensorFlow Lite\n",
+        TFLITE_INTRODUCTION,
+        *tflite_table(),
     ]
     return "\n".join(lines) + "\n"
 

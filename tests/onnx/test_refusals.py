@@ -13,7 +13,6 @@ FILES = {
     "the file is empty": b"",
     "Git LFS pointer": b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
     "an HTML page": b"\n<!DOCTYPE html><html></html>",
-    "tf2onnx.convert --tflite": b"\x1c\0\0\0TFL3" + bytes(40),
     ".ort format": b"\x14\0\0\0ORTM" + bytes(40),
     "a PyTorch checkpoint": b"PK\3\4" + bytes(26) + b"archive/data.pkl",
     "a Keras model": b"PK\3\4" + bytes(26) + b"model.weights.h5",

@@ -20,7 +20,7 @@ Tensors = dict[str, np.ndarray]
 def read_tensors(folder: Path, kind: str) -> Tensors:
     files = sorted(folder.glob(f"{kind}_*.pb"), key=lambda file: int(file.stem.split("_")[1]))
     protos = [onnx.load_tensor(file) for file in files]
-    return {proto.name: numpy_helper.to_array(proto).copy() for proto in protos}
+    return {x.name or str(k): numpy_helper.to_array(x).copy() for k, x in enumerate(protos)}
 
 
 def error_between(result: np.ndarray, expected: np.ndarray) -> float:
@@ -37,7 +37,8 @@ class Case:
         about_file = folder / "about.json"
         about = json.loads(about_file.read_text()) if about_file.exists() else {}
         self.name = folder.name
-        self.model = folder / "model.onnx"
+        self.is_lite = not (folder / "model.onnx").exists()
+        self.model = folder / ("model.tflite" if self.is_lite else "model.onnx")
         # The same network for TensorFlow Lite: beside it, or under its name in a collection.
         collection = folder.parent.parent / "tflite"
         places = [folder, collection / folder.name, collection / f"{folder.name}_f32"]

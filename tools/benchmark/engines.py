@@ -56,7 +56,8 @@ def ingot_engine(
     frozen = {flag.rsplit("=", 1)[0] for flag in case.flags}
     inputs = {name: x for name, x in case.inputs.items() if name not in frozen}
     is_open = any(flag.startswith("--dim=") and ".." in flag for flag in flags)
-    shapes = [f"--shape={name}={list(x.shape)}" for name, x in inputs.items() if not is_open]
+    shaped = {} if is_open or case.is_lite else inputs
+    shapes = [f"--shape={name}={list(x.shape)}" for name, x in shaped.items()]
     command = [str(ingot), "compile", str(case.model), "-q", "-o", str(folder), "--name=net"]
     options = [f"--report={folder / 'net.json'}", f"--threads={threads}", *case.flags, *flags]
     subprocess.run([*command, *shapes, *options], check=True)

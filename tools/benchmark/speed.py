@@ -22,6 +22,8 @@ LONGER = 40  # The loop on threads is as long as a large model, so that starting
 
 
 def peer_or_reason(peer: str, case: Case, precision: str, folder: Path) -> Engine | str:
+    if case.is_lite and peer != "LiteRT":
+        return ""
     if peer in mobile_engines.PEERS:
         return mobile_engines.engine_or_reason(peer, case, folder)
     if peer == "ONNX Runtime":

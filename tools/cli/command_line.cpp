@@ -89,7 +89,8 @@ void refuseUnknownCommand(const CLI::App& program, llvm::ArrayRef<const Subcomma
 std::unique_ptr<Command> parseCommandLine(int argc, const char* const* argv,
                                           llvm::ArrayRef<const Subcommand*> subcommands,
                                           Console& console) {
-  CLI::App program("Compiles an ONNX model into a C++ source file and a C header.", "ingot");
+  CLI::App program(
+      "Compiles an ONNX or TensorFlow Lite model into a C++ source file and a C header.", "ingot");
   program.set_version_flag("--version", "ingot " INGOT_VERSION);
   program.allow_extras()->require_subcommand(0, 1);
   program.footer("'ingot COMMAND --help' describes a command's options.");

@@ -39,7 +39,7 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The ingot maintainers")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Ahead-of-time compiler from ONNX models to C++")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Ahead-of-time compiler from ONNX and TensorFlow Lite models to C++")
 set(CPACK_PACKAGE_DESCRIPTION
   "Compiles a model into one source file and one header, for a PC, a phone or a microcontroller.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -58,8 +58,9 @@ std::string outputStage(Emitter& e, const Layer& layer, int64_t channels, int64_
     return bounds(bound(1), bound(2)) + ", nullptr, 0, 0";
   }
   const Rescale rescale = Rescale::of(*stage);
-  std::vector<double> scales = repeated(*stage->operand(1)->constant(), {channels}).doubles();
-  for (double& scale : scales) scale = std::ldexp(scale, static_cast<int>(rescale.shift) - 32);
+  std::vector<double> scales;
+  for (const Multiplier by : multipliersIn(*stage->operand(1)->constant()))
+    scales.push_back(rescale.worthOf(by));
   return str(bounds(static_cast<double>(rescale.low), static_cast<double>(rescale.high)), ", ",
              e.store(Contents::Weights, "scales",
                      StoredArray::of(Tensor::fromDoubles({DType::F32, {channels}}, scales))),

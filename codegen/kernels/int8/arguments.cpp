@@ -6,22 +6,64 @@
 
 namespace ingot::int8 {
 
+namespace {
+
+bool mayBeSteep(const Op& op) {
+  if (op.is(ops::Pool))
+    return multiplierOfPool(op, op.has(attr::pads) ? 1 : int64_t{product(op.get(attr::window))})
+        .isSteep();
+  return op.has(attr::multiplier) ? multiplierIn(op.attrs()).isSteep() : op.get(attr::steep);
+}
+
+Emitter::Object sumInSteps(Emitter& e, const Op& op, bool swapped) {
+  const Ints zeros = op.get(attr::inputZeros), by = op.get(attr::multipliers),
+             shifts = op.get(attr::shifts);
+  const Rescale r = Rescale::of(op);
+  e.include("int8/shifted_arithmetic.h");
+  return e.scaleObject(
+      "ShiftedSum", {r.low, r.high, zeros[swapped], by[swapped], shifts[swapped], zeros[!swapped],
+                     by[!swapped], shifts[!swapped], r.zero, by[2], shifts[2]});
+}
+
+}  // namespace
+
 Emitter::Object rescaleOf(Emitter& e, const Op& op) {
   const Rescale r = Rescale::of(op);
-  e.include("int8/arithmetic.h");
-  return e.scaleObject("Rescale", {r.shift, r.zero, r.low, r.high});
+  if (r.rounding == Rounding::Plain) {
+    e.include("int8/arithmetic.h");
+    return e.scaleObject("Rescale", {r.shift, r.zero, r.low, r.high});
+  }
+  e.include("int8/shifted_arithmetic.h");
+  const StringRef twice = r.rounding == Rounding::Twice ? "true" : "false";
+  if (e.storesScales()) {
+    const std::string type = instance("StoredShiftedRescale", twice);
+    const Tensor numbers = Tensor::fromInts({DType::I32, {3}}, {r.zero, r.low, r.high});
+    return {type, str(type, "(", e.weights(numbers, "Rescale"), ")")};
+  }
+  const std::string type =
+      instance("ShiftedRescale", twice, mayBeSteep(op) ? "true" : "false", r.zero, r.low, r.high);
+  return {type, type + "{}"};
+}
+
+std::string multiplierOf(Emitter& e, const Op& op, Multiplier by, StringRef role) {
+  const std::string value = e.scaleNumber(role, by.value);
+  return op.has(attr::rounding)
+             ? str("ShiftedMultiplier{", value, ", ", e.scaleNumber("shift", by.shift), "}")
+             : value;
 }
 
 Emitter::Object pairOf(Emitter& e, const Op& op, bool swapped) {
   if (op.is(ops::ScaledMul)) {
     const Ints& zeros = op.get(attr::inputZeros);
     const Emitter::Object rescale = rescaleOf(e, op);
-    const std::string type = instance("ScaledProduct", rescale.type);
+    const std::string type = instance(
+        "ScaledProduct", rescale.type + (op.has(attr::rounding) ? ", ShiftedMultiplier" : ""));
     const std::string arguments[] = {rescale.value, e.scaleNumber("first-zero", zeros[swapped]),
                                      e.scaleNumber("second-zero", zeros[!swapped]),
-                                     e.scaleNumber("multiplier", op.get(attr::multiplier))};
+                                     multiplierOf(e, op, multiplierIn(op.attrs()))};
     return {type, str(type, "(", join(arguments), ")")};
   }
+  if (op.has(attr::rounding)) return sumInSteps(e, op, swapped);
   const Ints& by = op.get(attr::multipliers);
   const Rescale r = Rescale::of(op);
   const int64_t parity = op.has(attr::evenFrom) ? op.get(attr::evenFrom) & 1 : -1;

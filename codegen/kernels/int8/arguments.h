@@ -11,6 +11,8 @@ namespace ingot::int8 {
 // `swapped` that takes the operands the other way round.
 Emitter::Object rescaleOf(Emitter& e, const Op& op);
 Emitter::Object pairOf(Emitter& e, const Op& op, bool swapped);
+// One multiplier of the op, in the form that its rounding takes.
+std::string multiplierOf(Emitter& e, const Op& op, Multiplier by, StringRef role = "multiplier");
 // The layer's IntegerOutput. See emitOutput.
 std::string outputOf(Emitter& e, const Layer& layer);
 // The zero point of the anchor's input.

@@ -36,14 +36,15 @@ Kernel depthwiseKernel(const IntegerConv& conv, int64_t block) {
 Tensor rescalingTable(const IntegerWeights& weights, int64_t inputZero, int64_t lanes) {
   const int64_t padded = roundUp(weights.channels(), lanes);
   const std::vector<int64_t> rows = weights.byChannel();
-  std::vector<int64_t> table(2 * padded);
+  std::vector<int64_t> table((1 + weights.multiplierWords()) * padded);
   for (int64_t c = 0; c < weights.channels(); ++c) {
     table[c] = weights.bias ? weights.bias->intAt(c) : 0;
     for (int64_t t = 0; t < weights.depth(); ++t)
       table[c] += inputZero * rows[c * weights.depth() + t];
-    table[padded + c] = weights.multipliers->intAt(c);
+    for (int64_t word = 0; word < weights.multiplierWords(); ++word)
+      table[(1 + word) * padded + c] = weights.multiplierWord(c, word);
   }
-  return Tensor::fromInts({DType::I32, {2 * padded}}, table);
+  return Tensor::fromInts({DType::I32, {std::ssize(table)}}, table);
 }
 
 Kernel slidingDepthwiseKernel(const IntegerConv& conv, const Target& target) {

@@ -42,7 +42,8 @@ Kernel quantizeKernel(const Layer& layer, const IntegerUnit& unit) {
   Kernel kernel = byPixels(layer, "quantize", 3 * unit.result);
   kernel.emit = [=](Emitter& e) {
     e.include("int8/quantize.h");
-    e.call(instance("quantize", declareRuns(e, layer)),
+    e.call(instance("quantize", declareRuns(e, layer) +
+                                    (Quantizing::of(*layer.anchor).tiesAway ? ", true" : "")),
            {e.pointer(layer.input()), str("read(", e.pointer(layer.input(1)), ")"),
             str("read(", e.pointer(layer.input(2)), ")"), e.pointer(layer.output()), e.pixels()});
   };

@@ -21,6 +21,12 @@ class BlockWriter {
     words([&](int64_t channel) { return table ? table->intAt(channel) : 0; });
   }
 
+  // The first word of every channel, then the second if there is one.
+  void multipliers(const IntegerWeights& layer) {
+    for (int64_t word = 0; word < layer.multiplierWords(); ++word)
+      words([&](int64_t channel) { return layer.multiplierWord(channel, word); });
+  }
+
   // `rows` has `depth` weights for each channel, which are filled up to `padded`.
   void weights(ArrayRef<int64_t> rows, int64_t depth, int64_t padded, int64_t run, int size) {
     for (int64_t start = 0; start < padded; start += run) {
@@ -45,6 +51,11 @@ class BlockWriter {
   std::vector<char> bytes_;
   int64_t first_ = 0, count_ = 0, width_ = 0;
 };
+
+// A bias and a multiplier.
+int64_t bytesBesideWeights(const IntegerWeights& layer) {
+  return 4 * (1 + layer.multiplierWords());
+}
 
 // The biases for inputs that are too large by `offset`.
 std::vector<int64_t> raisedBiases(const IntegerWeights& layer, ArrayRef<int64_t> rows,
@@ -73,7 +84,7 @@ std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int
 }  // namespace
 
 int64_t DenseLayout::bytes(const IntegerWeights& layer) const {
-  const int64_t words = 1 + (layer.weights.dtype() == DType::I16) + layer.multipliers.has_value();
+  const int64_t words = 1 + (layer.weights.dtype() == DType::I16) + layer.multiplierWords();
   const int64_t blocks = divideUp(layer.channels() / groups, block);
   return groups * ((blocks - 1) * block + lastBlock) * (depth + 4 * words);
 }
@@ -90,7 +101,7 @@ Tensor DenseLayout::pack(const IntegerWeights& layer) const {
       out.words(layer.bias);
       out.weights(rows, layer.depth(), depth, run, 1);
       if (!offsets.empty()) out.words([&](int64_t channel) { return offsets[channel]; });
-      if (layer.multipliers) out.words(layer.multipliers);
+      out.multipliers(layer);
     }
   }
   return out.finish();
@@ -127,14 +138,15 @@ Tensor QuadLayout::pack(const IntegerWeights& layer) const {
       out.words([&](int64_t channel) { return biases[channel]; });
       out.weights(spread, padded, padded, 4, 1);
       if (!offsets.empty()) out.words([&](int64_t channel) { return offsets[channel]; });
-      if (layer.multipliers) out.words(layer.multipliers);
+      out.multipliers(layer);
     }
   }
   return out.finish();
 }
 
 int64_t QuadDepthwiseLayout::bytes(const IntegerWeights& layer) const {
-  return roundUp(layer.channels(), kPanel) * 4 * (2 + planes() * width * rows);
+  return roundUp(layer.channels(), kPanel) * 4 *
+         (1 + layer.multiplierWords() + planes() * width * rows);
 }
 
 Tensor QuadDepthwiseLayout::pack(const IntegerWeights& layer) const {
@@ -154,13 +166,14 @@ Tensor QuadDepthwiseLayout::pack(const IntegerWeights& layer) const {
     out.start(first, std::min(kPanel, layer.channels() - first), kPanel);
     out.words([&](int64_t channel) { return biases[channel]; });
     out.weights(quads, depth, depth, 4, 1);
-    out.words(layer.multipliers);
+    out.multipliers(layer);
   }
   return out.finish();
 }
 
 int64_t DepthwiseLayout::bytes(const IntegerWeights& layer) const {
-  return roundUp(layer.channels(), block) * (8 + 2 * roundUp(layer.depth(), run));
+  return roundUp(layer.channels(), block) *
+         (bytesBesideWeights(layer) + 2 * roundUp(layer.depth(), run));
 }
 
 Tensor DepthwiseLayout::pack(const IntegerWeights& layer) const {
@@ -171,13 +184,13 @@ Tensor DepthwiseLayout::pack(const IntegerWeights& layer) const {
     out.start(std::min(first, layer.channels() - count), count, block);
     out.words(layer.bias);
     out.weights(rows, layer.depth(), roundUp(layer.depth(), run), run, 2);
-    out.words(layer.multipliers);
+    out.multipliers(layer);
   }
   return out.finish();
 }
 
 int64_t WinogradLayout::bytes(const IntegerWeights& layer) const {
-  return roundUp(layer.channels(), block) * (16 * 2 * depth + 8);
+  return roundUp(layer.channels(), block) * (16 * 2 * depth + bytesBesideWeights(layer));
 }
 
 Tensor WinogradLayout::pack(const IntegerWeights& layer) const {
@@ -191,13 +204,13 @@ Tensor WinogradLayout::pack(const IntegerWeights& layer) const {
     for (const std::vector<int64_t>& weights : positions)
       out.weights(weights, inputs, depth, run, 2);
     out.words(layer.bias);
-    out.words(layer.multipliers);
+    out.multipliers(layer);
   }
   return out.finish();
 }
 
 int64_t TapPlanesLayout::bytes(const IntegerWeights& layer) const {
-  return roundUp(layer.channels(), block) * (9 * depth + 8);
+  return roundUp(layer.channels(), block) * (9 * depth + bytesBesideWeights(layer));
 }
 
 Tensor TapPlanesLayout::pack(const IntegerWeights& layer) const {
@@ -221,7 +234,7 @@ Tensor TapPlanesLayout::pack(const IntegerWeights& layer) const {
       }
     }
     out.words(layer.bias);
-    out.words(layer.multipliers);
+    out.multipliers(layer);
   }
   return out.finish();
 }

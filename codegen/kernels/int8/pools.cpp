@@ -13,11 +13,11 @@ namespace {
 void emitAveragePool(Emitter& e, const Layer& layer, const Geometry& geometry) {
   const Op& pool = *layer.anchor;
   const auto [y, x] = countedAxesOf(pool, geometry);
-  const Rescale rescale = Rescale::of(pool);
   std::vector<int64_t> multipliers;
   for (int64_t n = y.isPadded() || x.isPadded() ? 0 : geometry.taps(); n <= geometry.taps(); ++n) {
-    const auto count = static_cast<double>(std::max<int64_t>(n, 1));
-    multipliers.push_back(rescale.multiplierOf(pool.get(attr::scale) / count));
+    const Multiplier by = multiplierOfPool(pool, n);
+    multipliers.push_back(by.value);
+    if (pool.has(attr::rounding)) multipliers.push_back(by.shift);
   }
   Members members = windowMembers(e, layer, geometry);
   members.alias("CountedY", y.type()).alias("CountedX", x.type());
@@ -61,12 +61,11 @@ Kernel meanKernel(const Layer& layer, int64_t pixels, const IntegerUnit& unit) {
   const int64_t channels = layer.output()->elements();
   const auto emit = [=](Emitter& e) {
     const Op& pool = *layer.anchor;
-    const double scale = pool.get(attr::scale) / static_cast<double>(pixels);
     e.include("int8/mean.h");
     e.call(instance("meanInt8", e.image(layer.input(), 1), pixels, channels),
            {e.pointer(layer.input()), e.scratch(DType::I32), emitOutput(e, Epilogue(layer), 0),
             inputZeroOf(e, layer),
-            e.scaleNumber("multipliers", Rescale::of(pool).multiplierOf(scale)), e.pixels()});
+            multiplierOf(e, pool, multiplierOfPool(pool, pixels), "multipliers"), e.pixels()});
   };
   return {.name = "int8 mean",
           .cost = 4.1 * unit.product * static_cast<double>(channels * pixels),

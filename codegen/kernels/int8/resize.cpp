@@ -36,16 +36,15 @@ Kernel resizeKernel(const Layer& layer, const IntegerUnit& unit) {
         .alias("In", instance("Image", geometry.x.in, channels))
         .constant("kBatch", geometry.batch)
         .constant("kChannels", channels)
-        .constant("kSumShift", kResizeShift);
+        .constant("kSumShift", resizeShiftOf(op));
     const Emitter::Object rescale = rescaleOf(e, op);
     e.include("int8/resize.h");
-    e.call(
-        instance("resizeInt8", e.declare("Resize", members)),
-        {e.pointer(layer.input()), e.table(resizeTable(op, swapped)),
-         e.table(resizeTable(op, !swapped)),
-         str(instance("IntegerOutput", "int8_t", instance("Image", 1, channels), rescale.type), "(",
-             e.pointer(layer.output()), ", ", rescale.value, ")"),
-         inputZeroOf(e, layer), e.scaleNumber("multiplier", op.get(attr::multiplier)), e.pixels()});
+    e.call(instance("resizeInt8", e.declare("Resize", members)),
+           {e.pointer(layer.input()), e.table(resizeTable(op, swapped)),
+            e.table(resizeTable(op, !swapped)),
+            str(instance("IntegerOutput", "int8_t", instance("Image", 1, channels), rescale.type),
+                "(", e.pointer(layer.output()), ", ", rescale.value, ")"),
+            inputZeroOf(e, layer), multiplierOf(e, op, multiplierIn(op.attrs())), e.pixels()});
   };
   return {.name = "int8 resize",
           .cost = unit.result * static_cast<double>(layer.output()->elements() * geometry.taps()),

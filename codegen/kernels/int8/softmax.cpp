@@ -11,14 +11,22 @@ Kernel softmaxKernel(const Layer& layer) {
   const Attrs& attrs = layer.anchor->attrs();
   const AxisSplit axes = *splitAround(layer.input()->shape().most(), attrs.get(attr::axis));
   const Extent size = layer.input()->dim(attrs.get(attr::axis));
-  const auto emit = [=, unit = attrs.get(attr::unit)](Emitter& e) {
-    const Tensor table = Tensor::fromInts({DType::U32, {256}}, layer.input(1)->constant()->ints());
+  const auto emit = [=](Emitter& e) {
+    const Tensor& table = *layer.input(1)->constant();
+    const auto lines = [&] { return e.pixels() + (size.isFixed() ? "" : ", " + e.needed(size)); };
+    if (layer.anchor->has(attr::rounding)) {
+      e.include("int8/fixed_softmax.h");
+      return e.call(instance("fixedSoftmaxInt8", axes.size, axes.inner),
+                    {e.pointer(layer.input()), e.scaleTable("exponentials", table),
+                     e.pointer(layer.output()), rescaleOf(e, *layer.anchor).value, lines()});
+    }
     e.include("int8/softmax.h");
-    e.call(
-        instance("softmaxInt8", axes.size, axes.inner),
-        {e.pointer(layer.input()), e.scaleTable("exponentials", table), e.pointer(layer.output()),
-         e.scaleNumber("unit", unit, DType::U32), rescaleOf(e, *layer.anchor).value,
-         e.pixels() + (size.isFixed() ? "" : ", " + e.needed(size))});
+    e.call(instance("softmaxInt8", axes.size, axes.inner),
+           {e.pointer(layer.input()),
+            e.scaleTable("exponentials", Tensor::fromInts({DType::U32, {256}}, table.ints())),
+            e.pointer(layer.output()),
+            e.scaleNumber("unit", layer.anchor->get(attr::unit), DType::U32),
+            rescaleOf(e, *layer.anchor).value, lines()});
   };
   return {.name = "int8 softmax",
           .cost = 20 * static_cast<double>(layer.output()->elements().most()),
@@ -64,7 +72,8 @@ void addSoftmaxRowsKernel(const Layer& layer, const KernelRequest& request, Kern
 void addIntegerSoftmaxKernels(const Layer& layer, const KernelRequest& request, Kernels& kernels) {
   if (!layer.is(ops::ScaledSoftmax)) return;
   kernels.push_back(int8::softmaxKernel(layer));
-  if (request.target.hasByteVectors() && kSincePacking2.contains(request.packing))
+  if (request.target.hasByteVectors() && !layer.anchor->has(attr::rounding) &&
+      kSincePacking2.contains(request.packing))
     int8::addSoftmaxRowsKernel(layer, request, kernels);
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
-
 #include "compiler/support/error.h"
 
 namespace ingot::frontend {
 
-// What a file is, when its first bytes show that it is not an ONNX model.
-std::optional<Problem> identifyForeignFile(StringRef contents);
+// Throws if a file's first bytes show what it is, and that is no model that ingot reads. `wanted`
+// is such as "an ONNX model".
+void refuseForeignFile(StringRef contents, StringRef wanted);
 
 }  // namespace ingot::frontend

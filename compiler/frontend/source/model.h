@@ -54,6 +54,8 @@ struct StatedTensor {
   bool isComplex = false;  // Each u64 then holds two f32.
   Ints shape = {};
   std::shared_ptr<const Scaling> scaling = {};
+  std::string unsupported = {};  // Such as "strings".
+  bool isPort = false;           // An input or an output of the model.
 };
 struct StatedTensors {
   std::vector<StatedTensor> inputs, outputs, inner;

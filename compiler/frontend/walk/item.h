@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/frontend/expr.h"
+#include "compiler/ops/expr.h"
 
 namespace ingot::frontend {
 

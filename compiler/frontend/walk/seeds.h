@@ -1,7 +1,7 @@
 // Gives each random number of a model a seed of its own, split from the model's.
 #pragma once
 
-#include "compiler/frontend/expr.h"
+#include "compiler/ops/expr.h"
 
 namespace ingot::frontend {
 

@@ -235,7 +235,7 @@ void parse(StringRef path, onnx::ModelProto& proto) {
   }
   const auto file = readFile(path);
   const StringRef contents = file->getBuffer();
-  if (const auto problem = identifyForeignFile(contents)) throw Error({*problem});
+  refuseForeignFile(contents, "an ONNX model");
   if (contents.size() > INT32_MAX) {
     throw Error("the file is over 2 GiB, the limit of ONNX's format",
                 "save the model with its weights as external data");

@@ -2,6 +2,7 @@
 // they mean; `lower-quantized` then treats them and QDQ models alike.
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/walk/scope.h"
 #include "compiler/onnx/operators.h"
 #include "compiler/onnx/parts/integer_products.h"
 #include "compiler/onnx/parts/windows.h"
@@ -12,6 +13,11 @@ namespace {
 
 Expr zeroPoint(Node& n, size_t index, DType otherwise) {
   return n.has(index) ? n.input(index) : n.expr(n.b.scalar(otherwise, 0));
+}
+
+Quantizing quantizingOf(const Node& n) {
+  const Arithmetic asked = n.scope().session().options.arithmetic.value_or(Arithmetic::Onnx);
+  return {asked != Arithmetic::Onnx, asked};
 }
 
 Expr dequantized(Expr x, Expr scale, Value* zero) {
@@ -27,7 +33,7 @@ Expr realInput(Node& n, size_t index, int64_t axis = 1) {
 
 Expr quantizedOutput(Node& n, Expr y, size_t scale, DType otherwise) {
   return quantized(y, fitted(n.input(scale), y, 1),
-                   fitted(zeroPoint(n, scale + 1, otherwise), y, 1));
+                   fitted(zeroPoint(n, scale + 1, otherwise), y, 1), quantizingOf(n));
 }
 
 // Applies `convert` to QuantizeLinear's or DequantizeLinear's inputs, with blocks as an axis.
@@ -66,10 +72,10 @@ Expr quantizeLinear(Node& n) {
   n.ignore("saturate");
   return withQuantization(n, zeros, [&](Expr x, Expr scale, Expr zero) {
     const bool half = precision == DType::F16 || precision == DType::BF16;
-    if (isInt(to) && !half) return quantized(x, scale, zero);
+    if (isInt(to) && !half) return quantized(x, scale, zero, quantizingOf(n));
     const DType working = half ? precision : DType::F32;
     const Expr steps = (x.to(working) / scale.to(working)).to(DType::F32);
-    if (isInt(to)) return quantized(steps, steps.like(1), zero);
+    if (isInt(to)) return quantized(steps, steps.like(1), zero, quantizingOf(n));
     return converted(n, zero->splat() == 0.0 ? steps : steps + zero.to(DType::F32), to);
   });
 }

@@ -36,8 +36,9 @@ Expr fitted(Expr parameter, const Value* x, int64_t axis) {
   return alongAxis(parameter, normalizeAxis(axis, x->rank()), x->rank());
 }
 
-Expr quantized(Expr x, Expr scale, Value* zero) {
-  return x.with(x.builder().create(ops::Quantize, {x.to(DType::F32), scale.to(DType::F32), zero}));
+Expr quantized(Expr x, Expr scale, Value* zero, Quantizing how) {
+  return x.with(x.builder().create(ops::Quantize, {x.to(DType::F32), scale.to(DType::F32), zero},
+                                   how.attrs()));
 }
 
 // It is made as i8, which the products take, so that the recenterings on both sides cancel.

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "compiler/frontend/walk/node.h"
+#include "compiler/ops/quantized.h"
 
 namespace ingot::frontend {
 
 // A scale or zero point for all of `x`, for each position along `axis`, or already of x's rank.
 Expr fitted(Expr parameter, const Value* x, int64_t axis);
-Expr quantized(Expr x, Expr scale, Value* zero);
+Expr quantized(Expr x, Expr scale, Value* zero, Quantizing how = {});
 
 struct ScaledBytes {
   Expr values, scale, zero;

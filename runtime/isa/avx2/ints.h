@@ -59,6 +59,20 @@ struct IntVec {
     return {_mm256_blend_epi32(odds(even), odd, 0xAA)};
   }
 
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    const __m256i half = _mm256_set1_epi64x(Rounds ? 1 << 30 : 0);
+    const __m256i even = _mm256_add_epi64(_mm256_mul_epi32(v, multiplier.v), half);
+    const __m256i odd = _mm256_add_epi64(_mm256_mul_epi32(odds(v), odds(multiplier.v)), half);
+    return {_mm256_blend_epi32(_mm256_srli_epi64(even, 31), _mm256_add_epi64(odd, odd), 0xAA)};
+  }
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    const IntVec halves{_mm256_srav_epi32(v, (count - splat(1)).v)};
+    return (halves + splat(2 * Zero + 1)).template shiftRight<1>();
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {_mm256_sllv_epi32(v, count.v)}; }
+
  private:
   static INGOT_INLINE __m256i odds(__m256i lanes) { return _mm256_shuffle_epi32(lanes, 0xF5); }
 };

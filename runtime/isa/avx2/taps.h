@@ -32,8 +32,10 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& 
   }
   sum = sum.shiftRight<8>() + IntVec::load(words);
   words += 8 + 8 * divideUp(Taps, 2);
-  rescale.store(out, rescale.apply(sum, IntVec::load(words)));
-  return at<int8_t>(words + 8);
+  const auto factor =
+      Rescale::factor([&](int i) INGOT_LAMBDA { return IntVec::load(words + 8 * i); });
+  rescale.store(out, rescale.apply(sum, factor));
+  return at<int8_t>(words + 8 * Rescale::kWords);
 }
 
 }  // namespace INGOT_VARIANT

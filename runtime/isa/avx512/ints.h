@@ -56,6 +56,21 @@ struct IntVec {
     return {_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB)};
   }
 
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    const __m512i half = _mm512_set1_epi64(Rounds ? 1 << 30 : 0);
+    const __m512i even = _mm512_add_epi64(_mm512_mul_epi32(v, multiplier.v), half);
+    const __m512i odd = _mm512_add_epi64(_mm512_mul_epi32(odds(v), odds(multiplier.v)), half);
+    return {
+        _mm512_mask_blend_epi32(0xAAAA, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd))};
+  }
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    const IntVec halves{_mm512_srav_epi32(v, (count - splat(1)).v)};
+    return (halves + splat(2 * Zero + 1)).template shiftRight<1>();
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {_mm512_sllv_epi32(v, count.v)}; }
+
  private:
   static INGOT_INLINE __m512i odds(__m512i lanes) {
     return _mm512_shuffle_epi32(lanes, _MM_PERM_DDBB);

@@ -20,9 +20,11 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& 
         _mm512_mask_blend_epi16(0xAAAAAAAA, loadLanes<Width>(tap(t)).v, second.shiftLeft<16>().v);
     sum = sum + IntVec{_mm512_madd_epi16(pairs, loadLanes<Width>(words).v)};
   }
-  sum = rescale.apply(sum, loadLanes<Width>(words));
+  sum = rescale.apply(sum, Rescale::factor([&](int i) INGOT_LAMBDA {
+                        return loadLanes<Width>(words + i * Width);
+                      }));
   rescale.template store<Width>(out, &sum);
-  return at<int8_t>(words + Width);
+  return at<int8_t>(words + Rescale::kWords * Width);
 }
 
 }  // namespace INGOT_VARIANT

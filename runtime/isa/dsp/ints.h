@@ -55,6 +55,40 @@ struct IntVec {
     __asm__("smmlar %0, %1, %2, %3" : "=r"(result.v) : "r"(v), "r"(multiplier.v), "r"(Zero));
     return result;
   }
+
+  // Doubled, most multipliers read as 2^32 too little, for which adding v makes up.
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    const IntVec doubled = multiplier + multiplier;
+    const int32_t missing = v & doubled.v >> 31;
+    IntVec result;
+    if constexpr (Rounds) {
+      __asm__("smmlar %0, %1, %2, %3" : "=r"(result.v) : "r"(v), "r"(doubled.v), "r"(missing));
+    } else {
+      __asm__("smmla %0, %1, %2, %3" : "=r"(result.v) : "r"(v), "r"(doubled.v), "r"(missing));
+    }
+    return result;
+  }
+  // The carry is the last bit that is shifted out.
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    IntVec result;
+    if constexpr (Zero >= 0) {
+      __asm__("asrs %0, %1, %2\n adc %0, %0, %3"
+              : "=r"(result.v)
+              : "r"(v), "r"(count.v), "n"(Zero)
+              : "cc");
+    } else {
+      __asm__("asrs %0, %1, %2\n sbc %0, %0, %3"
+              : "=r"(result.v)
+              : "r"(v), "r"(count.v), "n"(~Zero)
+              : "cc");
+    }
+    return result;
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const {
+    return {static_cast<int32_t>(static_cast<uint32_t>(v) << count.v)};
+  }
 };
 
 // Two aligned words of the weights, which it moves past.

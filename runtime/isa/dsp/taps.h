@@ -59,12 +59,23 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& 
     addTapPair(ByteVec::load(tap(t - 1)).v, ByteVec::load(tap(t)).v, block, sums);
   }
   if constexpr (Taps % 2 != 0) addLastTap(ByteVec::load(tap(Taps - 1)).v, block, sums);
+  // The last word of each factor comes as it is needed, which spares registers.
+  IntVec firsts[4] = {};
+  if constexpr (Rescale::kWords == 2) {
+    loadTwo(block, firsts[0], firsts[1]);
+    loadTwo(block, firsts[2], firsts[3]);
+  }
+  const auto finish = [&](int c, IntVec last) INGOT_LAMBDA {
+    const auto word = [&](int i)
+                          INGOT_LAMBDA { return i + 1 < Rescale::kWords ? firsts[c] : last; };
+    rescale.store(out + c, rescale.apply(sums[c], Rescale::factor(word)));
+  };
   INGOT_UNROLL
   for (int c = 0; c < 4; c += 2) {
     IntVec first, second;
     loadTwo(block, first, second);
-    rescale.store(out + c, rescale.apply(sums[c], first));
-    rescale.store(out + c + 1, rescale.apply(sums[c + 1], second));
+    finish(c, first);
+    finish(c + 1, second);
   }
   return block;
 }

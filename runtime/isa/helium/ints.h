@@ -77,6 +77,28 @@ struct IntVec {
     __asm__("vrmulh.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(multiplier.v));
     return Zero == 0 ? result : result + splat(Zero);
   }
+
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    IntVec result;
+    if constexpr (Rounds) {
+      __asm__("vqrdmulh.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(multiplier.v));
+    } else {
+      __asm__("vqdmulh.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(multiplier.v));
+    }
+    return result;
+  }
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    IntVec left, result;
+    __asm__("vneg.s32 %q0, %q1" : "=w"(left.v) : "w"(count.v));
+    __asm__("vrshl.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(left.v));
+    return Zero == 0 ? result : result + splat(Zero);
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const {
+    __asm__("vshl.s32 %q0, %q1, %q2" : "=w"(count.v) : "w"(v), "w"(count.v));
+    return count;
+  }
 };
 
 struct ByteVec {

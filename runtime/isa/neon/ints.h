@@ -56,6 +56,16 @@ struct IntVec {
   INGOT_INLINE IntVec scale(IntVec multiplier) const {
     return IntVec{vqrdmulhq_s32(v, vshrq_n_s32(multiplier.v, 1))} + splat(Zero);
   }
+
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    return {Rounds ? vqrdmulhq_s32(v, multiplier.v) : vqdmulhq_s32(v, multiplier.v)};
+  }
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    return IntVec{vrshlq_s32(v, vnegq_s32(count.v))} + splat(Zero);
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {vshlq_s32(v, count.v)}; }
 };
 
 struct ByteVec {

@@ -19,9 +19,13 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& 
     high.v = vmlal_high_s16(high.v, x, weights);
   }
   const int32_t* multipliers = at<int32_t>(block, 32 + 16 * Taps);
-  rescale.store(out, rescale.apply(low, IntVec::load(multipliers)));
-  rescale.store(out + 4, rescale.apply(high, IntVec::load(multipliers + 4)));
-  return at<int8_t>(multipliers + 8);
+  const auto factor = [&](int c) INGOT_LAMBDA {
+    return Rescale::factor([&](int i)
+                               INGOT_LAMBDA { return IntVec::load(multipliers + 8 * i + c); });
+  };
+  rescale.store(out, rescale.apply(low, factor(0)));
+  rescale.store(out + 4, rescale.apply(high, factor(4)));
+  return at<int8_t>(multipliers + 8 * Rescale::kWords);
 }
 
 }  // namespace INGOT_VARIANT

@@ -50,6 +50,18 @@ struct IntVec {
     return {static_cast<int32_t>((int64_t{v} * multiplier.v + 0x80000000LL) >> 32) + Zero};
   }
 
+  // v * multiplier / 2^31, rounded half up or else down. The multiplier is not negative.
+  template <bool Rounds>
+  INGOT_INLINE IntVec highProduct(IntVec multiplier) const {
+    return {static_cast<int32_t>((int64_t{v} * multiplier.v + (Rounds ? 1 << 30 : 0)) >> 31)};
+  }
+  // Zero + v / 2^count, rounded half up. The count is from 1 to 31.
+  template <int Zero>
+  INGOT_INLINE IntVec shiftRounded(IntVec count) const {
+    return (IntVec{v >> (count.v - 1)} + splat(2 * Zero + 1)).template shiftRight<1>();
+  }
+  INGOT_INLINE IntVec shiftLeft(IntVec count) const { return wrap(bits() << count.v); }
+
  private:
   INGOT_INLINE uint32_t bits() const { return static_cast<uint32_t>(v); }
   static INGOT_INLINE IntVec wrap(uint32_t value) { return {static_cast<int32_t>(value)}; }

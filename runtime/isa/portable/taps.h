@@ -7,8 +7,8 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // Computes `Width` channels of one pixel; tap(t) points at their inputs under tap t. The block is
-// int32 bias[Width], int16 weights[Taps / Run, rounded up][Width][Run], int32 multiplier[Width].
-// Returns its end.
+// int32 bias[Width], int16 weights[Taps / Run, rounded up][Width][Run], int32
+// multiplier[words][Width]. Returns its end.
 template <int Taps, int Width, int Run, class Rescale, class Tap>
 INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& rescale,
                                    int8_t* out) {
@@ -21,9 +21,11 @@ INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& 
       const int16_t weight = read(weights + (t / Run * Width + c) * Run + t % Run);
       sum = sum + IntVec::load(tap(t) + c) * IntVec::splat(weight);
     }
-    rescale.store(out + c, rescale.apply(sum, IntVec::load(multipliers + c)));
+    const auto factor = Rescale::factor(
+        [&](int i) INGOT_LAMBDA { return IntVec::load(multipliers + i * Width + c); });
+    rescale.store(out + c, rescale.apply(sum, factor));
   }
-  return at<int8_t>(multipliers + Width);
+  return at<int8_t>(multipliers + Rescale::kWords * Width);
 }
 
 }  // namespace INGOT_VARIANT

@@ -19,7 +19,8 @@ class Man : public Command {
   void run(Console& /*console*/) override {
     llvm::raw_ostream& out = llvm::outs();
     out << ".TH INGOT 1\n.nh\n.ad l\n.SH NAME\n"
-           "ingot \\- compile an ONNX model into a C++ source file and a C header\n"
+           "ingot \\- compile an ONNX or TensorFlow Lite model into a C++ source file and a C "
+           "header\n"
            ".SH SYNOPSIS\n.B ingot\n.I COMMAND\n.RI [ OPTIONS ]\n.SH COMMANDS\n";
     for (const Subcommand* subcommand : allSubcommands()) {
       out << ".SS ingot " << subcommand->name << '\n' << roff(subcommand->summary) << ".\n";

@@ -5,10 +5,11 @@
 namespace ingot {
 namespace {
 
-Table onnxOperators() {
+Table modelOperators() {
   Table table("ll");
   for (const auto& [domain, name] : operatorsOf(onnxFormat()))
     table.add({name, domain.empty() ? "ai.onnx" : domain});
+  for (const auto& [domain, name] : operatorsOf(tfliteFormat())) table.add({name, "tflite"});
   return table;
 }
 
@@ -51,7 +52,7 @@ class Ops : public Command {
     std::string restrictions;
     llvm::raw_string_ostream out(restrictions);
     restrictionsOf(passes_.target()).print(out);
-    (core_ ? coreOps() : onnxOperators()).print(llvm::outs());
+    (core_ ? coreOps() : modelOperators()).print(llvm::outs());
     if (!restrictions.empty()) llvm::outs() << '\n' << restrictions;
   }
 
@@ -62,7 +63,7 @@ class Ops : public Command {
 
 }  // namespace
 
-const Subcommand kOps = {"ops", "List the ONNX operators, and a target's limits and accelerator",
+const Subcommand kOps = {"ops", "List the operators, and a target's limits and accelerator",
                          "ingot ops --target board.yaml", makeCommand<Ops>};
 
 }  // namespace ingot

@@ -67,6 +67,10 @@ class RunCommand : public Command {
     llvm::erase_if(samples, [&](const NamedTensor& x) {
       return llvm::is_contained(model.frozen, x.name) || llvm::is_contained(model.unneeded, x.name);
     });
+    for (const OwnState& state : model.states) {
+      if (llvm::none_of(samples, [&](const NamedTensor& x) { return x.name == state.input; }))
+        samples.push_back({state.input, state.initial});
+    }
     const Tensors inputs = fitInputs(graph, samples, seed_);
     passes_.run(graph, source_, console);
     const Tensors outputs =

@@ -146,6 +146,8 @@ ImportedModel Compilation::load(ModelSource& source, const Console& console,
   for (const StatePair& pair : codegen.states) source.keepForState(pair.output, pair.input);
   ImportedModel model = source.load(console, samples);
   for (StatePair& pair : codegen.states) feedBack(*model.graph, pair, source.packing(), console);
+  for (const OwnState& state : model.states)
+    codegen.states.push_back({state.output, state.input, state.initial, /*isOwn=*/true});
   return model;
 }
 

@@ -15,6 +15,8 @@
 namespace ingot {
 namespace {
 
+constexpr StringRef kRoundings[] = {"onnx", "tflite", "tflite-micro"};
+
 template <class Bindings>
 bool binds(const Bindings& bindings, StringRef name) {
   return llvm::is_contained(llvm::make_first_range(bindings), name);
@@ -130,6 +132,13 @@ void ModelSource::declare(Options& options, std::string argument, std::string he
                 [this](StringRef text) {
                   options_.roundsResizeLengths = parseChoice(text, {"fractional", "rounded"}) == 1;
                 });
+  options.value("--signature", "NAME", "Which entry point of a TensorFlow Lite model to take",
+                into(options_.signature));
+  options.value("--rounding", "onnx|tflite|tflite-micro",
+                "Whose integer arithmetic a quantized model gets (default: that of its format)",
+                [this](StringRef text) {
+                  options_.arithmetic = static_cast<Arithmetic>(parseChoice(text, kRoundings));
+                });
   options.value("--extern-op", "DOMAIN.OP", "Make this operator a call to a C function of yours",
                 into(options_.externOps), Count::Any);
   options.toggle("--follow-links", "Read external data through links that leave the model's folder",
@@ -160,6 +169,9 @@ std::string ModelSource::optionsText() const {
   for (const auto& [name, size] : options_.capacities) add("capacity=", name, "=", size);
   if (const auto rounds = options_.roundsResizeLengths)
     add("resize-lengths=", *rounds ? "rounded" : "fractional");
+  if (!options_.signature.empty()) add("signature=", options_.signature);
+  if (const auto rounding = options_.arithmetic)
+    add("rounding=", kRoundings[static_cast<int>(*rounding)]);
   for (const std::string& op : options_.externOps) add("extern-op=", op);
   for (const std::string& input : boundary_.channelsLast) add("channels-last=", input);
   for (const auto& [input, image] : boundary_.images)
@@ -222,8 +234,11 @@ ImportedModel ModelSource::load(const Console& console, ArrayRef<NamedTensor> sa
   const Progress progress(console, "reading the model");
   ImportedModel model = read(console, samples);
   if (boundary_.changesNothing()) return model;
+  Boundary boundary = boundary_;
+  for (const OwnState& state : model.states)
+    boundary.states.emplace_back(state.output, state.input);
   Remarks remarks;
-  model.graph = inFile(path, [&] { return withBoundary(*model.graph, boundary_, remarks); });
+  model.graph = inFile(path, [&] { return withBoundary(*model.graph, boundary, remarks); });
   console.flush(remarks);
   return model;
 }
@@ -250,6 +265,9 @@ ImportedModel ModelSource::read(const Console& console, ArrayRef<NamedTensor> sa
 
 ImportedModel ModelSource::loadModel(ImportOptions options, const Console& console) const {
   options.packing = packing();
+  if (options.packing == Packing::V1 &&
+      options.arithmetic.value_or(formatOf(path).arithmetic) != Arithmetic::Onnx)
+    throw UsageError(Error("TensorFlow Lite's rounding needs packing 2"));
   std::vector<std::string> constantFiles;
   for (auto& [name, value] : options.constants) {
     const std::string text = std::get<std::string>(value);
@@ -274,6 +292,10 @@ ImportedModel ModelSource::loadIr() const {
   if (!options_.shapes.empty() || !options_.dims.empty() || !options_.constants.empty()) {
     throw UsageError(Error("--shape, --dim and --const do not apply to IR text",
                            "shapes in IR text are already fixed: edit the file instead"));
+  }
+  if (options_.arithmetic || !options_.signature.empty()) {
+    throw UsageError(Error("--rounding and --signature do not apply to IR text",
+                           "give them to the command that writes it"));
   }
   if (isCut()) {
     throw UsageError(

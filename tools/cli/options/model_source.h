@@ -10,7 +10,7 @@ namespace ingot {
 class ModelSource {
  public:
   void declare(Options& options, std::string argument = "MODEL",
-               std::string help = "An ONNX model, or IR text in a .ir file");
+               std::string help = "An ONNX or TensorFlow Lite model, or IR text in a .ir file");
 
   // Named samples give their shapes to the inputs that the command line says nothing of.
   ImportedModel load(const Console& console, ArrayRef<NamedTensor> samples = {}) const;
@@ -24,7 +24,7 @@ class ModelSource {
   void makeCachesHalves() { boundary_.halfCache = true; }
   // Does to samples of the outputs what --last-position does to the model.
   void keepLastPositions(std::vector<NamedTensor>& outputs) const;
-  // As the file has them. Empty if an ONNX file cannot be read.
+  // As the file has them. Empty if it cannot be read.
   ModelPorts ports() const;
   // Names unnamed samples after the inputs that no other sample or --const names, in order.
   void nameByPosition(std::vector<NamedTensor>& samples) const;

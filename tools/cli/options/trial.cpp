@@ -15,8 +15,9 @@
 namespace ingot {
 
 void Trial::declare(Options& options) {
-  source_.declare(options, "MODEL",
-                  "An ONNX or .ir file, or a folder with model.onnx and test_data_set_*");
+  source_.declare(
+      options, "MODEL",
+      "A model or .ir file, or a folder with model.onnx or model.tflite and test_data_set_*");
   compilation_.declare(options);
   options.value("--seed", "N",
                 "Seeds random operators, and inputs where there is no test data (default: 0)",

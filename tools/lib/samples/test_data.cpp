@@ -59,7 +59,11 @@ std::optional<double> readTolerance(StringRef path) {
 }  // namespace
 
 TestData readTestData(StringRef folder) {
-  TestData data{joinPath(folder, "model.onnx"), {}, readTolerance(joinPath(folder, "about.json"))};
+  const bool isLite = !llvm::sys::fs::exists(joinPath(folder, "model.onnx")) &&
+                      llvm::sys::fs::exists(joinPath(folder, "model.tflite"));
+  TestData data{joinPath(folder, isLite ? "model.tflite" : "model.onnx"),
+                {},
+                readTolerance(joinPath(folder, "about.json"))};
   const ModelPorts ports = readPorts(formatOf(data.modelPath), data.modelPath);
   for (const auto& [number, path] : numbered(folder, "test_data_set_")) {
     data.sets.push_back({llvm::sys::path::filename(path).str(),

@@ -1,4 +1,4 @@
-// A folder in ONNX's test-data layout: model.onnx beside test_data_set_K/{input,output}_K.pb.
+// A folder in ONNX's test-data layout: the model beside test_data_set_K/{input,output}_K.pb.
 #pragma once
 
 #include <optional>

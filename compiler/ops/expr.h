@@ -4,7 +4,7 @@
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/sizes.h"
 
-namespace ingot::frontend {
+namespace ingot {
 
 // A value, with the builder that adds ops on it. Operands broadcast as in NumPy, and a number takes
 // the element type of the value beside it.
@@ -105,4 +105,4 @@ Expr operator>=(const Expr& a, const Right& b) {
 inline Expr operator&(const Expr& a, const Expr& b) { return a.apply(ops::And, b); }
 inline Expr operator|(const Expr& a, const Expr& b) { return a.apply(ops::Or, b); }
 
-}  // namespace ingot::frontend
+}  // namespace ingot
