@@ -1,4 +1,6 @@
 #include "codegen/legalize/at_bounds.h"
+
+#include <llvm/ADT/DenseMap.h>
 #include "codegen/layer/layer.h"
 #include "compiler/ops/attention.h"
 #include "compiler/ops/bitcast.h"

@@ -1,8 +1,8 @@
 // Elementwise int8 layers. The output may be an input.
 #pragma once
 
-#include "../image.h"
 #include "arithmetic.h"
+#include "runs.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -12,10 +12,23 @@ inline namespace INGOT_VARIANT {
 template <class L, class Op>
 INGOT_KERNEL void combineInt8(const int8_t* first, const int8_t* second, int8_t* out, Op op,
                               Range pixels) {
+  constexpr int kEach = IntVec::kLanes, kChannels = L::kChannels;
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel) {
     const int other = static_cast<int>(static_cast<unsigned>(pixel) / L::kRepeats);
-    combine<L::kChannels>(op, L::In::pixel(first, pixel), L::Second::pixel(second, other),
-                          L::Out::pixel(out, pixel));
+    // Pixels that would leave lanes idle go a vector's worth at a time.
+    if constexpr (kChannels < kEach && L::kRepeats > kEach) {
+      int count = lesser(pixels.end, (other + 1) * L::kRepeats) - pixel;
+      count = contiguousPixels<typename L::In, kChannels>(pixel, count);
+      count = contiguousPixels<typename L::Out, kChannels>(pixel, count);
+      int8_t copies[kEach * kChannels];
+      for (int i = 0; count > kEach && i < kEach; ++i)
+        memcpy(copies + i * kChannels, L::Second::pixel(second, other), kChannels);
+      for (; count > kEach; count -= kEach, pixel += kEach)
+        combine<kEach * kChannels>(op, L::In::pixel(first, pixel), copies,
+                                   L::Out::pixel(out, pixel));
+    }
+    combine<kChannels>(op, L::In::pixel(first, pixel), L::Second::pixel(second, other),
+                       L::Out::pixel(out, pixel));
   }
 }
 

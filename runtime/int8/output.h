@@ -23,6 +23,11 @@ class IntegerOutput {
   static constexpr bool kResidual = kAddsResidual<Add>;
   static constexpr int kFactorWords = Rescaling::kWords;
 
+  // Whether pixels of so many channels follow each other without a gap.
+  template <int Channels>
+  static constexpr bool kIsOneRun = Out::kPixelStride == Channels && !Out::kRing &&
+                                    Residual::kPixelStride == Channels && !Residual::kRing;
+
   // A channel of a pixel, for kernels that step from one to the next.
   struct Place {
     T* to;

@@ -3,6 +3,7 @@
 // output channels then passes over all of it.
 //
 // L is as in conv.h and staging.h, and also has:
+//   kSlides      whether each tile lies in one row, and its windows overlap by all but a pixel
 //   kFetchBytes  how much of the next block's weights a tile fetches for every four inputs
 //
 // The weights come in panels of 16 channels, whatever the tile: int32 biases, which make up for the
@@ -15,6 +16,13 @@
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
+
+inline constexpr struct OnesThenZeros {
+  int8_t bytes[128] = {};
+  constexpr OnesThenZeros() {
+    for (int i = 0; i < 64; ++i) bytes[i] = 1;
+  }
+} kOnesThenZeros;
 
 template <class L, class Staged, class Output>
 class QuadConvChunk {
@@ -70,9 +78,9 @@ class QuadConvChunk {
       IntVec sums = IntVec::splat(0);
       for (int segment = 0; segment < Staged::kSegments; from += Staged::stepAfter(segment++)) {
         forVectors<Staged::kSegmentBytes, 4 * kLanes>([&](int k, auto count) INGOT_LAMBDA {
-          int32_t quads[kLanes] = {};
-          memcpy(quads, from + k, decltype(count)::kValue);
-          sums = addQuadProducts(sums, IntVec::load(quads), IntVec::splat(0x01010101));
+          const int8_t* ones = kOnesThenZeros.bytes + 64 - decltype(count)::kValue;
+          sums = addQuadProducts(sums, IntVec::load(at<int32_t>(from + k)),
+                                 IntVec::load(at<int32_t>(ones)));
         });
       }
       write(windowSums_ + i, static_cast<int32_t>(sumOfLanes(sums)));
@@ -103,6 +111,7 @@ class QuadConvChunk {
       for (int v = 0; v < Vectors; ++v) sums[p][v] = lanesAt(panels, v);
     }
     panels += 64;
+    if constexpr (L::kSlides) return slide(windows[0], panels, sums);
     ptrdiff_t k = group * kInputs;
     const auto step = [&](int byte) INGOT_LAMBDA {
       IntVec weights[Vectors];
@@ -143,6 +152,36 @@ class QuadConvChunk {
     return panels;
   }
 
+  // Each quad is loaded once for all the windows that hold it.
+  template <int Vectors>
+  static INGOT_INLINE const int8_t* slide(const int8_t* row, const int8_t* panels,
+                                          IntVec (&sums)[kPixels][Vectors]) {
+    constexpr int kTaps = L::X::kTaps;
+    INGOT_NO_UNROLL
+    for (int y = 0; y < Staged::kSegments; row += Staged::stepAfter(y++)) {
+      INGOT_NO_UNROLL
+      for (int k = 0; k < kInputs; k += 4, panels += 64) {
+        IntVec weights[kTaps][Vectors];
+        INGOT_UNROLL
+        for (int i = 0; i < kTaps * Vectors; ++i)
+          weights[i / Vectors][i % Vectors] =
+              lanesAt(panels + i / Vectors * kInputs * 16, i % Vectors);
+        INGOT_UNROLL
+        for (int x = 0; x < kPixels + kTaps - 1; ++x) {
+          const IntVec quad = IntVec::splat(read(at<int32_t>(row + k + x * kInputs)));
+          INGOT_UNROLL
+          for (int i = 0; i < kTaps * Vectors; ++i) {
+            const int tap = i / Vectors, p = x - tap, v = i % Vectors;
+            if (p >= 0 && p < kPixels)
+              sums[p][v] = addQuadProducts(sums[p][v], quad, weights[tap][v]);
+          }
+        }
+      }
+      panels += (kTaps - 1) * kInputs * 16;
+    }
+    return panels;
+  }
+
   template <int Width, int Vectors>
   INGOT_INLINE void finish(int first, const int8_t* words, IntVec (&sums)[kPixels][Vectors],
                            const Output& output, int channel) const {
@@ -160,6 +199,15 @@ class QuadConvChunk {
       }
     }
     const auto place = output.place(first_ + first) + channel;
+    // Narrow pixels share their packing and their stores.
+    if constexpr (Vectors <= 2 && Width == Vectors * kLanes && Output::template kIsOneRun<Width>) {
+      if (!L::kLeftOver || first + kPixels <= count_) {
+        IntVec run[kPixels * Vectors];
+        INGOT_UNROLL
+        for (int i = 0; i < kPixels * Vectors; ++i) run[i] = sums[i / Vectors][i % Vectors];
+        return output.template store<kPixels * Width>(place, run);
+      }
+    }
     INGOT_UNROLL
     for (int p = 0; p < kPixels; ++p) {
       if (L::kLeftOver && p > 0 && first + p >= count_) break;

@@ -5,9 +5,10 @@
 // staged at a time: all of them, or a multiple of 64. L also has:
 //   kStagedStride  the quads from one column of a plane to the next
 //   kPlaneBytes
+//   kParts         2 where each weight has nine bits, and is stored as the sum of two bytes
 //
 // The weights come in panels of 16 channels: int32 biases, which make up for the raised inputs; a
-// quad for each plane, horizontal tap, tile row and channel; and int32 multipliers.
+// quad for each part, plane, horizontal tap, tile row and channel; and int32 multipliers.
 #pragma once
 
 #include "output.h"
@@ -107,7 +108,7 @@ class QuadDepthwise {
   // Whether a row is staged as one run.
   static constexpr bool kFlat = L::kBlock == L::kOutChannels && L::kStagedStride == L::kBlock &&
                                 L::In::kPixelStride == L::kBlock;
-  static constexpr ptrdiff_t kSummedBytes = 64 * (1 + kPlanes * X::kTaps * kRows);
+  static constexpr ptrdiff_t kSummedBytes = 64 * (1 + L::kParts * kPlanes * X::kTaps * kRows);
 
   static INGOT_INLINE void fillRight(int8_t inputZero, int8_t* plane) {
     fillRaised<(kPaddedWidth - kLeft - kInside) * kColumnBytes>(
@@ -122,7 +123,8 @@ class QuadDepthwise {
     }
     weights += 64;
     INGOT_NO_UNROLL
-    for (int plane = 0; plane < kPlanes; ++plane, planes += L::kPlaneBytes) {
+    for (int plane = 0; plane < L::kParts * kPlanes; ++plane, planes += L::kPlaneBytes) {
+      if (L::kParts > 1 && plane == kPlanes) planes -= kPlanes * L::kPlaneBytes;
       INGOT_NO_UNROLL
       for (int tap = 0; tap < X::kTaps; ++tap, weights += 64 * kRows) {
         IntVec held[kRows];

@@ -33,6 +33,8 @@ struct ShiftedFactors {
 // 1, and only with Signed do results under Zero matter.
 template <bool Twice, bool Steep, bool Signed, int Zero>
 INGOT_INLINE IntVec multiplied(IntVec sum, ShiftedFactor by) {
+  if constexpr (!Steep && !(Twice && Signed))
+    return sum.shiftedProduct<Twice, Zero>(by.value, by.shift);
   IntVec lack = IntVec::splat(0);  // What the shift is short of 1.
   if constexpr (Steep) {
     lack = (IntVec::splat(1) + by.shift * IntVec::splat(-1)).clamp(0, 31);

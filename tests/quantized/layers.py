@@ -22,6 +22,8 @@ def convolutions(net):
     net.output(net.conv(net.input(1, 32, 5, 5), 32, 8, [1, 1], strides=[2, 2]))
     net.output(net.conv(net.input(1, 3, 9, 9), 3, 8, [3, 3], strides=[2, 2]))
     net.output(net.conv(net.input(1, 52, 4, 4), 52, 6, [3, 3], zeros=True, pads=[1] * 4))
+    net.output(net.conv(net.input(2, 8, 5, 32), 8, 16, [3, 3], pads=[1] * 4))
+    net.output(net.conv(net.input(1, 12, 28), 12, 9, [5], zeros=True))
     net.output(net.conv(net.input(2, 5, 11), 5, 7, [3], pads=[2, 0]))
 
 

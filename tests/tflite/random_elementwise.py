@@ -8,7 +8,7 @@ ALL = "float32 int8 int16"
 
 
 def broadcast_pair(g, least=None, shared_scale=False):
-    shape = g.shape(1, 4, g.choice(4, 9))
+    shape = g.choice(g.shape(1, 4, 4), g.shape(1, 4, 9), [2, 7, 9, 3])
     other = g.choice(shape, shape, shape[-1:], [], [g.choice(1, size) for size in shape])
     x = g.x(shape)
     size, make = g.about(g.size_of(x), 8), g.choice(g.input, g.input, g.constant)

@@ -1,5 +1,6 @@
 #include "codegen/kernels/int8/arguments.h"
 
+#include "codegen/kernels/int8/linear_sum.h"
 #include "codegen/layer/strides.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/window.h"
@@ -19,6 +20,11 @@ Emitter::Object sumInSteps(Emitter& e, const Op& op, bool swapped) {
   const Ints zeros = op.get(attr::inputZeros), by = op.get(attr::multipliers),
              shifts = op.get(attr::shifts);
   const Rescale r = Rescale::of(op);
+  // Stored scales may change to some that have no such form.
+  if (const auto sum = e.storesScales() ? std::nullopt : linearSumOf(op)) {
+    return e.scaleObject("ScaledSum", {sum->by[swapped], sum->by[!swapped], sum->offset, sum->shift,
+                                       r.low, r.high, -1});
+  }
   e.include("int8/shifted_arithmetic.h");
   return e.scaleObject(
       "ShiftedSum", {r.low, r.high, zeros[swapped], by[swapped], shifts[swapped], zeros[!swapped],

@@ -88,7 +88,9 @@ void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, 
   const bool bytes = conv.weights.weights.dtype() == DType::I8;
   const bool quads = conv.unit->quads.depthwise && kSincePacking2.contains(request.packing) &&
                      !request.asksFor("taps") && !(bytes && request.asksFor("tap-blocks"));
-  if (quads && bytes) {
+  const auto fitsTwoBytes = [](int64_t weight) { return std::abs(weight) <= 2 * INT8_MAX; };
+  if (quads && (bytes || (!request.asksFor("tap-blocks") &&
+                          llvm::all_of(conv.weights.weights.ints(), fitsTwoBytes)))) {
     kernels.push_back(quadDepthwiseKernel(conv, request.target));
     return;
   }

@@ -146,19 +146,21 @@ Tensor QuadLayout::pack(const IntegerWeights& layer) const {
 
 int64_t QuadDepthwiseLayout::bytes(const IntegerWeights& layer) const {
   return roundUp(layer.channels(), kPanel) * 4 *
-         (1 + layer.multiplierWords() + planes() * width * rows);
+         (1 + layer.multiplierWords() + parts * planes() * width * rows);
 }
 
 Tensor QuadDepthwiseLayout::pack(const IntegerWeights& layer) const {
   const std::vector<int64_t> weights = layer.byChannel(),
                              biases = raisedBiases(layer, weights, inputOffset);
-  const int64_t depth = 4 * planes() * width * rows;
+  const int64_t part = 4 * planes() * width * rows, depth = parts * part;
   std::vector<int64_t> quads(layer.channels() * depth);
   for (int64_t i = 0; i < std::ssize(weights); ++i) {
     const int64_t channel = i / layer.depth(), y = i / width % height, x = i % width;
     for (int64_t row = 0; row < rows; ++row) {
       const int64_t input = row * stride + y;
-      quads[channel * depth + 4 * ((input / 4 * width + x) * rows + row) + input % 4] = weights[i];
+      int64_t* quad = &quads[channel * depth + 4 * ((input / 4 * width + x) * rows + row)];
+      quad[input % 4] = weights[i] / parts;
+      if (parts > 1) quad[part + input % 4] = weights[i] - weights[i] / parts;
     }
   }
   BlockWriter out;

@@ -33,10 +33,12 @@ struct QuadLayout {
 
 // See runtime/int8/quad_depthwise.h. Each of a tile's `rows` starts `stride` input rows lower.
 struct QuadDepthwiseLayout {
-  int64_t height, width, rows, stride, inputOffset;
+  int64_t height, width, rows, stride, inputOffset, parts;
 
   int64_t planes() const { return divideUp((rows - 1) * stride + height, 4); }
-  WeightLayout name() const { return {"tap-quads", DType::I8, 0, {height, rows}}; }
+  WeightLayout name() const {
+    return {"tap-quads", parts == 1 ? DType::I8 : DType::I16, 0, {height, rows}};
+  }
   int64_t bytes(const IntegerWeights& layer) const;
   Tensor pack(const IntegerWeights& layer) const;
 };

@@ -9,7 +9,8 @@ namespace {
 
 constexpr int64_t kCacheLine = 64;
 // Each pixel of a tile over staged rows keeps a pointer in a general register.
-constexpr int64_t kMostPointers = 8, kMostTilePixels = 14, kMostTileVectors = 8;
+constexpr int64_t kMostPointers = 8, kMostTilePixels = 14, kMostSlidingPixels = 16,
+                  kMostTileVectors = 8;
 // With more tiles to a block than this, the wait for its weights hardly counts.
 constexpr int64_t kMostFetchingTiles = 64;
 
@@ -75,12 +76,23 @@ class Staging {
 // For each group, `pixels` by `depth` inputs times `depth` by `channels` weights.
 struct QuadProduct {
   int64_t groups, pixels, depth, channels;
+  // Where the windows along a row overlap by all but a pixel: the row's length, and their own.
+  int64_t rowPixels = 0, taps = 1;
+
+  // Wider tiles do not wait for their loads.
+  bool slides(const Tile& tile, const Target& target) const {
+    const int64_t vectors = divideUp(std::min(tile.channels, channels), target.lanes);
+    return taps > 1 && tile.channels == kPanel && rowPixels % tile.pixels == 0 &&
+           (tile.pixels + taps) * vectors < target.vectorRegisters;
+  }
 };
 
-double quadTileCycles(int64_t pixels, int64_t vectors, int64_t depth, const Target& target) {
+// Each input that is loaded serves `uses` windows.
+double quadTileCycles(int64_t pixels, int64_t vectors, int64_t depth, int64_t uses,
+                      const Target& target) {
   if (vectors == 0) return 0;
   const auto sums = static_cast<double>(pixels * vectors);
-  const auto loads = static_cast<double>(pixels + vectors);
+  const auto loads = static_cast<double>(divideUp(pixels + uses - 1, uses) + vectors);
   const Costs& costs = target.costs;
   double step =
       std::max({sums / costs.productsPerCycle, loads / costs.loadsPerCycle, costs.sumLatency}) +
@@ -100,13 +112,18 @@ CostedTile chooseQuadTile(const QuadProduct& product, int64_t mostPixels,
   const int64_t allVectors = divideUp(product.channels, target.lanes);
   const int64_t panelVectors = kPanel / target.lanes;
   CostedTile best{{}, INFINITY};
-  for (int64_t pixels = 1; pixels <= std::min(mostPixels, product.pixels); ++pixels) {
+  for (int64_t pixels = 1;
+       pixels <= std::min(std::max(mostPixels, kMostSlidingPixels), product.pixels); ++pixels) {
     for (int64_t block = panelVectors; block <= kMostTileVectors; block += panelVectors) {
       const int64_t vectors = std::min(block, allVectors), blocks = allVectors / vectors;
       if (pixels * vectors + vectors + 1 > target.vectorRegisters) break;
+      const bool slides = product.slides({pixels, block * target.lanes}, target);
+      if (pixels > mostPixels && !slides) break;
+      const int64_t uses = slides ? product.taps : 1;
       const double strip =
-          static_cast<double>(blocks) * quadTileCycles(pixels, vectors, product.depth, target) +
-          quadTileCycles(pixels, allVectors % vectors, product.depth, target);
+          static_cast<double>(blocks) *
+              quadTileCycles(pixels, vectors, product.depth, uses, target) +
+          quadTileCycles(pixels, allVectors % vectors, product.depth, uses, target);
       const double cycles =
           strip * static_cast<double>(product.groups * divideUp(product.pixels, pixels));
       const CostedTile tile{{pixels, block * target.lanes}, cycles};
@@ -139,12 +156,19 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
   const int64_t inputs = conv.layer.input()->dim(-1);
   const bool wholeRows = geometry.x.dilation * staging.stride() == inputs / groups;
   const QuadLayout layout{conv.groups(), merged, geometry.taps(), wholeRows ? geometry.x.taps : 1};
-  const QuadProduct product{groups, geometry.pixels(), layout.depth(conv.weights),
-                            conv.weights.channels() / groups};
+  const bool overlaps =
+      wholeRows && groups == 1 && geometry.x.stride == 1 && inputs % 4 == 0 && !request.isOpen;
+  const QuadProduct product{groups,
+                            geometry.pixels(),
+                            layout.depth(conv.weights),
+                            conv.weights.channels() / groups,
+                            geometry.x.out,
+                            overlaps ? geometry.x.taps : 1};
   const CostedTile tile = chooseQuadTile(
       product,
       std::min(staging.byRows() ? kMostPointers : kMostTilePixels, request.mostTilePixels()),
       request);
+  const bool slides = product.slides(tile, target);
   const int64_t weightBytes = layout.bytes(conv.weights);
   const int64_t chunk = chooseChunk(staging, product.pixels, tile.pixels, weightBytes, target);
   const int64_t chunks = divideUp(product.pixels, chunk), tiles = chunk / tile.pixels;
@@ -154,6 +178,7 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
                                   tile.pixels, "x", tile.channels),
                               0, layout.name(), tile);
   kernel.split.tilePixels = tile.pixels;
+  if (slides) kernel.split.pixelGrain = tile.pixels;
   kernel.split.blocks = groups * divideUp(product.channels, tile.channels);
   kernel.split.inputCycles = static_cast<double>(chunks) * staging.cycles(chunk);
   kernel.split.weightCycles = streamingCycles(weightBytes, 1, target);
@@ -172,6 +197,7 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
         .constant("kStagedStride", staging.stride())
         .constant("kBandRows", staging.bandRows(chunk))
         .constant("kFetchBytes", fetches ? divideUp(4 * tile.channels, tiles) : 0)
+        .flag("kSlides", slides)
         .flag("kWeightZeros", hasZeros);
     e.include("int8/quad_conv.h");
     conv.call(e, "quadConv",

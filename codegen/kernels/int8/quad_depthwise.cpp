@@ -9,10 +9,10 @@ constexpr int64_t kSliceStep = 64;
 constexpr int64_t kPlaneSlack = 4 * kSliceStep;
 
 // A second output row comes free where it needs no further plane.
-QuadDepthwiseLayout layoutOf(const Geometry& geometry, int64_t inputOffset) {
+QuadDepthwiseLayout layoutOf(const Geometry& geometry, int64_t inputOffset, int64_t parts) {
   const AxisGeometry& y = geometry.y;
-  const QuadDepthwiseLayout one{y.taps, geometry.x.taps, 1, y.stride, inputOffset};
-  const QuadDepthwiseLayout two{y.taps, geometry.x.taps, 2, y.stride, inputOffset};
+  const QuadDepthwiseLayout one{y.taps, geometry.x.taps, 1, y.stride, inputOffset, parts};
+  const QuadDepthwiseLayout two{y.taps, geometry.x.taps, 2, y.stride, inputOffset, parts};
   return y.dilation == 1 && y.out > 1 && two.planes() == one.planes() ? two : one;
 }
 
@@ -34,7 +34,8 @@ int64_t tilePixelsOf(int64_t width, int64_t rows, const Target& target) {
 Kernel quadDepthwiseKernel(const IntegerConv& conv, const Target& target) {
   const Geometry& geometry = conv.geometry;
   const AxisGeometry& x = geometry.x;
-  const QuadDepthwiseLayout layout = layoutOf(geometry, conv.unit->quads.inputOffset);
+  const QuadDepthwiseLayout layout = layoutOf(geometry, conv.unit->quads.inputOffset,
+                                              conv.weights.weights.dtype() == DType::I8 ? 1 : 2);
   const int64_t channels = conv.weights.channels();
   const int64_t pixels = tilePixelsOf(x.out, layout.rows, target);
   const int64_t columns = (roundUp(x.out, pixels) - 1) * x.stride + x.span();
@@ -46,7 +47,7 @@ Kernel quadDepthwiseKernel(const IntegerConv& conv, const Target& target) {
   const int64_t steps = geometry.batch * divideUp(geometry.y.out, layout.rows);
   const auto sums = static_cast<double>(steps * vectors * layout.rows * roundUp(x.out, pixels));
   const auto stagedVectors = static_cast<double>(steps * vectors * layout.planes() * columns);
-  const auto products = static_cast<double>(layout.planes() * x.taps);
+  const auto products = static_cast<double>(layout.parts * layout.planes() * x.taps);
   const double waiting = std::max(8 / static_cast<double>(pixels * layout.rows), 1.0);
 
   Kernel kernel =
@@ -62,7 +63,8 @@ Kernel quadDepthwiseKernel(const IntegerConv& conv, const Target& target) {
     members.constant("kTileRows", layout.rows)
         .constant("kTilePixels", pixels)
         .constant("kStagedStride", slice)
-        .constant("kPlaneBytes", planeBytes);
+        .constant("kPlaneBytes", planeBytes)
+        .constant("kParts", layout.parts);
     e.include("int8/quad_depthwise.h");
     conv.call(e, "quadDepthwise", e.declare("Depthwise", members), layout);
   };

@@ -83,7 +83,9 @@ Expr weightedNeighbours(Expr x, const Taps& rows, const Taps& columns, DType dty
     const Expr neighbours =
         gathered(gathered(x, tap(1, 0, row), 1), tap(2, 0, column), 2).to(dtype);
     const Expr halfway = neighbours * alongAxis(tap(1, 1, row), 1, 4);
-    return halfway * alongAxis(tap(2, 1, column), 2, 4);
+    const Expr whole = halfway * alongAxis(tap(2, 1, column), 2, 4);
+    // No term is that large. This keeps C++ compilers from fusing it, unrounded, into the sum.
+    return isFloat(dtype) ? whole.min(whole.like(1024)) : whole;
   };
   Expr sum = term(0, 0);
   for (const auto& [row, column] : {std::pair(1, 0), std::pair(0, 1), std::pair(1, 1)})

@@ -71,6 +71,20 @@ struct IntVec {
     const IntVec halves{_mm256_srav_epi32(v, (count - splat(1)).v)};
     return (halves + splat(2 * Zero + 1)).template shiftRight<1>();
   }
+  // One addition makes both roundings.
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    const auto rounded = [](__m256i x, __m256i by, __m256i bits) INGOT_LAMBDA {
+      const __m256i first = _mm256_set1_epi64x(1 << 30), second = _mm256_sllv_epi64(first, bits);
+      return _mm256_add_epi64(_mm256_mul_epi32(x, by),
+                              Rounds ? _mm256_add_epi64(first, second) : second);
+    };
+    const __m256i even =
+        rounded(v, multiplier.v, _mm256_srli_epi64(_mm256_slli_epi64(count.v, 32), 32));
+    const __m256i odd = rounded(odds(v), odds(multiplier.v), _mm256_srli_epi64(count.v, 32));
+    const __m256i high = _mm256_blend_epi32(odds(even), odd, 0xAA);
+    return IntVec{_mm256_srav_epi32(high, (count - splat(1)).v)} + splat(Zero);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {_mm256_sllv_epi32(v, count.v)}; }
 
  private:

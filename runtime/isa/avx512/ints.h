@@ -69,6 +69,20 @@ struct IntVec {
     const IntVec halves{_mm512_srav_epi32(v, (count - splat(1)).v)};
     return (halves + splat(2 * Zero + 1)).template shiftRight<1>();
   }
+  // One addition makes both roundings.
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    const auto rounded = [](__m512i x, __m512i by, __m512i bits) INGOT_LAMBDA {
+      const __m512i first = _mm512_set1_epi64(1 << 30), second = _mm512_sllv_epi64(first, bits);
+      return _mm512_add_epi64(_mm512_mul_epi32(x, by),
+                              Rounds ? _mm512_add_epi64(first, second) : second);
+    };
+    const __m512i even =
+        rounded(v, multiplier.v, _mm512_srli_epi64(_mm512_slli_epi64(count.v, 32), 32));
+    const __m512i odd = rounded(odds(v), odds(multiplier.v), _mm512_srli_epi64(count.v, 32));
+    const __m512i high = _mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_DDBB);
+    return IntVec{_mm512_srav_epi32(high, (count - splat(1)).v)} + splat(Zero);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {_mm512_sllv_epi32(v, count.v)}; }
 
  private:

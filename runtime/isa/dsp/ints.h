@@ -86,6 +86,10 @@ struct IntVec {
     }
     return result;
   }
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    return highProduct<Rounds>(multiplier).template shiftRounded<Zero>(count);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const {
     return {static_cast<int32_t>(static_cast<uint32_t>(v) << count.v)};
   }

@@ -95,6 +95,10 @@ struct IntVec {
     __asm__("vrshl.s32 %q0, %q1, %q2" : "=w"(result.v) : "w"(v), "w"(left.v));
     return Zero == 0 ? result : result + splat(Zero);
   }
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    return highProduct<Rounds>(multiplier).template shiftRounded<Zero>(count);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const {
     __asm__("vshl.s32 %q0, %q1, %q2" : "=w"(count.v) : "w"(v), "w"(count.v));
     return count;

@@ -65,6 +65,10 @@ struct IntVec {
   INGOT_INLINE IntVec shiftRounded(IntVec count) const {
     return IntVec{vrshlq_s32(v, vnegq_s32(count.v))} + splat(Zero);
   }
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    return highProduct<Rounds>(multiplier).template shiftRounded<Zero>(count);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {vshlq_s32(v, count.v)}; }
 };
 

@@ -60,6 +60,11 @@ struct IntVec {
   INGOT_INLINE IntVec shiftRounded(IntVec count) const {
     return (IntVec{v >> (count.v - 1)} + splat(2 * Zero + 1)).template shiftRight<1>();
   }
+  // Both of those.
+  template <bool Rounds, int Zero>
+  INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
+    return highProduct<Rounds>(multiplier).template shiftRounded<Zero>(count);
+  }
   INGOT_INLINE IntVec shiftLeft(IntVec count) const { return wrap(bits() << count.v); }
 
  private:
