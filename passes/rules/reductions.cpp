@@ -1,5 +1,6 @@
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 #include "passes/rewrite/algebra.h"
@@ -12,6 +13,10 @@ namespace ingot {
 namespace {
 
 Value* raiseWholePool(Op& op, Builder& b) {
+  // TensorFlow Lite's arithmetic rounds an average pool and a mean differently.
+  const Op* user = op.result()->soleUser();
+  if (user && user->is(ops::Quantize) && Quantizing::of(*user).arithmetic > Arithmetic::Onnx)
+    return nullptr;
   const Window window = Window::of(op);
   Value* x = op.operand(0);
   if (llvm::any_of(window.pads, [](int64_t pad) { return pad != 0; })) return nullptr;

@@ -9,6 +9,8 @@ from onnx import helper
 from tests.compatibility.interface import commands, options_of
 from tests.integration.projects import BUILD_TREE, WARNINGS
 from tests.support import ROOT, ingot, run, save_model
+from tests.tflite import random_layers
+from tests.tflite.differential import drawn, layers_of
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -23,7 +25,7 @@ def blocks(page, language):
 
 @pytest.fixture
 def checkout(tmp_path, prefix, monkeypatch):
-    """Looks like a built checkout, in which the reader has put a net.onnx."""
+    """Looks like a built checkout, in which the reader has put a net.onnx and a net.tflite."""
     for folder in ["models", "runtime"]:
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("build"))
     shutil.copytree(prefix / "bin", tmp_path / "build/bin")
@@ -33,6 +35,8 @@ def checkout(tmp_path, prefix, monkeypatch):
         helper.make_node("ReduceMean", ["e"], ["scores"]),
     ]
     save_model(tmp_path / "net.onnx", nodes, {"image": [1, 3, 8, 8]}, {"scores": None})
+    layers = layers_of(random_layers, "tflite", ["int8"], ["CONV_2D"])
+    (tmp_path / "net.tflite").write_bytes(drawn(layers, 0).packed())
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
 

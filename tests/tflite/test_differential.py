@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import SANITIZED, UNOPTIMIZED, ingot, shared
+from tests.support import SANITIZED, UNOPTIMIZED, assert_close, evaluate, ingot, read_tensor, shared
 from tests.targets.machines import WARNINGS, built_by
 from tests.tflite import random_elementwise, random_layers, random_state
 from tests.tflite.differential import FAMILIES, check_code, check_evaluator, layers_of
@@ -78,3 +78,10 @@ def test_other_plans_give_the_same_bytes(flags, tmp_path):
 )
 def test_published_models(name):
     assert "verified" in ingot("verify", shared(f"tflite/{name}"), "--cxx-flags=-O1").stdout
+
+
+def test_an_onnx_twin_gives_the_same_bytes_with_the_flag(tmp_path):
+    data, twin = shared("tflite/resnet8_int8/test_data_set_0"), shared("models/resnet8_int8")
+    flags = "--passes=all", "--rounding=tflite"
+    results = evaluate(twin / "model.onnx", [read_tensor(data / "input_0.pb")], tmp_path, *flags)
+    assert_close(results, [read_tensor(data / "output_0.pb")])
