@@ -78,6 +78,15 @@ def test_weights_of_four_bits(tmp_path):
     assert_close(evaluate(g.save(tmp_path), [x.data], tmp_path), *in_litert(g))
 
 
+def test_a_transposed_convolution_whose_shape_is_an_input(tmp_path):
+    g = drawn(layers_of(random_layers, "tflite", ["int8"], ["TRANSPOSE_CONV"]), 0)
+    [expected], shape = in_litert(g), np.int32(g.outputs[0].shape)
+    g.table.operators[0].inputs[0] = g.input(shape).index
+    assert_close(evaluate(g.save(tmp_path), [g.inputs[0].data, shape], tmp_path), expected)
+    with pytest.raises(AssertionError, match="exited 1"):
+        evaluate(g.save(tmp_path), [g.inputs[0].data, shape + 1], tmp_path)
+
+
 def test_a_local_norm_has_its_whole_window(tmp_path):
     """As in TensorFlow, and in LiteRT's usual kernels."""
     g, x = Graph(), np.float32([[[[1, 2, 3, 4]]]])
@@ -212,7 +221,8 @@ def replaced_by(op):
 
 DAMAGE = {
     "TFLITE_BUILTINS alone": replaced_by("FlexErf"),
-    "before Vela": replaced_by("ethos-u"),
+    "before Vela": lambda g: g.give(g.add("ethos-u", [g.tensor("uint8", [9])], g.like(*g.inputs))),
+    "it has no data": lambda g: g.give(g.add("NEG", [g.like(*g.inputs)], g.like(*g.inputs))),
     "'y' (HASHTABLE_FIND)": replaced_by("HASHTABLE_FIND"),
     "call themselves": lambda g: g.add("IF", [np.array(True), *g.inputs], g.like(*g.inputs), "If"),
     "has a value already": lambda g: g.add("NEG", g.inputs, g.outputs),

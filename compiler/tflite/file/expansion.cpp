@@ -144,7 +144,6 @@ std::string Expansion::define(Call& call, int64_t tensor) {
              wanted ? wanted.mapped() : newName(own.empty() ? str("tensor_", tensor) : own);
 }
 
-// A tensor without data gets only a name, which is then reported as not defined.
 std::string Expansion::constantOf(int64_t subgraph, int64_t tensor) {
   const auto [entry, isNew] = constants_.try_emplace({subgraph, tensor});
   spendWork(entry->second.size());
@@ -153,12 +152,11 @@ std::string Expansion::constantOf(int64_t subgraph, int64_t tensor) {
   const schema::Tensor& source = *file_.model().subgraphs()->Get(subgraph)->tensors()->Get(tensor);
   const std::string own = textOf(source.name());
   const std::string& name = entry->second = newName(own.empty() ? str("tensor_", tensor) : own);
-  if (stated.unsupported.empty() && !isConstant(file_, source) &&
-      !llvm::is_contained(stated.shape, 0))
-    return name;
   try {
     require(stated.unsupported.empty(), "it holds ", stated.unsupported,
             ", which ingot does not support");
+    require(isConstant(file_, source) || llvm::is_contained(stated.shape, 0),
+            "it has no data, and no operator writes it first");
     model_.graph.initializers.push_back({name, dataOf(file_, source, stated)});
   } catch (const LimitError& error) {
     throw LimitError(str("tensor ", quote(name), ": ", error.what()));

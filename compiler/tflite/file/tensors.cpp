@@ -135,7 +135,7 @@ Tensor dataOf(const FlatFile& file, const schema::Tensor& tensor,
   require(bytes.size() >= type.bytes(), type, " needs ", type.bytes(), " bytes, but it has ",
           bytes.size());
   const bool isAligned = llvm::isAddrAligned(llvm::Align(ingot::bytesOf(type.dtype)), bytes.data());
-  if (own.empty() && isAligned) return {type, bytes.data(), file.owner()};
+  if (own.empty() && isAligned) return {type, bytes.begin(), file.owner()};
   spendWork(type.elements());
   return {type, std::vector<char>(bytes.begin(), bytes.begin() + int64_t{type.bytes()})};
 }

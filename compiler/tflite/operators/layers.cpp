@@ -1,5 +1,7 @@
 // Convolutions and matrix products.
+#include "compiler/frontend/indices.h"
 #include "compiler/frontend/transposed_conv.h"
+#include "compiler/frontend/walk/known.h"
 #include "compiler/tflite/parts/products.h"
 #include "compiler/tflite/parts/windows.h"
 
@@ -76,10 +78,18 @@ Expr transposedConvolution(Node& n, const Ints& order) {
   const int64_t rank = std::ssize(order);
   const LayerInputs at{2, 1, 3, order[1]};
   const bool isScaled = isQuantized(n, at.x);
-  const Expr x = permuted(n.input(at.x, rank), inversePerm(channelsLastPerm(rank))),
-             given = n.input(at.weights, rank);
+  Expr x = permuted(n.input(at.x, rank), inversePerm(channelsLastPerm(rank)));
+  const Expr given = n.input(at.weights, rank);
   const Expr weights = rearranged(isScaled ? centeredWeights(n, at.weights) : given, order);
-  const Shape result = n.constantInts(0);
+  // A shape that comes at run time must be the one that the file states.
+  const bool isStated = !knownValue(n.input(0), n.scope().session()) &&
+                        n.input(0, 1)->dim(0) == rank && statedOutput(n).shape.size() == rank;
+  const Shape result = isStated ? statedOutput(n).shape : n.constantInts(0);
+  if (isStated) {
+    const Expr agrees =
+        n.input(0).to(DType::I64).equals(integers(n.b, {rank}, statedOutput(n).shape));
+    x = guarded(x, reshaped(reduced(agrees, "min", {0}), {}));
+  }
   require(checkedProduct(result) > 0 && weights->elements() > 0 && x->elements() != 0 &&
               weights->dim(0) == x->dim(1),
           "its weights ", given->type(), " do not fit its input, or its result is empty");
