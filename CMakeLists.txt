@@ -27,6 +27,7 @@ find_package(ONNX REQUIRED)
 find_package(FlatBuffers REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(CLI11 REQUIRED)
+find_library(INGOT_MINIZIP minizip REQUIRED)
 
 add_library(ingot_settings INTERFACE)
 target_include_directories(ingot_settings INTERFACE ${PROJECT_SOURCE_DIR})

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "compiler/ops/fused.h"
+#include "compiler/ops/quantized.h"
 #include "passes/fuse_attention.h"
 #include "passes/rewrite/match.h"
 #include "passes/rules/rules.h"
@@ -25,8 +26,12 @@ struct Group {
 
 class Fuser {
  public:
-  Fuser(Graph& graph, const Accelerator& accelerator)
-      : graph_(graph), accelerator_(accelerator), ops_(snapshot(graph)) {
+  Fuser(Graph& graph, const PassContext& context)
+      : graph_(graph),
+        accelerator_(context.target.accelerator),
+        // A bias becomes part of the layer's multipliers, which are then no longer its own.
+        takesBiases_(kSincePacking2.contains(context.packing) && !context.storesScales),
+        ops_(snapshot(graph)) {
     for (const auto& [i, op] : llvm::enumerate(ops_)) position_[op] = i;
   }
 
@@ -53,6 +58,7 @@ class Fuser {
   // Weights stay outside, where code generation can see how they are decoded.
   bool fits(const Op* anchor, const Op& op, const Op* sameShape) const {
     if (anchor && isHandedOff(*anchor) && !isOutputStage(*anchor, op)) return false;
+    if (addsBias(op) && !takesBiases_) return false;
     return position_.contains(&op) && !groupOf_.contains(&op) && op.resultCount() == 1 &&
            canFollow(anchor, op) && op.result()->shape() == sameShape->result()->shape() &&
            !isWeight(op.result());
@@ -107,6 +113,7 @@ class Fuser {
 
   Graph& graph_;
   const Accelerator& accelerator_;
+  bool takesBiases_;
   std::vector<Op*> ops_;
   llvm::DenseMap<const Op*, size_t> position_;
   std::deque<Group> groups_;
@@ -116,7 +123,7 @@ class Fuser {
 }  // namespace
 
 void fuseElementwise(Graph& graph, const PassContext& context) {
-  Fuser(graph, context.target.accelerator).run();
+  Fuser(graph, context).run();
   graph.dropUnusedConstants();
 }
 

@@ -48,6 +48,13 @@ MAY_INCLUDE = {
     "tools/lib/harness": ["tools/lib/samples", *RESULT],
     "tools/lib/inspect": RESULT,
     "tools/lib/tuning": ["tools/lib/harness", "tools/lib/samples", "codegen", *TARGET],
+    "tools/lib/quantizer": [
+        "tools/lib/harness",
+        "tools/lib/samples",
+        "codegen",
+        "passes",
+        "compiler",
+    ],
     "tools/cli": ["tools/lib", "codegen", "passes", "compiler"],
 }
 # The parser looks ops up by name, and the limit on work prices each kind of op.

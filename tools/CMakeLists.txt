@@ -1,7 +1,8 @@
-ingot_library(ingot_tools lib/samples lib/harness lib/inspect lib/tuning cli)
+ingot_library(ingot_tools lib/samples lib/harness lib/inspect lib/tuning lib/quantizer cli)
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ingot_tools PUBLIC ingot_formats ingot_passes ingot_codegen PRIVATE CLI11::CLI11)
+target_link_libraries(ingot_tools PUBLIC ingot_formats ingot_passes ingot_codegen
+  PRIVATE CLI11::CLI11 Eigen3::Eigen ${INGOT_MINIZIP})
 
 file(GLOB board_files CONFIGURE_DEPENDS lib/boards/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${board_files})

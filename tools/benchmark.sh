@@ -7,12 +7,13 @@
 #   tools/benchmark.sh --language          checks and times SmolLM2
 #   tools/benchmark.sh --speech [--help]   checks and times Whisper, Piper and Kokoro
 #   tools/benchmark.sh --fit [--help]      fits the cost model to this machine
+#   tools/benchmark.sh --quantizer FILE.wav  measures what `ingot quantize` loses
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh test
 python="${INGOT_VENV:-.venv}/bin/python"
-if [[ ${1:-} =~ ^--(scale|tuned|fit)$ ]]; then
+if [[ ${1:-} =~ ^--(scale|tuned|fit|quantizer)$ ]]; then
   tools/build.sh
   exec "$python" -m "tools.benchmark.${1#--}" "${@:2}"
 fi

@@ -24,6 +24,8 @@ Kernels kernelsFor(const Layer& layer, const KernelRequest& request) {
       addGatherKernels,
       addResizeKernels,
       addIntegerLayerKernels,
+      addIntegerMatMulKernels,
+      addIntegerNormKernels,
       addIntegerSoftmaxKernels,
       addIntegerResizeKernels,
       addIntegerPoolKernels,

@@ -24,6 +24,8 @@ KernelFamily addGroupNormKernels;
 KernelFamily addGatherKernels;
 KernelFamily addResizeKernels;
 KernelFamily addIntegerLayerKernels;
+KernelFamily addIntegerMatMulKernels;
+KernelFamily addIntegerNormKernels;
 KernelFamily addIntegerPoolKernels;
 KernelFamily addIntegerResizeKernels;
 KernelFamily addIntegerSoftmaxKernels;

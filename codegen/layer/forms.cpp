@@ -4,9 +4,11 @@
 #include "codegen/layer/integer_weights.h"
 #include "compiler/ops/blocks.h"
 #include "compiler/ops/fused.h"
+#include "compiler/ops/interpolate.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/scaled_norm.h"
 #include "compiler/ops/signal.h"
 #include "compiler/ops/window.h"
 
@@ -15,6 +17,10 @@ namespace {
 
 bool takes(const Layer& layer, const OpDef& def, DType dtype) {
   return layer.is(def) && layer.input()->dtype() == dtype;
+}
+
+bool takesQuantized(const Layer& layer, const OpDef& def) {
+  return layer.is(def) && isQuantizedType(layer.input()->dtype());
 }
 
 bool isImageWindow(const Layer& layer) {
@@ -100,19 +106,19 @@ bool isPlainMatMul(const Layer& layer) {
 }
 
 bool isIntegerProduct(const Layer& layer) {
-  const bool isMatrix = takes(layer, ops::MatMul, DType::I8) && layer.input(1)->rank() == 2;
-  if (!isMatrix && !(takes(layer, ops::Conv, DType::I8) && isImageWindow(layer))) return false;
+  const bool isMatrix = takesQuantized(layer, ops::MatMul) && layer.input(1)->rank() == 2;
+  if (!isMatrix && !(takesQuantized(layer, ops::Conv) && isImageWindow(layer))) return false;
   const Value* bias = layer.input(2);
-  return layer.input(1)->constant() && (!bias || bias->constant()) &&
-         IntegerWeights::of(layer).spanBytes();
+  return layer.anchor->result()->dtype() == DType::I32 && layer.input(1)->constant() &&
+         (!bias || bias->constant()) && IntegerWeights::of(layer).spanBytes();
 }
 
 bool isIntegerPool(const Layer& layer) {
-  return takes(layer, ops::Pool, DType::I8) && isImageWindow(layer);
+  return takesQuantized(layer, ops::Pool) && isImageWindow(layer);
 }
 
 bool isPlainQuantize(const Layer& layer) {
-  return layer.is(ops::Quantize) && layer.output()->dtype() == DType::I8 &&
+  return layer.is(ops::Quantize) && isQuantizedType(layer.output()->dtype()) &&
          layer.input(1)->elements() == 1 && layer.input(2)->elements() == 1;
 }
 
@@ -155,8 +161,9 @@ bool hasKernelForm(const Layer& layer, const Target& target) {
       isFloatConv,      isFloatPool,      isFloatMatMul,   isFloatNorm,
       isFloatGroupNorm, isFloatTransform, isElementwise,   isPlainMatMul,
       isIntegerProduct, isIntegerPool,    isPlainQuantize, isBlockMatMul};
-  return isHandedOff(layer, target.accelerator) || integerPairOf(layer) || layer.is(ops::Lookup) ||
-         layer.is(ops::ScaledSoftmax) || layer.is(ops::ScaledResize) ||
+  return isHandedOff(layer, target.accelerator) || integerPairOf(layer) ||
+         layer.op->isOneOf({&ops::Lookup, &ops::Interpolate, &ops::ScaledSoftmax,
+                            &ops::ScaledResize, &ops::ScaledNorm, &ops::ScaledMatMul}) ||
          llvm::any_of(kForms, [&](auto isForm) { return isForm(layer); });
 }
 

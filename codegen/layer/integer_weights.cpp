@@ -1,13 +1,37 @@
 #include "codegen/layer/integer_weights.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
+#include "compiler/ops/quantized.h"
 
 namespace ingot {
+namespace {
+
+std::vector<int64_t> lessOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth,
+                                 int64_t (*offsetFor)(int64_t least)) {
+  std::vector<int64_t> offsets;
+  for (; !rows.empty(); rows = rows.drop_front(depth)) {
+    offsets.push_back(offsetFor(*llvm::min_element(rows.take_front(depth))));
+    for (int64_t& weight : rows.take_front(depth)) weight -= offsets.back();
+  }
+  return offsets;
+}
+
+}  // namespace
 
 IntegerWeights IntegerWeights::of(const Layer& layer) {
   IntegerWeights result{.weights = *layer.input(1)->constant(), .isMatrix = layer.is(ops::MatMul)};
   if (layer.input(2)) result.bias = *layer.input(2)->constant();
   if (!layer.epilogue.empty()) result.multipliers = *layer.epilogue[0]->operand(1)->constant();
+  if (const Op* add = biasAddIn(layer)) {
+    // See the runtime's ThenAdding.
+    const int64_t by = add->get(attr::multipliers)[1], offset = add->get(attr::offset);
+    std::vector<int64_t> words;
+    for (int64_t c = 0; c < result.channels(); ++c) {
+      words.insert(words.end(), {result.multipliers->intAt(c),
+                                 wrapped(add->operand(1)->constant()->intAt(c) * by + offset)});
+    }
+    result.multipliers = Tensor::fromInts({DType::I32, {result.channels(), 2}}, words);
+  }
   return result;
 }
 
@@ -32,6 +56,12 @@ bool IntegerWeights::spanBytes() const {
   return *llvm::max_element(rows) <= 127;
 }
 
+bool IntegerWeights::spanNibbles() const {
+  std::vector<int64_t> rows = byChannel();
+  const std::vector<int64_t> offsets = takeNibbleOffsets(rows, depth());
+  return *llvm::max_element(rows) <= 15 && *llvm::min_element(offsets) >= -15;
+}
+
 int64_t IntegerWeights::greatestNorm() const {
   const std::vector<int64_t> rows = byChannel();
   std::vector<int64_t> norms(channels());
@@ -43,12 +73,15 @@ int64_t IntegerWeights::greatestNorm() const {
 }
 
 std::vector<int64_t> takeOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth) {
-  std::vector<int64_t> offsets;
-  for (; !rows.empty(); rows = rows.drop_front(depth)) {
-    offsets.push_back(*llvm::min_element(rows.take_front(depth)) + 128);
-    for (int64_t& weight : rows.take_front(depth)) weight -= offsets.back();
-  }
-  return offsets;
+  return lessOffsets(rows, depth, [](int64_t least) { return least + 128; });
+}
+
+std::vector<int64_t> takeNibbleOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth) {
+  return lessOffsets(rows, depth, [](int64_t least) { return std::min<int64_t>(least, 0); });
+}
+
+const Op* biasAddIn(const Layer& layer) {
+  return layer.epilogue.size() > 1 && addsBias(*layer.epilogue[1]) ? layer.epilogue[1] : nullptr;
 }
 
 }  // namespace ingot

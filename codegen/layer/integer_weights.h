@@ -24,11 +24,18 @@ struct IntegerWeights {
   std::vector<int64_t> byChannel() const;
   // Whether each channel's weights span no more than a byte.
   bool spanBytes() const;
+  // Whether they span no more than four bits, together with 0.
+  bool spanNibbles() const;
   // The greatest sum of the magnitudes of a channel's weights.
   int64_t greatestNorm() const;
 };
 
 // Takes from each channel's weights what brings them into int8, and gives those amounts.
 std::vector<int64_t> takeOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth);
+// The same into codes from 0 to 15, one of which stands for 0.
+std::vector<int64_t> takeNibbleOffsets(llvm::MutableArrayRef<int64_t> rows, int64_t depth);
+
+// The scaled_add of a constant that ends the layer, if there is one.
+const Op* biasAddIn(const Layer& layer);
 
 }  // namespace ingot

@@ -2,6 +2,7 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
+#include "compiler/ops/interpolate.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/sizes.h"
@@ -61,8 +62,8 @@ bool isMovement(const Op& op) {
 bool keepsPositions(const Op& op) {
   using namespace ops;
   if (op.is(Fused)) return llvm::all_of(op.region().ops(), isPointwise);
-  return isPointwise(op) ||
-         op.isOneOf({&Quantize, &Dequantize, &Requantize, &ScaledAdd, &ScaledMul, &Lookup});
+  return isPointwise(op) || op.isOneOf({&Quantize, &Dequantize, &Requantize, &ScaledAdd, &ScaledMul,
+                                        &Lookup, &Interpolate});
 }
 
 }  // namespace ingot

@@ -10,11 +10,13 @@
 #include "compiler/ops/detection.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
+#include "compiler/ops/interpolate.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/ordering.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/scaled_norm.h"
 #include "compiler/ops/signal.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/ops/trees.h"
@@ -128,11 +130,12 @@ Values boundedOperands(Builder& b, const Op& op, Values x, const Shape& frame) {
   } else if (op.is(SuppressBoxes)) {
     x[1] = enlarge(b, x[1], x[1]->shape().most(), identityOf(b, "max", DType::F32));
     x[0] = laidOut(b, x[0], {x[1]->dim(0), x[1]->dim(2), 4});
-  } else if (keepsPositions(op) && !op.is(Lookup)) {
+  } else if (keepsPositions(op) && !op.isOneOf({&Lookup, &Interpolate})) {
     for (Value*& operand : x) operand = laidOut(b, operand, within(frame, operand));
   } else {
     require(op.isOneOf({&Softmax, &Norm, &GroupNorm, &Resize, &ScaledResize, &Dft, &Stft, &Bitcast,
-                        &Lookup, &ChannelLookup, &WalkTrees, &Guard, &BlockMatMul}) ||
+                        &Lookup, &Interpolate, &ScaledNorm, &ChannelLookup, &WalkTrees, &Guard,
+                        &BlockMatMul}) ||
                 (op.is(TopK) && x[0]->dim(op.get(attr::axis)).isFixed()),
             "it takes only fixed sizes");
     x[0] = atBounds(b, x[0]);

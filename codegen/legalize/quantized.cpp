@@ -46,7 +46,7 @@ Value* clamped(Builder& b, Value* x, int64_t low, int64_t high, DType to) {
 Value* rescaled(Builder& b, Value* sums, Value* multiplier, const Rescale& r) {
   Value* y = cast(b, withNumber(b, ops::Mul, sums, int64_t{1} << r.shift), DType::I64);
   y = withNumber(b, ops::Add, b.create(ops::Mul, {y, multiplier}), (2 * r.zero + 1) << 31);
-  return clamped(b, withNumber(b, ops::ShiftRight, y, 32), r.low, r.high, DType::I8);
+  return clamped(b, withNumber(b, ops::ShiftRight, y, 32), r.low, r.high, r.dtype);
 }
 
 Value* lowerQuantize(Builder& b, const Op& op) {
@@ -103,7 +103,7 @@ Value* lowerRequantize(Builder& b, const Op& op) {
         b, {op.operand(0), column(0), column(1)}, [&](Builder& in, ArrayRef<Value*> x) -> Value* {
           in.folds = true;  // What it works out from the shifts has their shape.
           return quantized::narrowed(
-              quantized::multiplied({in, x[0]}, {in, x[1]}, {in, x[2]}, r.rounding), r, DType::I8);
+              quantized::multiplied({in, x[0]}, {in, x[1]}, {in, x[2]}, r.rounding), r, r.dtype);
         });
   }
   Value* multipliers = cast(b, reshape(b, op.operand(1), shape), DType::I64);

@@ -27,7 +27,7 @@ bool roundsAlike(Multiplier by, double scale, const Rescale& to) {
 std::optional<Multiplier> exactMultiplier(double scale, const Rescale& to) {
   Multiplier by = Multiplier::of(scale);
   const int64_t nearest = by.value;
-  spendWork(256);
+  spendWork(static_cast<double>(to.high - to.low));
   for (const int64_t change : {0, 1, -1}) {
     by.value = std::clamp<int64_t>(nearest + change, 0, INT32_MAX);
     if (roundsAlike(by, scale, to)) return by;
@@ -43,28 +43,38 @@ Rescale rounded(Rescale rescale, Rounding rounding) {
 Value* pair(Builder& b, const OpDef& def, const Source& first, const Source& second, Attrs attrs,
             const Destination& to) {
   attrs.set(attr::inputZeros, Ints{first.zero, second.zero});
-  return b.create(def, alignedRanks(b, {first.integers, second.integers}),
+  const Values both{first.integers, second.integers};
+  return b.create(def, &def == &ops::ScaledMatMul ? both : alignedRanks(b, both),
                   rounded(to.rescale, Rounding::Twice).with(attrs));
 }
 
 }  // namespace
 
+Value* requantizedSums(Builder& b, Value* sums, int64_t axis, ArrayRef<Multiplier> multipliers,
+                       Rescale to, Rounding rounding) {
+  std::vector<int64_t> words;
+  Attrs attrs{{"axis", axis}};
+  for (const Multiplier by : multipliers) {
+    words.insert(words.end(), {by.value, by.shift});
+    if (by.isSteep()) attrs.set(attr::steep, 1);
+  }
+  const Tensor table = Tensor::fromInts({DType::I32, {std::ssize(multipliers), 2}}, words);
+  return b.create(ops::Requantize, {sums, b.constant(table, "multipliers")},
+                  rounded(to, rounding).with(attrs));
+}
+
 Value* requantizedSums(Builder& b, Value* sums, int64_t axis, ArrayRef<double> scales, Rescale to,
                        Rounding rounding) {
   std::map<double, std::optional<Multiplier>> known;
-  std::vector<int64_t> table;
-  Attrs attrs{{"axis", axis}};
+  std::vector<Multiplier> multipliers;
   for (const double scale : scales) {
     const auto [entry, isNew] = known.try_emplace(scale);
     std::optional<Multiplier>& by = entry->second;
     if (isNew) by = rounding == Rounding::Once ? exactMultiplier(scale, to) : Multiplier::of(scale);
     if (!by) return nullptr;
-    table.insert(table.end(), {by->value, by->shift});
-    if (by->isSteep()) attrs.set(attr::steep, 1);
+    multipliers.push_back(*by);
   }
-  const Tensor multipliers = Tensor::fromInts({DType::I32, {std::ssize(scales), 2}}, table);
-  return b.create(ops::Requantize, {sums, b.constant(multipliers, "multipliers")},
-                  rounded(to, rounding).with(attrs));
+  return requantizedSums(b, sums, axis, multipliers, to, rounding);
 }
 
 CommonScale CommonScale::of(const Source& first, const Source& second, int bits) {
@@ -75,7 +85,8 @@ CommonScale CommonScale::of(const Source& first, const Source& second, int bits)
 
 Value* scaledSum(Builder& b, const Source& first, const Source& second, bool subtracts,
                  const Destination& to) {
-  const CommonScale common = CommonScale::of(first, second, kSumBits);
+  const CommonScale common =
+      CommonScale::of(first, second, sumBitsOf(first.integers->dtype(), second.integers->dtype()));
   const Multiplier last = Multiplier::of(common.scale / to.scale);
   require(!last.isSteep(), "the scale of its result is too small for those of its inputs");
   const Ints values{common.first.value, common.second.value * (subtracts ? -1 : 1), last.value};
@@ -91,6 +102,11 @@ Multiplier multiplierOfProduct(const Source& first, const Source& second, const 
 
 Value* scaledProduct(Builder& b, const Source& first, const Source& second, const Destination& to) {
   return pair(b, ops::ScaledMul, first, second,
+              withMultiplier({}, multiplierOfProduct(first, second, to)), to);
+}
+
+Value* scaledMatMul(Builder& b, const Source& first, const Source& second, const Destination& to) {
+  return pair(b, ops::ScaledMatMul, first, second,
               withMultiplier({}, multiplierOfProduct(first, second, to)), to);
 }
 

@@ -1,4 +1,4 @@
-// The ops on i8 that give the bytes of TensorFlow Lite's reference kernels, from the scales around
+// The ops that give the bytes of TensorFlow Lite's reference kernels, from the scales around
 // them.
 #pragma once
 
@@ -11,6 +11,8 @@ namespace ingot::quantized {
 // layer whose bytes no multiplier gives.
 Value* requantizedSums(Builder& b, Value* sums, int64_t axis, ArrayRef<double> scales, Rescale to,
                        Rounding rounding);
+Value* requantizedSums(Builder& b, Value* sums, int64_t axis, ArrayRef<Multiplier> multipliers,
+                       Rescale to, Rounding rounding);
 // LiteRT multiplies such a layer's sums in doubles, and so rounds once.
 inline Rounding roundingOfDenseLayers(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::TfLite ? Rounding::Once : Rounding::Twice;
@@ -27,6 +29,7 @@ Value* scaledSum(Builder& b, const Source& first, const Source& second, bool sub
                  const Destination& to);
 Multiplier multiplierOfProduct(const Source& first, const Source& second, const Destination& to);
 Value* scaledProduct(Builder& b, const Source& first, const Source& second, const Destination& to);
+Value* scaledMatMul(Builder& b, const Source& first, const Source& second, const Destination& to);
 
 // A pool's attributes for the average of the integers themselves, with ties away from `centre`.
 Attrs averaging(Attrs pool, int64_t centre, Rescale to);

@@ -24,6 +24,12 @@ struct Destination {
     return rescale.clamp(
         rescale.zero + std::lround(std::fmin(std::fmax(how.steps(real, scale), -0x1p17), 0x1p17)));
   }
+  // For what is clamped to these reals first.
+  Destination within(double low, double high) const {
+    Destination narrowed = *this;
+    narrowed.rescale.low = quantize(low), narrowed.rescale.high = quantize(high);
+    return narrowed;
+  }
 };
 
 }  // namespace ingot::quantized

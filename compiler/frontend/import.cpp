@@ -153,8 +153,7 @@ void requireAllCapacitiesUsed(const Session& session) {
 }
 
 // The options then name each tensor by its first name.
-SourceModel neededPartOf(const Format& format, StringRef path, ImportOptions& options) {
-  SourceModel model = format.read(path, options);
+SourceModel neededPartOf(SourceModel model, ImportOptions& options) {
   resolveAliases(model, options);
   if (!options.outputs.empty()) chooseOutputs(model.graph, options.outputs);
   keepNeededStates(model);
@@ -163,11 +162,12 @@ SourceModel neededPartOf(const Format& format, StringRef path, ImportOptions& op
   return model;
 }
 
-ImportedModel importFile(const Format& format, StringRef path, ImportOptions options,
-                         Remarks& remarks) {
+ImportedModel importSource(const Format& format, llvm::function_ref<SourceModel()> read,
+                           ImportOptions options, Remarks& remarks) {
   const WorkLimit limit(0);
-  SourceModel model = neededPartOf(format, path, options);
+  SourceModel model = neededPartOf(read(), options);
   ImportedModel imported{nullptr, model.files};
+  imported.metadata = model.metadata;
   ImportOptions attempt = options;
   if (!options.outputs.empty()) imported.unneeded = dropUnreadInputs(model.graph, attempt);
   // Each only where it must be: the one takes away the parameter that gives a number of rows, and
@@ -186,7 +186,7 @@ ImportedModel importFile(const Format& format, StringRef path, ImportOptions opt
     imported.graph.reset();
     if (session.hasUsedUpModel) {
       model.graph.initializers.clear();
-      model.graph.initializers = neededPartOf(format, path, options).graph.initializers;
+      model.graph.initializers = neededPartOf(read(), options).graph.initializers;
     }
     if (session.hasOpenLoop && !std::exchange(countsTrips, true)) continue;
     needed.merge(session.neededInputs);
@@ -229,10 +229,23 @@ ModelPorts readPorts(const Format& format, StringRef path, const ImportOptions& 
 ImportedModel importModel(const Format& format, StringRef path, const ImportOptions& options,
                           Remarks& remarks) {
   try {
-    return frontend::importFile(format, path, options, remarks);
+    return frontend::importSource(
+        format, [&] { return format.read(path, options); }, options, remarks);
   } catch (const Error& error) {
     throw frontend::withHint(error.problems().vec(), format.lastHint);
   }
+}
+
+ImportedModel importModel(const Format& format, const frontend::SourceModel& model,
+                          const ImportOptions& options, Remarks& remarks) {
+  const auto read = [&] {
+    for (const frontend::Initializer& each : model.graph.initializers) {
+      if (const auto* tensor = std::get_if<Tensor>(&each.value))
+        allowWorkFor(tensor->type().bytes());
+    }
+    return model.copy();
+  };
+  return frontend::importSource(format, read, options, remarks);
 }
 
 std::vector<std::pair<std::string, std::string>> operatorsOf(const Format& format) {

@@ -1,6 +1,7 @@
 // Turns a model's file into a graph, whatever its format.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -62,6 +63,7 @@ struct ImportedModel {
   std::vector<std::string> frozen;    // The samples that became constants.
   std::vector<std::string> unneeded;  // The inputs that went with --outputs.
   std::vector<OwnState> states;
+  std::map<std::string, std::string> metadata;
 };
 
 // What differs from one kind of file to another.
@@ -78,6 +80,10 @@ struct Format {
 // Throws one Error with every problem that it found.
 ImportedModel importModel(const Format& format, StringRef path, const ImportOptions& options,
                           Remarks& remarks);
+
+// The same for a model that has been read.
+ImportedModel importModel(const Format& format, const frontend::SourceModel& model,
+                          const ImportOptions& options, Remarks& remarks);
 
 // What an element of a sequence is called among a graph's inputs and outputs: "name[2]".
 inline std::string elementName(StringRef sequence, int64_t index) {

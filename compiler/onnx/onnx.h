@@ -7,6 +7,9 @@ namespace ingot {
 
 const Format& onnxFormat();
 
+// The model has no functions.
+void writeOnnxModel(llvm::raw_ostream& out, const frontend::SourceModel& model);
+
 // A serialized TensorProto, as in ONNX's test data.
 NamedTensor readTensorProto(StringRef path);
 // The tensors in a serialized SequenceProto or OptionalProto, named after the port.

@@ -18,13 +18,13 @@ int64_t roundingShift(int64_t x, int64_t count) {
 }
 
 int64_t fixedReciprocal(int64_t x, int bits) {
-  const auto wrapped = [&](int64_t value) { return llvm::SignExtend64(value, bits); };
+  const auto narrowed = [&](int64_t value) { return llvm::SignExtend64(value, bits); };
   const auto constant = [&](double real) { return std::llround(std::ldexp(real, bits - 3)); };
   const int64_t half = (x + llvm::maxIntN(bits) + 1) >> 1;
-  int64_t y = wrapped(constant(48.0 / 17) + highProduct(half, constant(-32.0 / 17), bits));
+  int64_t y = narrowed(constant(48.0 / 17) + highProduct(half, constant(-32.0 / 17), bits));
   for (int step = 0; step < 3; ++step) {
-    const int64_t error = wrapped(constant(1) - highProduct(half, y, bits));
-    y = wrapped(
+    const int64_t error = narrowed(constant(1) - highProduct(half, y, bits));
+    y = narrowed(
         y + std::clamp(4 * highProduct(y, error, bits), llvm::minIntN(bits), llvm::maxIntN(bits)));
   }
   return y;

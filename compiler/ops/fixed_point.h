@@ -6,6 +6,9 @@
 
 namespace ingot {
 
+// As a sum of 32 bits has it.
+inline int64_t wrapped(int64_t value) { return static_cast<int32_t>(value); }
+
 // The product of two such numbers. Ties go up, and -1 times -1 saturates.
 int64_t highProduct(int64_t a, int64_t b, int bits = 32);
 // x / 2^count, with ties away from zero. The count is taken as from 0 to 62.

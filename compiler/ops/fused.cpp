@@ -22,12 +22,12 @@ bool isAllF32(const Op& op) {
 }
 
 bool isIntegerLayer(const Op& op) {
-  return (op.is(ops::Conv) || op.is(ops::MatMul)) && op.operand(0)->dtype() == DType::I8 &&
-         op.operand(1)->constant() && op.operands().back()->constant() &&
-         (op.is(ops::Conv) || op.operand(1)->rank() == 2);
+  return (op.is(ops::Conv) || op.is(ops::MatMul)) && isQuantizedType(op.operand(0)->dtype()) &&
+         op.result()->dtype() == DType::I32 && op.operand(1)->constant() &&
+         op.operands().back()->constant() && (op.is(ops::Conv) || op.operand(1)->rank() == 2);
 }
 
-// An integer layer's epilogue is its requantize, and then perhaps a residual add.
+// An integer layer's epilogue is its requantize, and then perhaps the add of a residual or a bias.
 bool canFollowIntegers(const Op& anchor, const Op& op) {
   if (op.is(ops::Requantize)) {
     return op.operand(0) == anchor.result() && op.get(attr::axis) == op.result()->rank() - 1;
@@ -35,10 +35,13 @@ bool canFollowIntegers(const Op& anchor, const Op& op) {
   const auto isOwnResult = [&](const Value* x) {
     return x->producer(ops::Requantize) && x->producer()->operand(0) == anchor.result();
   };
-  if (!op.is(ops::ScaledAdd) || op.operand(0)->shape() != op.operand(1)->shape()) return false;
+  if (!op.is(ops::ScaledAdd) || op.operand(0)->type() != op.result()->type()) return false;
+  if (op.operand(1)->type() != op.result()->type() && !addsBias(op)) return false;
   // With a second use of the result, a second add could follow, which no kernel has.
   const auto* own = llvm::find_if(op.operands(), isOwnResult);
-  return own != op.operands().end() && (*own)->soleUser();
+  return own != op.operands().end() && (*own)->soleUser() &&
+         (*own)->type() == op.result()->type() &&
+         !(addsBias(op) && (*own)->producer()->has(attr::rounding));
 }
 
 Types inferFused(const Op& op) {

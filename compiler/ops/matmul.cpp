@@ -85,7 +85,7 @@ Value* matmul(Builder& b, Value* left, Value* right) {
 DType accumulatorOf(DType left, DType right) {
   // Weights less their zero point may need a ninth bit.
   if (isByte(left) && (isByte(right) || right == DType::I16)) return DType::I32;
-  if (left == DType::I16 && right == DType::I8) return DType::I64;
+  if (left == DType::I16 && right == DType::I8) return DType::I32;
   require(left == right && left != DType::Bool, "cannot multiply ", left, " by ", right);
   return left;
 }

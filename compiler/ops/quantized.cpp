@@ -4,6 +4,8 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/interpolate.h"
+#include "compiler/ops/scaled_norm.h"
 
 namespace ingot {
 namespace {
@@ -105,8 +107,9 @@ const OpDef ops::Lookup{.name = "lookup",
 
 ArrayRef<const OpDef*> quantizedOps() {
   using namespace ops;
-  static const OpDef* const all[] = {&Quantize,  &Dequantize,   &Requantize,    &ScaledAdd,
-                                     &ScaledMul, &ScaledResize, &ScaledSoftmax, &Lookup};
+  static const OpDef* const all[] = {&Quantize,   &Dequantize,   &Requantize,   &ScaledAdd,
+                                     &ScaledMul,  &ScaledMatMul, &ScaledResize, &ScaledSoftmax,
+                                     &ScaledNorm, &Lookup,       &Interpolate};
   return all;
 }
 

@@ -17,23 +17,28 @@ namespace ops {
 // side is f32, and zero has the quantized side's type. Quantize saturates: see Quantizing.
 extern const OpDef Quantize, Dequantize;
 
-// The rest give i8, and take the attributes of a Rescale. Under a rounding other than the plain
-// one, each multiplier has its shift: in `shifts`, or in a second column.
+// The rest take i8 or i16, give either, and have the attributes of a Rescale. Under a rounding
+// other than the plain one, each multiplier has its shift: in `shifts`, or in a second column.
 // (sums, multipliers) {axis, steep?}: i32 sums, and an i32 multiplier for each position of the
 // axis. Without `steep`, no multiplier may be steep.
 extern const OpDef Requantize;
-// (a, b) {multipliers, offset}: (a * multipliers[0] + b * multipliers[1] + offset) >> shift.
+// (a, b) {multipliers, offset}, of i8: (a * multipliers[0] + b * multipliers[1] + offset) >> shift.
 // Rounding twice, {input_zeros, multipliers}: each operand less its zero point is shifted left by
-// kSumBits and multiplied, and the sum is rescaled by the third. A negative multiplier subtracts.
+// sumBitsOf and multiplied, and the sum is rescaled by the third. A negative multiplier subtracts.
 extern const OpDef ScaledAdd;
 // (a, b) {input_zeros, multiplier}: rescales the product of the operands less their zero points.
 extern const OpDef ScaledMul;
-// (x, indices, weights, indices, weights) {first, second, input_zero, multiplier}: a resize along
-// two axes with i32 tables. Rescales the sum over x - input_zero, shifted right by resizeShiftOf.
+// (a, b) {input_zeros, multiplier}: the same for a matmul of two tensors with one batch, of which b
+// is i8.
+extern const OpDef ScaledMatMul;
+// (x, indices, weights, indices, weights) {first, second, input_zero, multiplier}: a resize of i8
+// along two axes with i32 tables. Rescales the sum over x - input_zero, shifted right by
+// resizeShiftOf.
 extern const OpDef ScaledResize;
 // (x, exponentials) {axis, unit}: the i32[256] table is indexed by an element's distance below the
-// greatest. `unit` is the result for a probability of 1, times 2^16. Rounding twice, that result
-// is 256 and the table has 31 fraction bits.
+// greatest. For i16 the distance's high byte has that table, and its low byte another after it.
+// `unit` is the result for a probability of 1, with unitBitsOf fraction bits. Rounding twice is for
+// i8: that result is 256, and the table has 31 fraction bits.
 extern const OpDef ScaledSoftmax;
 
 // (x, table): 8-bit elements, read as unsigned, index 256 entries of i8 or u8.
@@ -41,7 +46,11 @@ extern const OpDef Lookup;
 
 }  // namespace ops
 
-constexpr int kResizeShift = 8, kSumBits = 20;
+constexpr int kResizeShift = 8;
+inline int sumBitsOf(DType first, DType second) {
+  return first == DType::I8 && second == DType::I8 ? 20 : 15;
+}
+inline int unitBitsOf(DType result) { return result == DType::I8 ? 16 : 8; }
 inline int resizeShiftOf(const Op& resize) { return resize.has(attr::rounding) ? 0 : kResizeShift; }
 
 // A quantize's attributes {rounding?, arithmetic?}.
@@ -61,12 +70,26 @@ ArrayRef<const OpDef*> quantizedOps();
 
 inline bool isByte(DType dtype) { return dtype == DType::I8 || dtype == DType::U8; }
 
-// How a sum becomes an int8: zero + sum * multiplier, clamped. Under the plain rounding a
+// Those of the activations of integer layers.
+inline bool isQuantizedType(DType dtype) { return dtype == DType::I8 || dtype == DType::I16; }
+inline bool holds(DType dtype, int64_t value) {
+  return value >= lowestOf(dtype) && value <= highestOf(dtype);
+}
+// The attribute `to`, which is left out for i8.
+DType resultTypeIn(const Attrs& attrs);
+Attrs withResultType(Attrs attrs, DType dtype);
+
+// How a sum becomes an i8 or an i16: zero + sum * multiplier, clamped. Under the plain rounding a
 // multiplier is worth value * 2^shift / 2^32, and ties go up.
 struct Rescale {
   int64_t shift = 0, zero = 0, low = -128, high = 127;
   Rounding rounding = Rounding::Plain;
+  DType dtype = DType::I8;
 
+  // With the type's whole range.
+  static Rescale to(DType dtype, int64_t zero = 0) {
+    return {.zero = zero, .low = lowestOf(dtype), .high = highestOf(dtype), .dtype = dtype};
+  }
   // Checks the attributes' ranges.
   static Rescale of(const Op& op);
   static std::vector<AttrSpec> withSpecs(std::vector<AttrSpec> others);
@@ -89,6 +112,10 @@ Attrs withMultiplier(Attrs attrs, Multiplier by);
 std::vector<Multiplier> multipliersIn(const Tensor& table);
 // What an average pool multiplies the sum of so many taps by.
 Multiplier multiplierOfPool(const Op& pool, int64_t count);
+
+// Whether it is a scaled_add with the plain rounding, and no `even_from`, of a constant for each
+// position of the last axis.
+bool addsBias(const Op& op);
 
 // What a scaled_add or a scaled_mul makes of two elements.
 std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op);

@@ -4,16 +4,25 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/product.h"
 #include "compiler/ops/quantized.h"
 
 namespace ingot {
 namespace {
 
-constexpr int64_t kMaxMultiplier = (int64_t{1} << 31) - 2;
-
-int64_t wrapped(int64_t value) { return static_cast<int32_t>(value); }
-
 void checkInt8(const Value* x) { require(x->dtype() == DType::I8, "takes i8, not ", x->type()); }
+
+void checkQuantized(const Value* x) {
+  require(isQuantizedType(x->dtype()), "takes i8 or i16, not ", x->type());
+}
+
+void checkOperandZeros(const Op& op) {
+  llvm::for_each(op.operands(), checkQuantized);
+  const Ints zeros = op.get(attr::inputZeros);
+  require(zeros.size() == 2 && holds(op.operand(0)->dtype(), zeros[0]) &&
+              holds(op.operand(1)->dtype(), zeros[1]),
+          "needs a zero point of each operand's type");
+}
 
 Types inferRequantize(const Op& op) {
   const Value *sums = op.operand(0), *multipliers = op.operand(1);
@@ -22,13 +31,13 @@ Types inferRequantize(const Op& op) {
   if (rescale.rounding != Rounding::Plain) wanted.shape.push_back(2);
   require(sums->dtype() == DType::I32 && multipliers->constant() && multipliers->type() == wanted,
           "takes i32 sums and a constant i32 multiplier for each position along the axis");
-  if (multipliers->constant()->isElided()) return {Type{DType::I8, sums->shape()}};
+  if (multipliers->constant()->isElided()) return {Type{rescale.dtype, sums->shape()}};
   for (const Multiplier by : multipliersIn(*multipliers->constant())) {
     rescale.check(by);
     require(rescale.rounding == Rounding::Plain || !by.isSteep() || op.get(attr::steep),
             "a shift under 1 needs the attribute steep");
   }
-  return {Type{DType::I8, sums->shape()}};
+  return {Type{rescale.dtype, sums->shape()}};
 }
 
 Tensors evaluateRequantize(const Op& op, ArrayRef<Tensor> operands) {
@@ -56,24 +65,55 @@ void checkSumInSteps(const Op& op) {
 
 Types inferPair(const Op& op) {
   const Rescale rescale = Rescale::of(op);
-  llvm::for_each(op.operands(), checkInt8);
-  const bool adds = op.is(ops::ScaledAdd), isLinear = adds && rescale.rounding == Rounding::Plain;
-  require(op.get(isLinear ? attr::multipliers : attr::inputZeros).size() == 2,
-          "needs a parameter for each of its two operands");
-  if (isLinear) {
+  const bool adds = op.is(ops::ScaledAdd);
+  if (adds && rescale.rounding == Rounding::Plain) {
+    llvm::for_each(op.operands(), checkInt8);
+    require(op.get(attr::multipliers).size() == 2,
+            "needs a multiplier for each of its two operands");
     require(llvm::all_of(op.get(attr::multipliers), llvm::isInt<32>) &&
                 llvm::isInt<32>(op.get(attr::offset)),
             "the multipliers and the offset must be i32");
-    return {Type{DType::I8, elementwiseShape(op)}};
+    return {Type{rescale.dtype, elementwiseShape(op)}};
   }
-  require(llvm::all_of(op.get(attr::inputZeros), llvm::isInt<8>), "zero points must be i8");
+  checkOperandZeros(op);
   if (adds) {
     require(rescale.rounding == Rounding::Twice, "a sum's rounding is twice, or is left out");
     checkSumInSteps(op);
   } else {
     rescale.check(multiplierIn(op.attrs()));
   }
-  return {Type{DType::I8, elementwiseShape(op)}};
+  return {Type{rescale.dtype, elementwiseShape(op)}};
+}
+
+Types inferScaledMatMul(const Op& op) {
+  const Value *left = op.operand(0), *right = op.operand(1);
+  const Rescale rescale = Rescale::of(op);
+  rescale.check(multiplierIn(op.attrs()));
+  checkOperandZeros(op);
+  checkInt8(right);
+  require(left->rank() >= 2 && left->rank() == right->rank() && left->type().isFixed() &&
+              right->type().isFixed() && left->shape().dropBack(2) == right->shape().dropBack(2) &&
+              left->dim(-1) == right->dim(-2),
+          "cannot multiply ", left->type(), " by ", right->type());
+  Type type{rescale.dtype, left->shape()};
+  type.shape.back() = right->dim(-1);
+  return {type};
+}
+
+Tensors evaluateScaledMatMul(const Op& op, ArrayRef<Tensor> operands) {
+  std::vector<int64_t> factors[] = {operands[0].ints(), operands[1].ints()},
+                       sums(op.result()->elements());
+  for (auto [factor, zero] : llvm::zip(factors, op.get(attr::inputZeros))) {
+    for (int64_t& x : factor) x -= zero;
+  }
+  const int64_t m = op.result()->dim(-2), n = op.result()->dim(-1), k = op.operand(0)->dim(-1);
+  for (int64_t i = 0; i * m * n < std::ssize(sums); ++i)
+    multiplyMatrices(factors[0].data() + i * m * k, factors[1].data() + i * k * n, &sums[i * m * n],
+                     m, k, n);
+  const Rescale rescale = Rescale::of(op);
+  const Multiplier by = multiplierIn(op.attrs());
+  for (int64_t& sum : sums) sum = rescale.apply(wrapped(sum), by);
+  return {Tensor::fromInts(op.result()->type(), sums)};
 }
 
 Tensors evaluatePair(const Op& op, ArrayRef<Tensor> operands) {
@@ -90,7 +130,7 @@ Types inferScaledResize(const Op& op) {
   checkInt8(op.operand(0));
   const int64_t axes[] = {op.get(attr::first), op.get(attr::second)};
   require(axes[0] != axes[1], "needs two different axes");
-  Type type = op.operand(0)->type();
+  Type type{Rescale::of(op).dtype, op.operand(0)->shape()};
   for (int i = 0; i < 2; ++i) {
     const Value *indices = op.operand(1 + 2 * i), *weights = op.operand(2 + 2 * i);
     require(indices->constant() && weights->constant() && indices->rank() == 2 &&
@@ -132,26 +172,33 @@ Tensors evaluateScaledResize(const Op& op, ArrayRef<Tensor> operands) {
 }
 
 Types inferScaledSoftmax(const Op& op) {
-  const Rounding rounding = Rescale::of(op).rounding;
-  require(rounding != Rounding::Once, "a softmax's rounding is twice, or is left out");
-  checkInt8(op.operand(0));
+  const Rescale rescale = Rescale::of(op);
+  const Rounding rounding = rescale.rounding;
+  const Value* x = op.operand(0);
+  checkQuantized(x);
+  require(rounding == Rounding::Plain || (rounding == Rounding::Twice && x->dtype() == DType::I8 &&
+                                          rescale.dtype == DType::I8),
+          "a softmax's rounding is left out, or for i8 is twice");
   const Tensor* table = op.operand(1)->constant();
-  require(table && table->type() == Type{DType::I32, {256}}, "takes a constant i32[256] table");
+  const Type wanted{DType::I32, {256 * bytesOf(x->dtype())}};
+  require(table && table->type() == wanted, "takes a constant ", wanted, " table");
   if (!table->isElided()) {
     const int64_t one = rounding == Rounding::Plain ? 1 << 30 : INT32_MAX;
     const auto fits = [&](int64_t entry) { return entry >= 0 && entry <= one; };
-    require(table->intAt(0) == one && llvm::all_of(table->ints(), fits), "the table must start at ",
-            rounding == Rounding::Plain ? "2^30" : "2^31 - 1", ", and stay between that and 0");
+    require(table->intAt(0) == one && table->intAt(table->elements() - 256) == one &&
+                llvm::all_of(table->ints(), fits),
+            "the table must start at ", rounding == Rounding::Plain ? "2^30" : "2^31 - 1",
+            ", and stay between that and 0");
   }
   const int64_t unit = rounding == Rounding::Plain ? op.get(attr::unit) : 1;
   require(unit > 0 && unit <= UINT32_MAX, "the unit must be a positive u32");
-  return {op.operand(0)->type()};
+  return {Type{rescale.dtype, x->shape()}};
 }
 
 // These turn the exponentials of a line into steps of the result.
-void divideInIntegers(std::vector<int64_t>& line, int64_t unit) {
+void divideInIntegers(std::vector<int64_t>& line, int64_t unit, int unitBits) {
   const int64_t factor = (unit << 30) / std::reduce(line.begin(), line.end());
-  for (int64_t& x : line) x = (x * factor + (int64_t{1} << 45)) >> 46;
+  for (int64_t& x : line) x = (x * factor + (int64_t{1} << (29 + unitBits))) >> (30 + unitBits);
 }
 
 void divideInFixedPoint(std::vector<int64_t>& line) {
@@ -169,17 +216,21 @@ Tensors evaluateScaledSoftmax(const Op& op, ArrayRef<Tensor> operands) {
   const Ints strides = stridesOf(operands[0].shape());
   const std::vector<int64_t> table = operands[1].ints();
   std::vector<int64_t> x = operands[0].ints();
-  if (x.empty()) return {operands[0]};
+  if (x.empty()) return {Tensor::filled(op.result()->type(), 0)};
   Shape lines = operands[0].shape();
   const int64_t size = std::exchange(lines[axis], 1);
   for (const int64_t start : stridedOffsets(lines, strides)) {
     const std::vector<int64_t> places = stridedOffsets({size}, {strides[axis]}, start);
-    int64_t greatest = -128;
+    int64_t greatest = INT16_MIN;
     for (const int64_t i : places) greatest = std::max(greatest, x[i]);
     std::vector<int64_t> line = places;
-    for (int64_t& entry : line) entry = table[greatest - x[entry]];
+    for (int64_t& entry : line) {
+      const int64_t distance = greatest - x[entry];
+      entry = table.size() == 256 ? table[distance]
+                                  : table[distance >> 8] * table[256 + (distance & 255)] >> 30;
+    }
     if (rescale.rounding == Rounding::Plain) {
-      divideInIntegers(line, op.get(attr::unit));
+      divideInIntegers(line, op.get(attr::unit), unitBitsOf(rescale.dtype));
     } else {
       divideInFixedPoint(line);
     }
@@ -220,6 +271,15 @@ const OpDef ops::ScaledMul{
     .infer = inferPair,
     .evaluate = evaluatePair};
 
+const OpDef ops::ScaledMatMul{
+    .name = "scaled_matmul",
+    .minOperands = 2,
+    .maxOperands = 2,
+    .attrs = Rescale::withSpecs({{"input_zeros", AttrKind::Ints}, {"multiplier", AttrKind::Int}}),
+    .infer = inferScaledMatMul,
+    .evaluate = evaluateScaledMatMul,
+    .macs = [](const Op& op) { return op.result()->elements() * op.operand(0)->dim(-1); }};
+
 const OpDef ops::ScaledResize{.name = "scaled_resize",
                               .minOperands = 5,
                               .maxOperands = 5,
@@ -240,87 +300,11 @@ const OpDef ops::ScaledSoftmax{
     .infer = inferScaledSoftmax,
     .evaluate = evaluateScaledSoftmax};
 
-Rescale Rescale::of(const Op& op) {
-  const Attrs& attrs = op.attrs();
-  const Rescale r{attrs.get(attr::shift, 0), attrs.get(attr::zero, 0), attrs.get(attr::low, -128),
-                  attrs.get(attr::high, 127), roundingIn(attrs)};
-  require(r.shift >= 0 && r.shift <= 30, "the shift cannot be ", r.shift);
-  require(
-      llvm::isInt<8>(r.zero) && llvm::isInt<8>(r.low) && llvm::isInt<8>(r.high) && r.low <= r.high,
-      "zero, low and high must be i8 values, with low not above high");
-  return r;
-}
-
-std::vector<AttrSpec> Rescale::withSpecs(std::vector<AttrSpec> others) {
-  for (const char* name : {"shift", "zero", "low", "high"}) {
-    others.push_back({name, AttrKind::Int, true});
-  }
-  others.insert(others.end(),
-                {{"rounding", AttrKind::Word, true}, {"shifts", AttrKind::Ints, true}});
-  return others;
-}
-
-Attrs Rescale::with(Attrs others) const {
-  if (shift != 0) others.set(attr::shift, shift);
-  if (zero != 0) others.set(attr::zero, zero);
-  if (low != -128) others.set(attr::low, low);
-  if (high != 127) others.set(attr::high, high);
-  setRounding(others, rounding);
-  return others;
-}
-
-void Rescale::fit(double scale) {
-  for (shift = 0; shift < 30 && std::ldexp(scale, 32 - shift) > kMaxMultiplier;) ++shift;
-}
-
-int64_t Rescale::multiplierOf(double scale) const {
-  const double half = std::round(std::ldexp(scale, 31 - shift));
-  return 2 * static_cast<int64_t>(std::clamp(half, 1.0, kMaxMultiplier / 2.0));
-}
-
-void Rescale::check(Multiplier by) const {
-  if (rounding != Rounding::Plain) return by.check();
-  require(by.value >= 0 && by.value <= kMaxMultiplier && by.value % 2 == 0,
-          "a multiplier must be an even i32 and not negative, unlike ", by.value);
-}
-
-int64_t Rescale::apply(int64_t sum, Multiplier by) const {
-  if (rounding != Rounding::Plain) return clamp(zero + by.times(sum, rounding));
-  const int64_t product = wrapped(wrapped(sum) << shift) * by.value;
-  return clamp(zero + ((product + (int64_t{1} << 31)) >> 32));
-}
-
-double Rescale::worthOf(Multiplier by) const {
-  return std::ldexp(by.value,
-                    static_cast<int>(rounding == Rounding::Plain ? shift - 32 : -31 - by.shift));
-}
-
-Multiplier multiplierIn(const Attrs& attrs) {
-  const Ints shifts = attrs.has(attr::rounding) ? attrs.get(attr::shifts) : Ints{0};
-  require(shifts.size() == 1, "needs one shift for its multiplier");
-  return {attrs.get(attr::multiplier), shifts[0]};
-}
-
-Attrs withMultiplier(Attrs attrs, Multiplier by) {
-  attrs.set(attr::multiplier, by.value);
-  attrs.set(attr::shifts, Ints{by.shift});
-  return attrs;
-}
-
-std::vector<Multiplier> multipliersIn(const Tensor& table) {
-  std::vector<Multiplier> all;
-  const int64_t words = table.type().rank();
-  for (int64_t i = 0; i < table.elements(); i += words)
-    all.push_back({table.intAt(i), words == 2 ? table.intAt(i + 1) : 0});
-  return all;
-}
-
-Multiplier multiplierOfPool(const Op& pool, int64_t count) {
-  if (pool.has(attr::multiplier)) return multiplierIn(pool.attrs());
-  const Rescale rescale = Rescale::of(pool);
-  const double scale = pool.get(attr::scale) / static_cast<double>(std::max<int64_t>(count, 1));
-  return rescale.rounding == Rounding::Plain ? Multiplier{rescale.multiplierOf(scale)}
-                                             : Multiplier::above(scale);
+bool addsBias(const Op& op) {
+  if (!op.is(ops::ScaledAdd) || op.has(attr::rounding) || op.has(attr::evenFrom)) return false;
+  const Value* bias = op.operand(1);
+  return bias->constant() && bias->rank() > 0 && bias->dim(-1) == op.result()->dim(-1) &&
+         bias->elements() == bias->dim(-1) && bias->shape() != op.result()->shape();
 }
 
 std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op) {
@@ -328,10 +312,11 @@ std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op) {
   const Rescale rescale = Rescale::of(op);
   if (op.is(ops::ScaledAdd) && rescale.rounding == Rounding::Twice) {
     return [=, zeros = attrs.get(attr::inputZeros), by = attrs.get(attr::multipliers),
-            shifts = attrs.get(attr::shifts)](int64_t a, int64_t b) {
+            shifts = attrs.get(attr::shifts),
+            bits = sumBitsOf(op.operand(0)->dtype(), op.operand(1)->dtype())](int64_t a,
+                                                                              int64_t b) {
       const auto term = [&](int i, int64_t x) {
-        const int64_t size =
-            Multiplier{std::abs(by[i]), shifts[i]}.times((x - zeros[i]) << kSumBits);
+        const int64_t size = Multiplier{std::abs(by[i]), shifts[i]}.times((x - zeros[i]) << bits);
         return by[i] < 0 ? -size : size;
       };
       return rescale.apply(term(0, a) + term(1, b), {by[2], shifts[2]});
@@ -347,7 +332,7 @@ std::function<int64_t(int64_t, int64_t)> pairFunctionOf(const Op& op) {
     };
   }
   return [=, zeros = attrs.get(attr::inputZeros), by = multiplierIn(attrs)](int64_t a, int64_t b) {
-    return rescale.apply((a - zeros[0]) * (b - zeros[1]), by);
+    return rescale.apply(wrapped((a - zeros[0]) * (b - zeros[1])), by);
   };
 }
 

@@ -86,8 +86,8 @@ Types inferConv(const Op& op) {
           "the weights ", weights->type(), " in ", counted(groups, "group"), " do not fit ",
           x->type());
   require(!op.has(attr::padValue) ||
-              (x->dtype() == DType::I8 && llvm::isInt<8>(op.get(attr::padValue))),
-          "pad_value is for i8");
+              (isQuantizedType(x->dtype()) && holds(x->dtype(), op.get(attr::padValue))),
+          "pad_value is for i8 and i16");
   Type type{accumulatorOf(x->dtype(), weights->dtype()), window.resultShape(x->shape(), channels)};
   if (op.operands().size() == 3) {
     require(op.operand(2)->type() == Type{type.dtype, {channels}}, "the bias ",
@@ -146,18 +146,20 @@ Types inferPool(const Op& op) {
   const Window window = checkedWindow(op);
   const StringRef kind = op.get(attr::kind);
   require(kind == "max" || kind == "average", "a pool's kind is max or average");
-  const bool scaled = kind == "average" && x->dtype() == DType::I8;
+  const bool scaled = kind == "average" && isQuantizedType(x->dtype());
   require(op.has(attr::scale) + op.has(attr::multiplier) == (scaled ? 1 : 0),
-          "an average of i8, and no other pool, has a scale or a multiplier");
-  require(op.get(attr::scale, 1) > 0 && llvm::isInt<8>(op.get(attr::inputZero)),
-          "the scale or the input's zero point is out of range");
+          "an average of i8 or i16, and no other pool, has a scale or a multiplier");
+  require(
+      op.get(attr::scale, 1) > 0 && holds(scaled ? x->dtype() : DType::I8, op.get(attr::inputZero)),
+      "the scale or the input's zero point is out of range");
   if (scaled) Rescale::of(op).check(multiplierOfPool(op, 1));
   require(isFloat(x->dtype()) || scaled || (kind == "max" && bitsOf(x->dtype()) <= 32),
           "cannot pool ", x->type());
   if (op.has(attr::countedPads)) {
     checkList("counted_pads", op.get(attr::countedPads), 2 * window.rank(), 0);
   }
-  return {Type{x->dtype(), window.resultShape(x->shape(), x->dim(window.channelAxis()))}};
+  return {Type{scaled ? Rescale::of(op).dtype : x->dtype(),
+               window.resultShape(x->shape(), x->dim(window.channelAxis()))}};
 }
 
 Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
@@ -170,7 +172,7 @@ Tensors evaluatePool(const Op& op, ArrayRef<Tensor> operands) {
   std::vector<double> result(op.result()->elements(), isMax ? -INFINITY : 0);
   forEachWindow(op, window, [&](int64_t pixel, ArrayRef<int64_t> sources) {
     const int64_t count = std::ssize(sources) - llvm::count(sources, kUncountedPad);
-    const bool isScaled = !isMax && op.result()->dtype() == DType::I8;
+    const bool isScaled = !isMax && isInt(op.result()->dtype());
     const auto multiplier = isScaled ? std::optional(multiplierOfPool(op, count)) : std::nullopt;
     for (int64_t c = 0; c < channels; ++c) {
       double& y = result[pixel * channels + c];

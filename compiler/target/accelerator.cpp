@@ -102,7 +102,7 @@ Verdict offerTo(const Accelerator& accelerator, const Op& op) {
 
 bool isOutputStage(const Op& anchor, const Op& op) {
   if (op.operands().empty() || op.operand(0) != anchor.result()) return false;
-  if (op.is(ops::Requantize)) return op.operand(1)->constant() != nullptr;
+  if (op.is(ops::Requantize)) return op.operand(1)->constant() && op.result()->dtype() == DType::I8;
   if (!op.is(ops::Clip)) return op.is(ops::Relu);
   const std::optional<double> low = op.operand(1)->splat(), high = op.operand(2)->splat();
   return low && high && *low < *high;

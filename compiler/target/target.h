@@ -40,6 +40,9 @@ struct IntegerUnit {
     bool widens = false;    // Whether it keeps windows as int16.
     bool oneSpace = false;  // Its kOneSpace.
   } panel;
+  // For inputs of 16 bits, where it differs; for weights of 4 bits, if they are ever kept so; and
+  // for both, where it differs from that.
+  std::optional<Panel> widePanel = {}, nibblePanel = {}, wideNibblePanel = {};
   struct Taps {
     int64_t channels, run;
     bool fasterInFloats = false;
@@ -57,6 +60,11 @@ struct IntegerUnit {
   } quads = {};
   int64_t vectorBytes;  // That a window's copy moves at a time.
   double product, input, weight, result;
+
+  const Panel& panelFor(DType input, int weightBits = 8) const {
+    const std::optional<Panel>& wide = weightBits == 4 ? wideNibblePanel : widePanel;
+    return input == DType::I16 && wide ? *wide : weightBits == 4 ? nibblePanel.value() : panel;
+  }
 };
 
 // For the cost model. Packing 1 depends on all but `factors`, so a fit changes only those.

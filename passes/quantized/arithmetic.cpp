@@ -2,12 +2,15 @@
 
 #include <cmath>
 
+#include "compiler/arithmetic/formulas.h"
 #include "compiler/arithmetic/layers.h"
 #include "compiler/ops/elementwise.h"
+#include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/window.h"
 #include "passes/quantized/lowering.h"
+#include "passes/quantized/wide.h"
 
 namespace ingot::quantized {
 namespace {
@@ -20,6 +23,12 @@ struct Lowering {
   Packing packing;
 
   bool isTfLite() const { return to.how.arithmetic != Arithmetic::Onnx; }
+  bool isWide() const {
+    return to.rescale.dtype == DType::I16 || llvm::any_of(op.operands(), [&](const Value* real) {
+             const std::optional<Source> x = sourceOf(real, packing);
+             return x && x->integers->dtype() == DType::I16;
+           });
+  }
 
   // The rescale for sums of up to `reach` that are each worth `scale`.
   std::optional<Rescale> rescaleFor(double scale, double reach) const {
@@ -34,14 +43,16 @@ struct Lowering {
     // Two products of 8 and 21 bits, and the zero point, fit in 31.
     int64_t shift = 21;
     while (std::ldexp(std::max(a, std::abs(c)), shift) > 0x1p21) --shift;
-    if (shift < 11) return nullptr;
+    // For i16, the operands keep 14 bits below the greater one's step.
+    if (isWide() ? std::max(a, std::abs(c)) >= 0x1p11 : shift < 11) return nullptr;
     Value* other = second.integers;
     if (op.is(ops::BiasAdd)) {
       Shape shape(op.result()->rank(), 1);
       shape[op.get(attr::axis)] = other->elements();
       other = reshape(b, other, shape);
     }
-    if (isTfLite()) return scaledSum(b, first, {other, second.scale, second.zero}, c < 0, to);
+    if (isTfLite() || isWide())
+      return scaledSum(b, first, {other, second.scale, second.zero}, c < 0, to);
     const Ints by{std::llround(std::ldexp(a, shift)), std::llround(std::ldexp(c, shift))};
     const int64_t offset = (2 * to.rescale.zero + 1) * (int64_t{1} << (shift - 1)) -
                            by[0] * first.zero - by[1] * second.zero;
@@ -59,7 +70,12 @@ struct Lowering {
 
   Value* multiply(const Source& first, const Source& second) const {
     const double scale = first.scale * second.scale;
-    const std::optional<Rescale> rescale = rescaleFor(scale, 255 * 255);
+    const std::optional<Rescale> rescale =
+        rescaleFor(scale, isWide() ? reachOf(first) * reachOf(second) - 1 : 255 * 255);
+    if (!rescale && isWide()) {
+      const Expr product = centered(b, first).to(DType::I64) * centered(b, second).to(DType::I64);
+      return rescaledByFormula(product, reachOf(first) * reachOf(second), scale, to);
+    }
     if (!rescale) return nullptr;
     if (isTfLite()) return scaledProduct(b, first, second, to);
     return b.create(ops::ScaledMul, {first.integers, second.integers},
@@ -67,10 +83,34 @@ struct Lowering {
                                    {"multiplier", rescale->multiplierOf(scale / to.scale)}}));
   }
 
+  Value* multiplyMatrices(const Source& first, const Source& second) const {
+    const double scale = first.scale * second.scale;
+    const double reach =
+        reachOf(first) * reachOf(second) * static_cast<double>(first.integers->dim(-1));
+    const std::optional<Rescale> rescale = rescaleFor(scale, reach);
+    if (!rescale || second.integers->dtype() != DType::I8) {
+      Value* left = centered(b, first).to(DType::I64);
+      return rescaledByFormula(
+          {b, b.create(ops::MatMul, {left, centered(b, second).to(DType::I64)})}, reach, scale, to);
+    }
+    Values operands;
+    for (Value* x : {first.integers, second.integers}) {
+      Shape shape = op.result()->shape().dropBack(2);
+      shape.append(x->shape().takeBack(2));
+      operands.push_back(broadcast(b, x, shape));
+    }
+    Attrs attrs{{"input_zeros", Ints{first.zero, second.zero}},
+                {"multiplier", rescale->multiplierOf(scale / to.scale)}};
+    if (!isTfLite()) return b.create(ops::ScaledMatMul, operands, rescale->with(attrs));
+    return scaledMatMul(b, {operands[0], first.scale, first.zero},
+                        {operands[1], second.scale, second.zero}, to);
+  }
+
   Value* averagePool(const Source& x, Attrs attrs) const {
     const auto taps = static_cast<double>(product(attrs.get(attr::window)));
     const bool allCount = attrs.get(attr::pads, {}) == attrs.get(attr::countedPads, {});
-    const auto rescale = rescaleFor(allCount ? x.scale / taps : x.scale, 255 * taps);
+    const auto rescale = rescaleFor(allCount ? x.scale / taps : x.scale,
+                                    (x.integers->dtype() == DType::I8 ? 255 : reachOf(x)) * taps);
     // What a window counts would depend on the sizes.
     if (!rescale || (!allCount && !x.integers->shape().dropFront().isFixed())) return nullptr;
     if (isTfLite() && op.is(ops::Pool) && x.scale == to.scale && x.zero == to.rescale.zero &&
@@ -98,13 +138,18 @@ struct Lowering {
   }
 
   Value* softmax(const Source& x) const {
-    if (isTfLite() && to.scale == 0x1p-8 && to.rescale.zero == -128 && x.scale > 0x1p-26)
+    if (isTfLite() && !isWide() && to.scale == 0x1p-8 && to.rescale.zero == -128 &&
+        x.scale > 0x1p-26)
       return scaledSoftmax(b, x, op.get(attr::axis), to.rescale);
-    const double unit = std::round(0x1p16 / to.scale);
+    const double unit = std::round(std::ldexp(1 / to.scale, unitBitsOf(to.rescale.dtype)));
     if (unit < 1 || unit > UINT32_MAX) return nullptr;
-    std::vector<int64_t> table(256);
-    for (int i = 0; i < 256; ++i) table[i] = std::llround(0x1p30 * std::exp(-i * x.scale));
-    Value* exponentials = b.constant(Tensor::fromInts({DType::I32, {256}}, table), "exponentials");
+    std::vector<int64_t> table;
+    for (int step = x.integers->dtype() == DType::I8 ? 1 : 256; step > 0; step /= 256) {
+      for (int i = 0; i < 256; ++i)
+        table.push_back(std::llround(0x1p30 * std::exp(-i * step * x.scale)));
+    }
+    Value* exponentials =
+        b.constant(Tensor::fromInts({DType::I32, {std::ssize(table)}}, table), "exponentials");
     return b.create(
         ops::ScaledSoftmax, {x.integers, exponentials},
         to.rescale.with({{"axis", op.get(attr::axis)}, {"unit", static_cast<int64_t>(unit)}}));
@@ -152,6 +197,10 @@ Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
                                    [](double weight) { return std::abs(weight) <= 256; });
   };
   if (!isModest(&op) || !isModest(inner)) return nullptr;
+  if (x.integers->dtype() == DType::I16 || lowering.to.rescale.dtype == DType::I16)
+    return resizedByFormula(
+        b, x, inner ? SmallVector<const Op*>{inner, &op} : SmallVector<const Op*>{&op},
+        lowering.to);
   const int bits = inner ? 11 : 22;
   const FixedAxis second = FixedAxis::of(op, bits);
   const int64_t spare = second.axis == 0 ? 1 : second.axis - 1;
@@ -179,7 +228,7 @@ Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
 std::optional<Value*> tryLowering(const Lowering& lowering) {
   const Op& op = lowering.op;
   const Op* inner = op.is(ops::Resize) ? op.operand(0)->producer(ops::Resize) : nullptr;
-  const std::optional<Source> x = sourceOf((inner ? inner : &op)->operand(0));
+  const std::optional<Source> x = sourceOf((inner ? inner : &op)->operand(0), lowering.packing);
   if (!x || x->integers->elements() == 0) return std::nullopt;
   if (op.is(ops::Resize) && x->integers->rank() > 1 && (!inner || inner->attrs() != op.attrs())) {
     if (inner) mergeOrigins(lowering.b.origins, inner->origins);
@@ -192,7 +241,12 @@ std::optional<Value*> tryLowering(const Lowering& lowering) {
     return lowering.reduce(*x);
   }
   if (op.is(ops::Softmax) && !op.get(attr::log)) return lowering.softmax(*x);
-  const std::optional<Source> y = sourceOf(op.operands().back());
+  const std::optional<Source> y = sourceOf(op.operands().back(), lowering.packing);
+  const bool isLayer =
+      y && y->integers->constant() && y->integers->rank() == 2 && y->integers->dtype() == DType::I8;
+  if (y && op.is(ops::MatMul) && op.operands().size() == 2 && !isLayer &&
+      kSincePacking2.contains(lowering.packing) && y->integers->elements() != 0)
+    return op.isOpen() ? std::nullopt : std::optional(lowering.multiplyMatrices(*x, *y));
   if (y && op.is(ops::Mul)) return lowering.multiply(*x, *y);
   if (y && (op.is(ops::Add) || op.is(ops::Sub) || op.is(ops::BiasAdd))) return lowering.add(*x, *y);
   return std::nullopt;
@@ -200,11 +254,10 @@ std::optional<Value*> tryLowering(const Lowering& lowering) {
 
 }  // namespace
 
-Value* lowerArithmetic(Builder& b, const Op& op, const Destination& to, Packing packing,
-                       Reasons& reasons) {
+Value* lowerArithmetic(Builder& b, const Op& op, const Destination& to, Context& context) {
   if (op.operands().empty()) return nullptr;
-  const std::optional<Value*> lowered = tryLowering({b, op, to, packing});
-  if (lowered && !*lowered) reasons[&op] = "its scales are too far apart";
+  const std::optional<Value*> lowered = tryLowering({b, op, to, context.packing});
+  if (lowered && !*lowered) context.reasons[&op] = kFarApart;
   return lowered.value_or(nullptr);
 }
 

@@ -33,7 +33,8 @@ struct RequantizedProduct {
     const bool plain = product->operands().size() == 2 && product->result()->soleUser() &&
                        add->result()->soleUser() && add->operand(1)->constant() &&
                        product->operand(0)->dtype() == DType::I8 &&
-                       product->operand(1)->constant() && product->operand(1)->elements() > 0 &&
+                       op.result()->dtype() == DType::I8 && product->operand(1)->constant() &&
+                       product->operand(1)->elements() > 0 &&
                        (product->is(ops::Conv) || product->operand(1)->rank() == 2);
     if (!plain || add->get(attr::axis) != layer.axis() || op.get(attr::axis) != layer.axis() ||
         (layer.groups() > 1 && (layer.groups() != layer.outputs() || layer.inputs() > 1))) {

@@ -8,22 +8,30 @@
 
 namespace ingot::quantized {
 
-std::optional<Source> sourceOf(const Value* real) {
+std::optional<Source> sourceOf(const Value* real, Packing packing) {
   const Op* op = real->producer(ops::Dequantize);
-  if (!op || op->operand(0)->dtype() != DType::I8) return std::nullopt;
-  const std::optional<Destination> form = destinationOf(*op);
+  if (!op || !isQuantizedType(op->operand(0)->dtype())) return std::nullopt;
+  const std::optional<Destination> form = destinationOf(*op, packing);
   if (!form) return std::nullopt;
   return Source{op->operand(0), form->scale, form->rescale.zero};
 }
 
-std::optional<Destination> destinationOf(const Op& quantize) {
+std::optional<Destination> destinationOf(const Op& quantize, Packing packing) {
   const std::optional<double> scale = quantize.operand(1)->splat();
   const std::optional<double> zero = quantize.operand(2)->splat();
-  const DType dtype = quantize.operand(2)->dtype();
-  if (!isByte(dtype) || !scale || !zero || !(*scale > 0) || std::isinf(*scale)) return std::nullopt;
+  const DType given = quantize.operand(2)->dtype();
+  const bool isShort = isInt(given) && bitsOf(given) == 16 && kSincePacking2.contains(packing);
+  if (!(isByte(given) || isShort) || !scale || !zero || !(*scale > 0) || std::isinf(*scale))
+    return std::nullopt;
+  const DType dtype = isShort ? DType::I16 : DType::I8;
   return Destination{*scale,
-                     {.zero = std::lround(*zero) - (dtype == DType::U8 ? 128 : 0)},
+                     Rescale::to(dtype, std::lround(*zero) - lowestOf(given) + lowestOf(dtype)),
                      Quantizing::of(quantize)};
+}
+
+double reachOf(const Source& x) {
+  return static_cast<double>(
+      std::max(x.zero - lowestOf(x.integers->dtype()), highestOf(x.integers->dtype()) - x.zero));
 }
 
 bool movesElements(const Op& op) {

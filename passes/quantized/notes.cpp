@@ -17,19 +17,19 @@ bool isSums(const Value* value) {
 
 using ValueSet = llvm::DenseSet<const Value*>;
 
-std::string reasonFor(const Op& op, const Reasons& reasons, const ValueSet& variable) {
-  if (const char* reason = reasons.lookup(&op)) return reason;
+std::string reasonFor(const Op& op, const Context& context, const ValueSet& variable) {
+  if (const char* reason = context.reasons.lookup(&op)) return reason;
   const bool floatInput = llvm::any_of(op.operands(), [&](const Value* x) {
-    return isFloat(x->dtype()) && variable.contains(x) && !sourceOf(x);
+    return isFloat(x->dtype()) && variable.contains(x) && !sourceOf(x, context.packing);
   });
   if (floatInput && !op.is(ops::Dequantize)) {
-    return "its input is not quantized to 8 bits with one fixed scale";
+    return "its input is not quantized to 8 or 16 bits with one fixed scale";
   }
-  const auto quantizes = [](const Op* user) {
-    return user->is(ops::Quantize) && destinationOf(*user);
+  const auto quantizes = [&](const Op* user) {
+    return user->is(ops::Quantize) && destinationOf(*user, context.packing);
   };
   if (!llvm::all_of(op.result()->users(), quantizes)) {
-    return "its result is not quantized to 8 bits with one fixed scale";
+    return "its result is not quantized to 8 or 16 bits with one fixed scale";
   }
   return str("there is no integer ", op.name(), " for these operands");
 }
@@ -42,7 +42,7 @@ bool computesFloats(const Op& op) {
 
 }  // namespace
 
-void noteFloatOps(const Graph& graph, const Reasons& reasons, Remarks& remarks) {
+void noteFloatOps(const Graph& graph, const Context& context, Remarks& remarks) {
   constexpr size_t kNamesShown = 12;
   std::map<std::string, std::vector<std::string>> byReason;
   llvm::StringSet<> named;
@@ -53,7 +53,7 @@ void noteFloatOps(const Graph& graph, const Reasons& reasons, Remarks& remarks) 
     for (const Value* result : op.results()) variable.insert(result);
     if (!computesFloats(op)) continue;
     const std::string name = op.origins.empty() ? op.name().str() : quote(op.origins.front());
-    if (named.insert(name).second) byReason[reasonFor(op, reasons, variable)].push_back(name);
+    if (named.insert(name).second) byReason[reasonFor(op, context, variable)].push_back(name);
   }
   for (const auto& [reason, names] : byReason) {
     const std::string start = str("stays float, as ", reason, ": ");

@@ -3,14 +3,14 @@
 #include <cmath>
 
 #include "compiler/arithmetic/layers.h"
-#include "compiler/ir/evaluator.h"
+#include "compiler/arithmetic/wide_sums.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/window.h"
-#include "passes/quantized/lowering.h"
+#include "passes/quantized/followers.h"
+#include "passes/quantized/wide.h"
 #include "passes/rewrite/match.h"
-#include "passes/rewrite/rewriter.h"
 
 namespace ingot::quantized {
 namespace {
@@ -23,8 +23,12 @@ struct Channel {
   double scale = 0;
   int64_t weightTotal = 0, lowest = 0, highest = 0;
 
-  // Bounds every partial sum, however a kernel orders the terms.
-  double reach() const { return static_cast<double>(highest - lowest); }
+  bool wraps = false;  // Whether its kernels may overflow on the way, as those on i16 may.
+
+  // Bounds the sum and, unless it wraps, every partial one, however a kernel orders the terms.
+  double reach() const {
+    return static_cast<double>(wraps ? std::max(highest, -lowest) : highest - lowest);
+  }
 };
 
 struct QuantizedProduct {
@@ -34,6 +38,7 @@ struct QuantizedProduct {
   int64_t weightAxis, resultAxis;
   std::vector<Channel> channels = {};
 
+  bool isWide() const { return input.integers->dtype() == DType::I16; }
   size_t channelOfWeight(int64_t index) const {
     const auto count = std::ssize(channels);
     return weightAxis == 0 ? index / (weights.integers.elements() / count) : index % count;
@@ -43,7 +48,9 @@ struct QuantizedProduct {
 // Gives the layer these scales for its weights. The weights take over a negative one's sign.
 void setScales(QuantizedProduct& layer, ArrayRef<double> scales) {
   layer.channels.clear();
-  for (const double scale : scales) layer.channels.push_back({std::abs(scale) * layer.input.scale});
+  for (const double scale : scales)
+    layer.channels.push_back(
+        {.scale = std::abs(scale) * layer.input.scale, .wraps = layer.isWide()});
   std::vector<int64_t> weights = layer.weights.integers.ints();
   if (llvm::any_of(scales, [](double scale) { return scale < 0; })) {
     for (auto [i, weight] : llvm::enumerate(weights)) {
@@ -51,7 +58,9 @@ void setScales(QuantizedProduct& layer, ArrayRef<double> scales) {
     }
     layer.weights.integers = narrowestWeights(layer.weights.integers.shape(), weights);
   }
-  const int64_t below = -128 - layer.input.zero, above = 127 - layer.input.zero;
+  const DType dtype = layer.input.integers->dtype();
+  const int64_t below = lowestOf(dtype) - layer.input.zero,
+                above = highestOf(dtype) - layer.input.zero;
   for (const auto [i, weight] : llvm::enumerate(weights)) {
     Channel& channel = layer.channels[layer.channelOfWeight(i)];
     channel.weightTotal += weight;
@@ -60,9 +69,9 @@ void setScales(QuantizedProduct& layer, ArrayRef<double> scales) {
   }
 }
 
-std::optional<QuantizedProduct> matchLayer(const Op& op, Reasons& reasons) {
+std::optional<QuantizedProduct> matchLayer(const Op& op, Context& context) {
   if ((!op.is(ops::Conv) && !op.is(ops::MatMul)) || op.operands().size() != 2) return std::nullopt;
-  const std::optional<Source> input = sourceOf(op.operand(0));
+  const std::optional<Source> input = sourceOf(op.operand(0), context.packing);
   if (op.is(ops::Conv) && op.result()->rank() > 4) return std::nullopt;
   if (!input || op.result()->elements() == 0 || op.operand(1)->elements() == 0) return std::nullopt;
   const bool isConv = op.is(ops::Conv);
@@ -70,101 +79,35 @@ std::optional<QuantizedProduct> matchLayer(const Op& op, Reasons& reasons) {
   std::optional<Weights> weights;
   if (isConv || op.operand(1)->rank() == 2) weights = weightsOf(op.operand(1), axis);
   if (!weights) {
-    reasons[&op] = "it has no constant 8-bit weights with one scale for each output channel";
+    context.reasons[&op] =
+        "it has no constant 8-bit weights with one scale for each output channel";
     return std::nullopt;
   }
   return QuantizedProduct{&op, *input, *weights, axis, *outputChannelAxis(&op)};
 }
 
-// The layer's sums over x - zero, plus `bias`.
-Value* sumsOf(Builder& b, const QuantizedProduct& layer, std::vector<int64_t> bias) {
+bool hasAccumulator(const QuantizedProduct& layer, Reasons& reasons) {
+  if (!layer.isWide() || layer.weights.integers.dtype() == DType::I8) return true;
+  reasons[layer.op] = "its input has 16 bits, and its weights less their zero points more than 8";
+  return false;
+}
+
+Value* productOf(Builder b, const QuantizedProduct& layer, Value* x, Value* weights) {
   Attrs attrs = layer.op->attrs();
   if (attrs.has(attr::pads) && layer.input.zero != 0) attrs.set(attr::padValue, layer.input.zero);
-  Builder summing = b;
-  summing.origins = layer.op->origins;
-  Value* weights = b.constant(layer.weights.integers, layer.weights.name);
-  Value* sums = summing.create(layer.op->def(), {layer.input.integers, weights}, attrs);
+  b.origins = layer.op->origins;
+  return b.create(layer.op->def(), {x, weights}, attrs);
+}
+
+// The layer's sums over x - zero, plus `bias`.
+Value* sumsOf(Builder& b, const QuantizedProduct& layer, std::vector<int64_t> bias) {
+  Value* sums = productOf(b, layer, layer.input.integers,
+                          b.constant(layer.weights.integers, layer.weights.name));
   for (auto [offset, channel] : llvm::zip(bias, layer.channels)) {
     offset -= layer.input.zero * channel.weightTotal;
   }
   const Tensor offsets = Tensor::fromInts({DType::I32, {std::ssize(bias)}}, bias);
   return biasAdd(b, sums, b.constant(offsets, "bias"), layer.resultAxis);
-}
-
-// The constant that `op` adds to, or multiplies into, each channel of its operand `side`.
-std::optional<std::vector<double>> channelConstant(const Op& op, size_t side, int64_t axis) {
-  const Value* other = op.operand(1 - side);
-  const Shape& shape = op.operand(side)->shape();
-  if (shape != op.result()->shape() || other->elements().most() > shape[axis].most())
-    return std::nullopt;
-  const std::optional<Tensor> data = evaluateConstant(other);
-  const auto finite = [](double value) { return std::isfinite(value); };
-  if (!data || !llvm::all_of(data->doubles(), finite)) return std::nullopt;
-  if (!op.is(ops::BiasAdd)) return perChannel(*data, shape, axis);
-  if (side != 0 || op.get(attr::axis) != axis) return std::nullopt;
-  return data->doubles();
-}
-
-// An op on the way from a layer, and which of its operands comes from there.
-struct Follower {
-  const Op* op;
-  size_t side;
-};
-
-// A depthwise convolution that changes nothing, to carry a batch norm that follows no layer.
-const Op* identityLayer(Builder& b, Value* real) {
-  // More than 1, so that a bias has steps finer than the input's.
-  constexpr double kWeight = 64;
-  Shape shape(real->rank(), 1);
-  shape[0] = real->dim(1);
-  Value* weights = b.create(ops::Dequantize,
-                            {b.constant(Tensor::filled({DType::I8, shape}, kWeight), "identity"),
-                             b.scalar(DType::F32, 1 / kWeight), b.scalar(DType::I8, 0)});
-  return b.create(ops::Conv, {real, weights}, {{"groups", int64_t{shape[0]}}})->producer();
-}
-
-// The layer that `last` follows through transposes, reshapes, adds and products; null if none.
-const Op* traceLayer(Builder& b, const Op& last, std::vector<Follower>& steps) {
-  constexpr size_t kMaxSteps = 12;
-  for (const Op* op = &last; op && steps.size() < kMaxSteps;) {
-    if (op->is(ops::Conv) || op->is(ops::MatMul)) return op;
-    if (!op->isOneOf({&ops::Transpose, &ops::Reshape, &ops::BiasAdd, &ops::Add, &ops::Mul})) {
-      break;
-    }
-    const size_t side = op->operands().size() == 2 && isWeight(op->operand(0));
-    steps.insert(steps.begin(), {op, side});
-    Value* x = op->operand(side);
-    if (sourceOf(x) && (x->rank() == 3 || x->rank() == 4) && x->elements() != 0 &&
-        x->dim(1).isFixed() && op->operands().size() == 2 &&
-        op->operand(1 - side)->elements().most() <= x->dim(1) &&
-        evaluateConstant(op->operand(1 - side))) {
-      return identityLayer(b, x);
-    }
-    op = x->soleUser() ? x->producer() : nullptr;
-  }
-  return nullptr;
-}
-
-// Folds the steps' arithmetic into each channel's scale and bias.
-bool foldSteps(ArrayRef<Follower> steps, int64_t axis, std::vector<double>& scales,
-               std::vector<double>& bias) {
-  for (const auto [op, side] : steps) {
-    if (op->is(ops::Transpose)) {
-      axis = inversePerm(op->get(attr::perm))[axis];
-    } else if (op->is(ops::Reshape)) {
-      const auto after = axisAfterReshape(op->operand(0)->shape(), axis, op->result()->shape());
-      if (!after) return false;
-      axis = *after;
-    } else {
-      const auto constants = channelConstant(*op, side, axis);
-      if (!constants) return false;
-      for (const auto [c, constant] : llvm::enumerate(*constants)) {
-        if (op->is(ops::Mul)) scales[c] *= constant;
-        bias[c] = op->is(ops::Mul) ? bias[c] * constant : bias[c] + constant;
-      }
-    }
-  }
-  return true;
 }
 
 // The result of each channel that no input can change.
@@ -212,8 +155,9 @@ Value* requantizedAsTfLite(Builder& b, const QuantizedProduct& layer, ArrayRef<d
     }
     offsets.push_back(std::llround(offset));
   }
-  const Rounding rounding =
-      layer.op->is(ops::Conv) ? Rounding::Twice : roundingOfDenseLayers(*to.how.arithmetic);
+  const Rounding rounding = layer.op->is(ops::Conv) || to.rescale.dtype != DType::I8
+                                ? Rounding::Twice
+                                : roundingOfDenseLayers(*to.how.arithmetic);
   return requantizedSums(b, sumsOf(b, layer, offsets), layer.resultAxis, scales, to.rescale,
                          rounding);
 }
@@ -237,7 +181,7 @@ Value* requantized(Builder& b, QuantizedProduct layer, std::vector<double> bias,
                          channel.reach() * std::abs(step - channel.scale / to.scale);
     if (std::isnan(offset) ||
         std::ldexp(std::abs(offset) + channel.reach(), rescale.shift) > kSumLimit || error > 0.75) {
-      reasons[layer.op] = error > 0.75 ? "its scales are too far apart" : kOverflows;
+      reasons[layer.op] = error > 0.75 ? kFarApart : kOverflows;
       return nullptr;
     }
     offsets.push_back(std::llround(offset));
@@ -248,6 +192,23 @@ Value* requantized(Builder& b, QuantizedProduct layer, std::vector<double> bias,
                   rescale.with({{"axis", layer.resultAxis}}));
 }
 
+// With 64 bits, for what a requantize cannot do within a step.
+Value* requantizedInParts(Builder& b, const QuantizedProduct& layer, ArrayRef<double> bias,
+                          const Destination& to) {
+  std::vector<double> scales;
+  double reach = 0;
+  for (const Channel& channel : layer.channels)
+    scales.push_back(channel.scale), reach = std::max(reach, channel.reach());
+  Value* sums =
+      reach <= kSumLimit
+          ? cast(b, sumsOf(b, layer, std::vector<int64_t>(scales.size())), DType::I64)
+          : sumsInParts(b, layer.input.integers, layer.input.zero,
+                        b.constant(layer.weights.integers, layer.weights.name),
+                        {layer.weightAxis, layer.resultAxis},
+                        [&](Value* x, Value* weights) { return productOf(b, layer, x, weights); });
+  return sums ? rescaledByFormula({b, sums}, reach, layer.resultAxis, scales, bias, to) : nullptr;
+}
+
 Value* alongChannels(Builder& b, const Op& layer, ArrayRef<double> scales) {
   Shape shape(layer.result()->rank(), 1);
   shape[*outputChannelAxis(&layer)] = std::ssize(scales);
@@ -256,35 +217,30 @@ Value* alongChannels(Builder& b, const Op& layer, ArrayRef<double> scales) {
 
 }  // namespace
 
-Value* lowerLayer(Builder& b, const Op& op, const Destination& to, Reasons& reasons) {
-  std::vector<Follower> steps;
-  const Op* product = traceLayer(b, op, steps);
-  std::optional<QuantizedProduct> layer = product ? matchLayer(*product, reasons) : std::nullopt;
+Value* lowerProduct(Builder& b, const Op& product, ArrayRef<Follower> steps, const Destination& to,
+                    Context& context) {
+  std::optional<QuantizedProduct> layer = matchLayer(product, context);
   if (!layer) return nullptr;
   std::vector<double> scales = layer->weights.scales, bias(scales.size());
   if (!foldSteps(steps, layer->resultAxis, scales, bias)) return nullptr;
   setScales(*layer, scales);
-  Origins passed = std::exchange(b.origins, {});
-  for (const Follower& step : steps) {
-    if (!movesElements(*step.op)) mergeOrigins(b.origins, step.op->origins);
-  }
-  mergeOrigins(b.origins, passed);
-  Value* result = requantized(b, *layer, bias, to, reasons);
-  for (const Follower& step : steps) {
-    b.origins = step.op->origins;
-    if (result && movesElements(*step.op)) result = rebuildOn(b, *step.op, result);
-  }
-  return result;
+  if (!hasAccumulator(*layer, context.reasons)) return nullptr;
+  return followedBy(b, steps, [&] {
+    Value* result = requantized(b, *layer, bias, to, context.reasons);
+    const bool isWide = layer->isWide() || to.rescale.dtype == DType::I16;
+    return result || !isWide ? result : requantizedInParts(b, *layer, bias, to);
+  });
 }
 
-Value* lowerToSums(Builder& b, const Op& op, Reasons& reasons) {
-  std::optional<QuantizedProduct> layer = matchLayer(op, reasons);
+Value* lowerToSums(Builder& b, const Op& op, Context& context) {
+  std::optional<QuantizedProduct> layer = matchLayer(op, context);
   if (!layer) return nullptr;
   setScales(*layer, layer->weights.scales);
+  if (!hasAccumulator(*layer, context.reasons)) return nullptr;
   std::vector<double> scales;
   for (const Channel& channel : layer->channels) {
     if (channel.reach() > kSumLimit) {
-      reasons[&op] = kOverflows;
+      context.reasons[&op] = kOverflows;
       return nullptr;
     }
     scales.push_back(channel.scale);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/ops/bitcast.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
 #include "passes/quantized/lowering.h"
@@ -12,19 +13,36 @@ namespace {
 
 Value* dequantize(Builder& b, Value* integers, const Source& form) {
   return b.create(ops::Dequantize, {integers, b.scalar(DType::F32, form.scale),
-                                    b.scalar(DType::I8, static_cast<double>(form.zero))});
+                                    b.scalar(integers->dtype(), static_cast<double>(form.zero))});
 }
 
-// A u8 quantize or dequantize as an i8 one and a recentering; those in between then cancel.
-Value* makeSigned(Builder& b, const Op& op) {
-  const std::optional<Destination> form = destinationOf(op);
-  if (!form || op.operand(2)->dtype() != DType::U8) return nullptr;
+using Flips = llvm::DenseMap<const Value*, Value*>;
+
+// Between signed and unsigned, with the zero point in the middle of the one or the other.
+Value* flipped(Builder& b, Value* x, DType to, Flips& flips) {
+  if (isByte(to)) return recenter(b, x, to);
+  const Op* flip = x->producer(ops::Xor);
+  const Op* before = flip && std::abs(flip->operand(1)->splat().value_or(0)) == 32768
+                         ? flip->operand(0)->producer(ops::Bitcast)
+                         : nullptr;
+  if (before && before->operand(0)->dtype() == to) return before->operand(0);
+  // A table sees that two values come from one tensor only if they share its flip.
+  Value*& known = flips[x];
+  return known ? known
+               : known = elementwise(b, ops::Xor, bitcast(b, x, to),
+                                     {to == DType::I16 ? -32768.0 : 32768.0});
+}
+
+// An unsigned quantize or dequantize as a signed one and a flip; those in between then cancel.
+Value* makeSigned(Builder& b, const Op& op, Packing packing, Flips& flips) {
+  const std::optional<Destination> form = destinationOf(op, packing);
+  const DType given = op.operand(2)->dtype();
+  if (!form || isSignedInt(given)) return nullptr;
   Value* scale = b.scalar(DType::F32, form->scale);
-  Value* zero = b.scalar(DType::I8, static_cast<double>(form->rescale.zero));
-  if (op.is(ops::Dequantize)) {
-    return b.create(op.def(), {recenter(b, op.operand(0), DType::I8), scale, zero});
-  }
-  return recenter(b, b.create(op.def(), {op.operand(0), scale, zero}, op.attrs()), DType::U8);
+  Value* zero = b.scalar(form->rescale.dtype, static_cast<double>(form->rescale.zero));
+  if (op.is(ops::Dequantize))
+    return b.create(op.def(), {flipped(b, op.operand(0), zero->dtype(), flips), scale, zero});
+  return flipped(b, b.create(op.def(), {op.operand(0), scale, zero}, op.attrs()), given, flips);
 }
 
 // The operands that a movement, a concat or a pad takes elements from; none for other ops.
@@ -62,18 +80,19 @@ Value* sinkRecentering(Builder& b, const Op& op) {
   return moved ? recenter(b, moved, DType::U8) : nullptr;
 }
 
-Value* sinkUniform(Builder& b, const Op& op, const Source& form) {
-  if (op.is(ops::Relu)) {
-    const auto relu = [&](int64_t x) { return std::max(x, form.zero); };
-    return dequantize(b, lookup(b, form.integers, tableOf(DType::I8, DType::I8, relu)), form);
-  }
+Value* sinkUniform(Builder& b, const Op& op, const Source& form, Packing packing) {
+  const DType dtype = form.integers->dtype();
+  if (op.is(ops::Relu))
+    return dequantize(b, clamped(b, form.integers, {.low = form.zero, .high = highestOf(dtype)}),
+                      form);
   if (movedOperands(op).empty()) return nullptr;
   Value* moved = onConverted(b, op, [&](Value* x) -> Value* {
     if (x->splat() == 0.0) {
-      return b.constant(Tensor::filled({DType::I8, x->shape()}, static_cast<double>(form.zero)));
+      return b.constant(Tensor::filled({dtype, x->shape()}, static_cast<double>(form.zero)));
     }
-    const std::optional<Source> source = sourceOf(x);
-    const bool same = source && source->scale == form.scale && source->zero == form.zero;
+    const std::optional<Source> source = sourceOf(x, packing);
+    const bool same = source && source->integers->dtype() == dtype && source->scale == form.scale &&
+                      source->zero == form.zero;
     return same ? source->integers : nullptr;
   });
   return moved ? dequantize(b, moved, form) : nullptr;
@@ -115,34 +134,16 @@ Value* sinkGeneral(Builder& b, const Op& op, const Op& dequantize) {
   return b.create(ops::Dequantize, {rebuildOn(b, op, dequantize.operand(0)), scale, zero});
 }
 
-// A quantize of what was dequantized from 16 bits in the same form. For bytes a table finds that.
-Value* integersRestoredBy(const Op& quantize) {
-  const Op* before = quantize.operand(0)->producer(ops::Dequantize);
-  const auto isSame = [&](size_t i) {
-    return quantize.operand(i)->splat() &&
-           quantize.operand(i)->splat() == before->operand(i)->splat();
-  };
-  if (!before || before->operand(0)->type() != quantize.result()->type() || !isSame(1) ||
-      !isSame(2))
-    return nullptr;
-  const double scale = *quantize.operand(1)->splat();
-  return bitsOf(quantize.result()->dtype()) == 16 && scale > 1e-30 && scale < 1e30
-             ? before->operand(0)
-             : nullptr;
-}
-
-Value* sink(Builder& b, const Op& op, Packing packing) {
+Value* sink(Builder& b, const Op& op, Packing packing, Flips& flips) {
   if (op.operands().empty() || op.resultCount() != 1) return nullptr;
   Value* first = op.operand(0);
-  if (op.is(ops::Quantize) && kSincePacking2.contains(packing)) {
-    if (Value* same = integersRestoredBy(op)) return same;
-  }
-  if (op.is(ops::Quantize) || op.is(ops::Dequantize)) return makeSigned(b, op);
+  if (op.is(ops::Quantize) || op.is(ops::Dequantize)) return makeSigned(b, op, packing, flips);
   if (op.is(ops::Lookup) && first->producer(ops::Lookup)) {
     return lookup(b, first, *op.operand(1)->constant());
   }
   if (first->dtype() == DType::U8) return sinkRecentering(b, op);
-  if (const std::optional<Source> form = sourceOf(first)) return sinkUniform(b, op, *form);
+  if (const std::optional<Source> form = sourceOf(first, packing))
+    return sinkUniform(b, op, *form, packing);
   const Op* dequantize = first->producer(ops::Dequantize);
   return dequantize ? sinkGeneral(b, op, *dequantize) : nullptr;
 }
@@ -150,9 +151,11 @@ Value* sink(Builder& b, const Op& op, Packing packing) {
 }  // namespace
 
 void sinkDequantizes(Graph& graph, Packing packing) {
+  Flips flips;
   for (Op& op : graph.ops()) {
     Builder b(op);
-    if (Value* replacement = sink(b, op, packing)) op.result()->replaceAllUsesWith(replacement);
+    if (Value* replacement = sink(b, op, packing, flips))
+      op.result()->replaceAllUsesWith(replacement);
   }
   graph.eraseDeadCode();
 }

@@ -2,6 +2,7 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
 #include "compiler/ops/window.h"
 #include "passes/rewrite/axes.h"
 #include "passes/rewrite/match.h"
@@ -36,7 +37,8 @@ struct Padding {
         pad && pad->operands().size() == 2 ? scalarOf(pad->operand(1)) : std::nullopt;
     const DType dtype = op.operand(0)->dtype();
     if (!value ||
-        !(isFloat(dtype) || (dtype == DType::I8 && op.is(ops::Conv) && op.result()->rank() <= 4)) ||
+        !(isFloat(dtype) || (op.result()->dtype() == DType::I32 && isQuantizedType(dtype) &&
+                             op.is(ops::Conv) && op.result()->rank() <= 4)) ||
         pad->operand(0)->elements() == 0) {
       return std::nullopt;
     }
@@ -65,7 +67,7 @@ Value* padIntoConv(Op& op, Builder& b) {
   Values operands(op.operands());
   operands.front() = padding->x;
   Attrs attrs = op.attrs();
-  if (padding->x->dtype() == DType::I8 && !attrs.has(attr::pads)) {
+  if (isInt(padding->x->dtype()) && !attrs.has(attr::pads)) {
     attrs.set(attr::padValue, static_cast<int64_t>(padding->value));
   }
   if (padding->value != static_cast<double>(attrs.get(attr::padValue))) return nullptr;

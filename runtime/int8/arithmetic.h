@@ -14,7 +14,10 @@ struct Bounds {
   static constexpr int low = Low, high = High;
 
   static INGOT_INLINE IntVec clamp(IntVec value) { return value.clamp<Low, High>(); }
-  static INGOT_INLINE void store(int8_t* to, IntVec value) { value.storeClamped<Low, High>(to); }
+  template <class T>
+  static INGOT_INLINE void store(T* to, IntVec value) {
+    value.storeClamped<Low, High>(to);
+  }
   // `Count` lanes, which run on from each vector into the next.
   template <int Count, class T>
   static INGOT_INLINE void store(T* to, IntVec* values) {
@@ -26,7 +29,10 @@ struct StoredBounds {
   int low, high;
 
   INGOT_INLINE IntVec clamp(IntVec value) const { return value.clamp(low, high); }
-  INGOT_INLINE void store(int8_t* to, IntVec value) const { store<IntVec::kLanes>(to, &value); }
+  template <class T>
+  INGOT_INLINE void store(T* to, IntVec value) const {
+    store<IntVec::kLanes>(to, &value);
+  }
   template <int Count, class T>
   INGOT_INLINE void store(T* to, IntVec* values) const {
     constexpr int kVectors = divideUp(Count, IntVec::kLanes), kHalf = 1 << (8 * sizeof(T) - 1);
@@ -71,6 +77,26 @@ struct StoredRescale : StoredBounds, PlainFactors {
   INGOT_INLINE IntVec shifted(IntVec sum) const { return sum * IntVec::splat(power); }
   INGOT_INLINE IntVec apply(IntVec sum, IntVec multiplier) const {
     return shifted(sum).scale<0>(multiplier) + IntVec::splat(zero);
+  }
+};
+
+// A Rescale, and then a ScaledSum with a constant. A factor's second word is all that the constant
+// and the offset add.
+template <class Rescaling, int32_t By, int Shift, int Low, int High>
+struct ThenAdding : Bounds<struct OfRescale, Low, High> {
+  static constexpr int kWords = 2;
+
+  struct Factor {
+    IntVec multiplier, added;
+  };
+
+  template <class Word>
+  static INGOT_INLINE Factor factor(Word word) {
+    return {word(0), word(1)};
+  }
+  static INGOT_INLINE IntVec apply(IntVec sum, Factor by) {
+    const IntVec first = Rescaling::clamp(Rescaling::apply(sum, by.multiplier));
+    return (first * IntVec::splat(By) + by.added).template shiftRight<Shift>();
   }
 };
 
@@ -142,8 +168,8 @@ struct ScaledProduct : Rescaling {
 };
 
 // out = op(a, b) for `Count` elements. `out` may be `a` or `b`.
-template <int Count, class Op, class T>
-INGOT_INLINE void combine(const Op& op, const T* a, const T* b, T* out) {
+template <int Count, class Op, class A, class B, class Out>
+INGOT_INLINE void combine(const Op& op, const A* a, const B* b, Out* out) {
   forVectors<Count>([&](int i, auto lanes) INGOT_LAMBDA {
     constexpr int kUsed = decltype(lanes)::kValue;
     IntVec result = op.apply(loadLanes<kUsed>(a + i), loadLanes<kUsed>(b + i));

@@ -1,5 +1,5 @@
-// The int8 average pool. Beside the geometry, L has the
-// axes CountedY and CountedX, whose inputs include the padding that counts. Where either is padded,
+// The average pool of int8 or int16. Beside the geometry, L has the axes
+// CountedY and CountedX, whose inputs include the padding that counts. Where either is padded,
 // `multipliers` is indexed by the number of taps counted; otherwise it has one element.
 #pragma once
 
@@ -9,8 +9,8 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <class L, class Output>
-INGOT_KERNEL void averagePoolInt8(const int8_t* in, const int32_t* multipliers, Output output,
+template <class L, class T, class Output>
+INGOT_KERNEL void averagePoolInt8(const T* in, const int32_t* multipliers, Output output,
                                   int inputZero, Range pixels) {
   const auto size = [](Range range) { return greater(range.end - range.begin, 0); };
   constexpr bool kCountVaries = L::CountedY::kPadded || L::CountedX::kPadded;

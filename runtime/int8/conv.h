@@ -1,10 +1,11 @@
-// Dense and grouped int8 convolution, and with a 1x1 window the fully connected layer. The windows
-// of a few pixels go into a panel, which then meets every block of output channels.
+// Dense and grouped convolution of int8 or int16, and with a 1x1 window the fully connected layer.
+// The windows of a few pixels go into a panel, which then meets every block of output channels.
 //
 // Beside the geometry, L has:
 //   kTilePixels, kBlock  the register tile; a group's last block is kLastBlock wide
 //   kLeftOver            whether a range may hold pixels that fill no tile
-//   kDepth, kRun         a window's bytes, rounded up; how many of them lie together in a block
+//   kDepth, kRun         a window's size, rounded up; how many weights lie together in a block
+//   kWeightBits          8 for a Panel, or 4 for a NibblePanel
 //   kWeightZeros         whether the weights have zero points
 //
 // Padding reads as `inputZero`, and `output` is an IntegerOutput.
@@ -12,7 +13,6 @@
 // all int32.
 #pragma once
 
-#include "../isa/dot.h"
 #include "output.h"
 #include "window.h"
 
@@ -20,7 +20,7 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // One group of channels at `Pixels` neighbouring pixels.
-template <class L, int Pixels, class Output>
+template <class L, int Pixels, class Tile, class T, class Output>
 class ConvInt8Strip {
  public:
   static constexpr int kInputs = L::kInChannels / L::kGroups;
@@ -29,20 +29,20 @@ class ConvInt8Strip {
   static constexpr int kWholeBlocks = kOutputs / L::kBlock;
   static constexpr int kBlocks = divideUp(kOutputs, L::kBlock);
   static constexpr int kFactorWords = Output::kFactorWords;
-  static constexpr int kChannelBytes = L::kDepth + 4 * (1 + L::kWeightZeros + kFactorWords);
+  static constexpr int kChannelBytes =
+      L::kDepth * L::kWeightBits / 8 + 4 * (1 + L::kWeightZeros + kFactorWords);
   static constexpr int kGroupBytes = ((kBlocks - 1) * L::kBlock + L::kLastBlock) * kChannelBytes;
 
   // Moves the cursor past the strip.
-  INGOT_INLINE ConvInt8Strip(const int8_t* in, Cursor<L>& cursor, int pixel, int8_t inputZero,
-                             void* scratch)
+  INGOT_INLINE ConvInt8Strip(const T* in, Cursor<L>& cursor, int pixel, T inputZero, void* scratch)
       : panel_(scratch), pixel_(pixel) {
     if constexpr (kInPlace) {
       INGOT_UNROLL
       for (int p = 0; p < Pixels; ++p, cursor.advance()) {
-        const int8_t* window = kPointwise ? L::In::pixel(in, pixel + p) : cursor.input(in, 0);
+        const T* window = kPointwise ? L::In::pixel(in, pixel + p) : cursor.input(in, 0);
         // What follows a window meets weights of zero, but must exist.
         if (kWindow < L::kDepth && !mayRead<L, kInputs, L::kDepth>(in, window)) {
-          window = static_cast<int8_t*>(memcpy(panel_.space(p), window, kWindow));
+          window = static_cast<T*>(memcpy(panel_.space(p), window, kWindow * sizeof(T)));
         }
         take(p, window);
       }
@@ -82,15 +82,15 @@ class ConvInt8Strip {
   static constexpr ptrdiff_t kBlockBytes = L::kBlock * kChannelBytes;
   static constexpr bool kInPlace =
       Y::kTaps == 1 && kRowsInOnePiece<L, kInputs> && !X::kPadded && !Y::kPadded;
-  static constexpr bool kOneSpace = Panel<Pixels, L::kDepth>::kOneSpace;
+  static constexpr bool kOneSpace = Tile::kOneSpace;
   static constexpr bool kPointwise = X::kIn == X::kOut && Y::kIn == Y::kOut;
 
-  INGOT_INLINE void take(int p, const int8_t* window) {
-    panel_.set(p, window);
-    if constexpr (L::kWeightZeros) {
-      int32_t sum = 0;
-      for (int k = 0; k < kWindow; ++k) sum += read(window + k);
-      windowSums_[p] = sum;
+  INGOT_INLINE void take(int p, const T* window) {
+    if constexpr (L::kWeightBits == 4) {
+      windowSums_[p] = panel_.set(p, window);
+    } else {
+      panel_.set(p, window);
+      if constexpr (L::kWeightZeros) windowSums_[p] = sumOf<kWindow>(window);
     }
   }
 
@@ -117,16 +117,16 @@ class ConvInt8Strip {
     return at<int8_t>(multipliers + kFactorWords * Width);
   }
 
-  Panel<Pixels, L::kDepth> panel_;
+  Tile panel_;
   int pixel_;
   int32_t windowSums_[Pixels] = {};
 };
 
 // Blocks are numbered through all groups.
-template <class L, class Output>
-INGOT_KERNEL void convInt8(const int8_t* in, const int8_t* weights, Output output, int8_t inputZero,
+template <class L, template <int, int, class> class Tile, class T, class Output>
+INGOT_KERNEL void convInt8(const T* in, const int8_t* weights, Output output, int inputZero,
                            void* scratch, Range pixels, Range blocks) {
-  using Strip = ConvInt8Strip<L, L::kTilePixels, Output>;
+  using Strip = ConvInt8Strip<L, L::kTilePixels, Tile<L::kTilePixels, L::kDepth, T>, T, Output>;
   for (int group = 0; group < L::kGroups; ++group) {
     const int first = group * Strip::kBlocks;
     const Range own = {greater(blocks.begin - first, 0),
@@ -137,8 +137,8 @@ INGOT_KERNEL void convInt8(const int8_t* in, const int8_t* weights, Output outpu
     const auto strips = [&](auto size) INGOT_LAMBDA {
       constexpr int kPixels = decltype(size)::kValue;
       for (; pixel + kPixels <= pixels.end; pixel += kPixels) {
-        ConvInt8Strip<L, kPixels, Output>(in + group * Strip::kInputs, cursor, pixel, inputZero,
-                                          scratch)
+        ConvInt8Strip<L, kPixels, Tile<kPixels, L::kDepth, T>, T, Output>(
+            in + group * Strip::kInputs, cursor, pixel, static_cast<T>(inputZero), scratch)
             .run(weights + ptrdiff_t{group} * Strip::kGroupBytes, output, group * Strip::kOutputs,
                  own);
       }

@@ -1,24 +1,24 @@
-// Depthwise int8 convolution. Windows are read where they lie; those that reach into the padding
-// are first copied to scratch. L is as in conv.h, and a block is what sumTaps reads. When the
-// channels do not fill the last block, that block covers the last kBlock of them.
+// Depthwise convolution of int8 or int16. Windows are read where they lie; those that reach into
+// the padding are first copied to scratch. L is as in conv.h, and a block is what sumTaps reads.
+// When the channels do not fill the last block, that block covers the last kBlock of them.
 #pragma once
 
 #include "../isa/taps.h"
+#include "lane_taps.h"
 #include "output.h"
 #include "window.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <class L>
+template <class L, class T>
 struct DepthwiseWindow {
   static constexpr int kChannels = L::kOutChannels, kColumns = L::X::kTaps;
   static constexpr bool kInPlace = kRowsInOnePiece<L, kChannels> && kChannels >= L::kBlock;
 
-  const int8_t* rows[L::Y::kTaps];
+  const T* rows[L::Y::kTaps];
 
-  INGOT_INLINE DepthwiseWindow(const int8_t* in, const Cursor<L>& cursor, int8_t inputZero,
-                               int8_t* scratch) {
+  INGOT_INLINE DepthwiseWindow(const T* in, const Cursor<L>& cursor, T inputZero, T* scratch) {
     if (kInPlace && cursor.inner()) {
       INGOT_UNROLL
       for (int y = 0; y < L::Y::kTaps; ++y) rows[y] = cursor.input(in, y);
@@ -35,26 +35,28 @@ struct DepthwiseWindow {
   }
 
   static constexpr int offset(int tap) { return tap % kColumns * kChannels; }
-  INGOT_INLINE const int8_t* operator()(int tap) const {
-    return rows[tap / kColumns] + offset(tap);
-  }
+  INGOT_INLINE const T* operator()(int tap) const { return rows[tap / kColumns] + offset(tap); }
 };
 
 // Computes a block, and keeps `Count` of its channels from `First` on.
-template <class L, int First, int Count, class Output>
-INGOT_INLINE const int8_t* depthwiseBlock(const DepthwiseWindow<L>& window, const int8_t* block,
+template <class L, int First, int Count, class T, class Output>
+INGOT_INLINE const int8_t* depthwiseBlock(const DepthwiseWindow<L, T>& window, const int8_t* block,
                                           const Output& output, typename Output::Place place) {
   constexpr bool kDirect = Count == L::kBlock && !Output::kResidual;
-  int8_t results[L::kBlock];
-  block = sumTaps<L::Y::kTaps * L::X::kTaps, L::kBlock, L::kRun>(window, block, output.rescaling(),
-                                                                 kDirect ? place.to : results);
+  constexpr int kTaps = L::Y::kTaps * L::X::kTaps;
+  typename Output::Element results[L::kBlock], *to = kDirect ? place.to : results;
+  if constexpr (IntVec::kLanes > 1 && sizeof(T) + sizeof *to > 2) {
+    block = sumTapsByLanes<kTaps, L::kBlock, L::kRun>(window, block, output.rescaling(), to);
+  } else {
+    block = sumTaps<kTaps, L::kBlock, L::kRun>(window, block, output.rescaling(), to);
+  }
   if constexpr (!kDirect) output.template store<Count>(place, results + First);
   return block;
 }
 
-template <class L, class Output>
-INGOT_KERNEL void depthwiseInt8(const int8_t* in, const int8_t* weights, Output output,
-                                int8_t inputZero, void* scratch, Range pixels, Range blocks) {
+template <class L, class T, class Output>
+INGOT_KERNEL void depthwiseInt8(const T* in, const int8_t* weights, Output output, int inputZero,
+                                void* scratch, Range pixels, Range blocks) {
   constexpr int kWhole = L::kOutChannels / L::kBlock, kRest = L::kOutChannels % L::kBlock;
   constexpr int kTaps = divideUp(L::Y::kTaps * L::X::kTaps, L::kRun) * L::kRun;
   constexpr ptrdiff_t kBlockBytes = L::kBlock * (4 + 2 * kTaps + 4 * Output::kFactorWords);
@@ -64,7 +66,7 @@ INGOT_KERNEL void depthwiseInt8(const int8_t* in, const int8_t* weights, Output 
   weights += blocks.begin * kBlockBytes;
   Cursor<L> cursor(pixels.begin);
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, cursor.advance()) {
-    DepthwiseWindow<L> window(in, cursor, inputZero, at<int8_t>(scratch));
+    DepthwiseWindow<L, T> window(in, cursor, static_cast<T>(inputZero), at<T>(scratch));
     window.skip(channel);
     auto place = output.place(pixel) + channel;
     const int8_t* block = weights;

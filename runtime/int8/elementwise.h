@@ -1,4 +1,4 @@
-// Elementwise int8 layers. The output may be an input.
+// Elementwise layers of int8 and int16. The output may be an input of its type.
 #pragma once
 
 #include "arithmetic.h"
@@ -9,9 +9,8 @@ inline namespace INGOT_VARIANT {
 
 // A ScaledSum or a ScaledProduct of two images. Each pixel of the second serves
 // L::kRepeats pixels of the first, as in a squeeze-excite block.
-template <class L, class Op>
-INGOT_KERNEL void combineInt8(const int8_t* first, const int8_t* second, int8_t* out, Op op,
-                              Range pixels) {
+template <class L, class Op, class A, class B, class Out>
+INGOT_KERNEL void combineInt8(const A* first, const B* second, Out* out, Op op, Range pixels) {
   constexpr int kEach = IntVec::kLanes, kChannels = L::kChannels;
   for (int pixel = pixels.begin; pixel < pixels.end; ++pixel) {
     const int other = static_cast<int>(static_cast<unsigned>(pixel) / L::kRepeats);
@@ -20,9 +19,9 @@ INGOT_KERNEL void combineInt8(const int8_t* first, const int8_t* second, int8_t*
       int count = lesser(pixels.end, (other + 1) * L::kRepeats) - pixel;
       count = contiguousPixels<typename L::In, kChannels>(pixel, count);
       count = contiguousPixels<typename L::Out, kChannels>(pixel, count);
-      int8_t copies[kEach * kChannels];
+      B copies[kEach * kChannels];
       for (int i = 0; count > kEach && i < kEach; ++i)
-        memcpy(copies + i * kChannels, L::Second::pixel(second, other), kChannels);
+        memcpy(copies + i * kChannels, L::Second::pixel(second, other), kChannels * sizeof(B));
       for (; count > kEach; count -= kEach, pixel += kEach)
         combine<kEach * kChannels>(op, L::In::pixel(first, pixel), copies,
                                    L::Out::pixel(out, pixel));

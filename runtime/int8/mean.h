@@ -1,4 +1,4 @@
-// The int8 average over a whole image, which can take its input a few rows at a time.
+// The integer average over a whole image, which can take its input a few rows at a time.
 #pragma once
 
 #include "output.h"
@@ -8,8 +8,8 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // `pixels` counts the input's. Between calls `sums`, of whole vectors, holds the totals so far.
-template <class In, int Pixels, int Channels, class Output, class Factor>
-INGOT_KERNEL void meanInt8(const int8_t* in, int32_t* sums, Output output, int inputZero,
+template <class In, int Pixels, int Channels, class T, class Output, class Factor>
+INGOT_KERNEL void meanInt8(const T* in, int32_t* sums, Output output, int inputZero,
                            Factor multiplier, Range pixels) {
   forVectors<Channels>([&](int channel, auto lanes) INGOT_LAMBDA {
     constexpr int kUsed = decltype(lanes)::kValue;

@@ -20,6 +20,7 @@ inline constexpr bool kAddsResidual<NoResidual> = false;
 template <class T, class Out, class Rescaling, class Residual = Out, class Add = NoResidual>
 class IntegerOutput {
  public:
+  using Element = T;
   static constexpr bool kResidual = kAddsResidual<Add>;
   static constexpr int kFactorWords = Rescaling::kWords;
 

@@ -68,10 +68,10 @@ struct StoredShiftedRescale : StoredBounds, ShiftedFactors {
   }
 };
 
-// Adds values of different scales. Each is shifted left by 20 bits and multiplied, and then so is
+// Adds values of different scales. Each is shifted left by Bits and multiplied, and then so is
 // their sum, always rounding twice. The numbers are the bounds; a zero point, a multiplier and a
 // shift for each value; and those three for the sum. A negative multiplier subtracts.
-template <class Numbers>
+template <class Numbers, int Bits>
 struct SumInSteps : Numbers {
   using Numbers::number;
   using Numbers::Numbers;
@@ -91,9 +91,9 @@ struct SumInSteps : Numbers {
   template <int First>
   INGOT_INLINE IntVec term(IntVec x) const {
     const int32_t zero = number(First), by = number(First + 1), shift = number(First + 2);
-    x = shift == 0 ? x.shiftLeft<19>() + IntVec::splat(-zero * (1 << 19))
-                   : scaled(x.shiftLeft<20>() + IntVec::splat(-zero * (1 << 20)), by < 0 ? -by : by,
-                            shift);
+    x = shift == 0 ? x.shiftLeft<Bits - 1>() + IntVec::splat(-zero * (1 << (Bits - 1)))
+                   : scaled(x.shiftLeft<Bits>() + IntVec::splat(-zero * (1 << Bits)),
+                            by < 0 ? -by : by, shift);
     return by < 0 ? x * IntVec::splat(-1) : x;
   }
 };
@@ -116,8 +116,12 @@ struct NumbersInBlob : StoredBounds {
 };
 
 template <int32_t... Numbers>
-using ShiftedSum = SumInSteps<NumbersInCode<Numbers...>>;
-using StoredShiftedSum = SumInSteps<NumbersInBlob>;
+using ShiftedSum = SumInSteps<NumbersInCode<Numbers...>, 20>;
+using StoredShiftedSum = SumInSteps<NumbersInBlob, 20>;
+// Where a value is int16.
+template <int32_t... Numbers>
+using WideSum = SumInSteps<NumbersInCode<Numbers...>, 15>;
+using StoredWideSum = SumInSteps<NumbersInBlob, 15>;
 
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

@@ -1,32 +1,52 @@
-// Softmax on int8 without floats, over the middle axis of [lines / Inner][Size][Inner].
-// The output may be the input.
+// Softmax on int8 or int16 without floats, over the middle axis of [lines / Inner][Size][Inner].
+// The output may be the input, if they have one type.
 #pragma once
 
-#include "../core.h"
+#include "../isa/ints.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// `exponentials` holds 2^30 * exp(-distance * scale), and `unit` is 2^16 / the output's scale.
-template <int Size, int Inner, class Rescaling, class... Open>
-INGOT_KERNEL void softmaxInt8(const int8_t* in, const uint32_t* exponentials, int8_t* out,
-                              uint32_t unit, Rescaling bounds, Range lines, Open... open) {
+// `exponentials` holds 2^30 * exp(-distance * scale): for int16, of the distance's high byte and
+// then of its low one. `unit` is 1 / the output's scale, times 2^16 for int8 and 2^8 for int16.
+template <int Size, int Inner, class In, class Out, class Rescaling, class... Open>
+INGOT_KERNEL void softmaxInt8(const In* in, const uint32_t* exponentials, Out* out, uint32_t unit,
+                              Rescaling bounds, Range lines, Open... open) {
+  constexpr int kShift = sizeof(Out) == 1 ? 14 : 6;
   const int size = neededOf<0, Size>(open...).size;
   if (size == 0) return;
+  const auto forEach = [&](auto visit) INGOT_LAMBDA {
+    if constexpr (sizeof...(Open) == 0 && Size <= 32) {
+      INGOT_UNROLL
+      for (int i = 0; i < Size; ++i) visit(i * Inner);
+    } else {
+      for (int i = 0; i < size; ++i) visit(i * Inner);
+    }
+  };
   for (int line = lines.begin; line < lines.end; ++line) {
     const int first = line / Inner * Size * Inner + line % Inner;
-    const auto x = [&](int i) -> int { return read(in + first + i * Inner); };
-    int greatest = -128;
-    for (int i = 0; i < size; ++i) greatest = greater(greatest, x(i));
+    const In* x = in + first;
+    int greatest = INT16_MIN;
+    forEach([&](int i) INGOT_LAMBDA { greatest = greater(greatest, read(x + i)); });
+    const auto exponential = [&](int i) INGOT_LAMBDA {
+      const int distance = greatest - read(x + i);
+      if constexpr (sizeof(In) == 1) return read(exponentials + distance);
+      const uint64_t high = read(exponentials + (distance >> 8));
+      return static_cast<uint32_t>(high * read(exponentials + 256 + (distance & 255)) >> 30);
+    };
     uint64_t sum = 0;
-    for (int i = 0; i < size; ++i) sum += read(exponentials + (greatest - x(i)));
-    const uint32_t factor = static_cast<uint32_t>((uint64_t{unit} << 30) / sum);
-    for (int i = 0; i < size; ++i) {
-      const uint64_t share = uint64_t{read(exponentials + (greatest - x(i)))} * factor;
-      const int steps = static_cast<int>((share + (uint64_t{1} << 45)) >> 46);
-      write(out + first + i * Inner,
-            static_cast<int8_t>(lesser(greater(bounds.zero + steps, bounds.low), bounds.high)));
-    }
+    forEach([&](int i) INGOT_LAMBDA { sum += exponential(i); });
+    const uint64_t factor = static_cast<uint32_t>((uint64_t{unit} << 30) / sum);
+    const int offset = (2 * bounds.zero + 1) * (1 << (kShift - 1));
+    x = opaque(x);  // Or the exponentials would be kept, on the stack.
+    forEach([&](int i) INGOT_LAMBDA {
+      const int steps = (static_cast<int>(exponential(i) * factor >> 32) + offset) >> kShift;
+      if constexpr (IntVec::kLanes == 1) {
+        bounds.store(out + first + i, IntVec::splat(steps));
+      } else {
+        write(out + first + i, static_cast<Out>(lesser(greater(steps, bounds.low), bounds.high)));
+      }
+    });
   }
 }
 

@@ -29,27 +29,21 @@ INGOT_INLINE void coverRow(Body body) {
     body(lesser(next, Size - ByteVec::kLanes));
 }
 
-// loadLanes and storeClamped for int16, by way of int32.
-template <int Count>
-INGOT_INLINE IntVec loadLanes(const int16_t* from) {
-  int32_t lanes[IntVec::kLanes] = {};
-  for (int i = 0; i < lesser(Count, IntVec::kLanes); ++i) lanes[i] = read(from + i);
-  return IntVec::load(lanes);
-}
-
-template <int Count, int Low, int High>
-INGOT_INLINE void storeClamped(int16_t* to, const IntVec* values) {
-  int32_t lanes[divideUp(Count, IntVec::kLanes) * IntVec::kLanes];
-  for (int i = 0; i < Count; i += IntVec::kLanes) (values++)->clamp(Low, High).store(lanes + i);
-  for (int i = 0; i < Count; ++i) write(to + i, static_cast<int16_t>(lanes[i]));
-}
-
 INGOT_INLINE uint32_t sumOfLanes(IntVec x) {
   int32_t lanes[IntVec::kLanes];
   x.store(lanes);
   uint32_t sum = 0;
   for (const int32_t lane : lanes) sum += static_cast<uint32_t>(lane);
   return sum;
+}
+
+template <int Count, class T>
+INGOT_INLINE int32_t sumOf(const T* elements) {
+  IntVec sums = IntVec::splat(0);
+  forVectors<Count, IntVec::kLanes, 32>([&](int i, auto lanes) INGOT_LAMBDA {
+    sums = sums + loadLanes<decltype(lanes)::kValue>(elements + i);
+  });
+  return static_cast<int32_t>(sumOfLanes(sums));
 }
 
 }  // namespace INGOT_VARIANT

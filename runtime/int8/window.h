@@ -20,17 +20,31 @@ INGOT_INLINE void coverBytes(Move move) {
   for (int i = kLooped; i < Count; i += ByteVec::kLanes) move(lesser(i, Count - ByteVec::kLanes));
 }
 
-template <int Count>
-INGOT_INLINE void copyBytes(const int8_t* from, int8_t* to) {
-  if constexpr (Count < ByteVec::kLanes || ByteVec::kLanes == 1) {
-    memcpy(to, from, Count);
+template <int Count, class T>
+INGOT_INLINE void copyElements(const T* from, T* to) {
+  constexpr int kBytes = Count * int{sizeof(T)};
+  if constexpr (kBytes < ByteVec::kLanes || ByteVec::kLanes == 1) {
+    memcpy(to, from, kBytes);
   } else {
-    coverBytes<Count>([&](int i) INGOT_LAMBDA { ByteVec::load(from + i).store(to + i); });
+    coverBytes<kBytes>(
+        [&](int i) INGOT_LAMBDA { ByteVec::load(at<int8_t>(from) + i).store(at<int8_t>(to) + i); });
   }
 }
 
 template <int Count>
-INGOT_INLINE void fillBytes(int8_t value, int8_t* to) {
+INGOT_INLINE void fillElements(int16_t value, int16_t* to) {
+  if constexpr (2 * Count >= ByteVec::kLanes && ByteVec::kLanes > 1) {
+    int16_t lanes[divideUp(ByteVec::kLanes, 2)];
+    for (int16_t& lane : lanes) write(&lane, value);
+    const ByteVec pattern = ByteVec::load(at<int8_t>(lanes));
+    coverBytes<2 * Count>([&](int i) INGOT_LAMBDA { pattern.store(at<int8_t>(to) + i); });
+  } else {
+    for (int i = 0; i < Count; ++i) write(to + i, value);
+  }
+}
+
+template <int Count>
+INGOT_INLINE void fillElements(int8_t value, int8_t* to) {
   if constexpr (Count >= ByteVec::kLanes && ByteVec::kLanes > 1) {
     coverBytes<Count>([&](int i) INGOT_LAMBDA { ByteVec::splat(value).store(to + i); });
   } else if constexpr (Count >= 4 && Count < 32 && ByteVec::kLanes > 1) {
@@ -64,7 +78,8 @@ struct Cursor {
 
   INGOT_INLINE bool inner() const { return L::X::inner(x) && L::Y::inner(y); }
   INGOT_INLINE bool hasRow(int tap) const { return L::Y::inside(L::Y::input(y, tap)); }
-  INGOT_INLINE const int8_t* input(const int8_t* in, int tapY, int tapX = 0) const {
+  template <class T>
+  INGOT_INLINE const T* input(const T* in, int tapY, int tapX = 0) const {
     return L::In::row(in, firstRow + L::Y::input(y, tapY)) +
            L::X::input(x, tapX) * L::In::kPixelStride;
   }
@@ -75,50 +90,50 @@ template <class L, int Channels>
 constexpr bool kRowsInOnePiece =
     L::X::kTaps == 1 || L::X::kDilation * L::In::kPixelStride == Channels;
 
-// Whether `Bytes` from `from` on lie within the input, whatever they hold. `in` may point at any
-// group of `Channels` channels.
-template <class L, int Channels, int Bytes>
-INGOT_INLINE bool mayRead(const int8_t* in, const int8_t* from) {
+// Whether `Count` elements from `from` on lie within the input, whatever they hold. `in` may point
+// at any group of `Channels` channels.
+template <class L, int Channels, int Count, class T>
+INGOT_INLINE bool mayRead(const T* in, const T* from) {
   using In = typename L::In;
   constexpr ptrdiff_t kRows = In::kRing ? In::kRingRows : L::kBatch * L::Y::kIn;
-  return from - in <= (kRows * In::kWidth - 1) * In::kPixelStride + Channels - Bytes;
+  return from - in <= (kRows * In::kWidth - 1) * In::kPixelStride + Channels - Count;
 }
 
-// Writes int8[X::kTaps][Channels]; `taps` are those that fall inside the input.
-template <class L, int Channels>
-INGOT_INLINE void gatherRow(const int8_t* in, const Cursor<L>& cursor, int tapY, Range taps,
-                            int8_t inputZero, int8_t* to) {
+// Writes T[X::kTaps][Channels]; `taps` are those that fall inside the input.
+template <class L, int Channels, class T>
+INGOT_INLINE void gatherRow(const T* in, const Cursor<L>& cursor, int tapY, Range taps, T inputZero,
+                            T* to) {
   using X = typename L::X;
-  constexpr int kBytes = X::kTaps * Channels;
+  constexpr int kRow = X::kTaps * Channels;
   // A short row is quicker to fill or copy whole than tap by tap.
-  if constexpr (kRowsInOnePiece<L, Channels> && kBytes <= 8 * ByteVec::kLanes && X::kTaps <= 16) {
+  if constexpr (kRowsInOnePiece<L, Channels> && kRow * sizeof(T) <= 8 * ByteVec::kLanes &&
+                X::kTaps <= 16) {
     const bool present = cursor.hasRow(tapY);
-    if (present && X::inner(cursor.x)) return copyBytes<kBytes>(cursor.input(in, tapY), to);
-    fillBytes<kBytes>(inputZero, to);
+    if (present && X::inner(cursor.x)) return copyElements<kRow>(cursor.input(in, tapY), to);
+    fillElements<kRow>(inputZero, to);
     if (!present || taps.begin >= taps.end) return;
-    const int8_t* from = cursor.input(in, tapY, taps.begin);
+    const T* from = cursor.input(in, tapY, taps.begin);
     INGOT_UNROLL
     for (int i = 0; i + 1 < X::kTaps; ++i) {
       if (i > 0 && i == taps.end - taps.begin) return;
-      copyBytes<Channels>(from + i * Channels, to + (taps.begin + i) * Channels);
+      copyElements<Channels>(from + i * Channels, to + (taps.begin + i) * Channels);
     }
   } else {
     if (!cursor.hasRow(tapY)) taps.end = 0;
     INGOT_NO_UNROLL
     for (int tapX = 0; tapX < X::kTaps; ++tapX, to += Channels) {
       if (tapX >= taps.begin && tapX < taps.end) {
-        copyBytes<Channels>(cursor.input(in, tapY, tapX), to);
+        copyElements<Channels>(cursor.input(in, tapY, tapX), to);
       } else {
-        fillBytes<Channels>(inputZero, to);
+        fillElements<Channels>(inputZero, to);
       }
     }
   }
 }
 
-// Writes int8[Y::kTaps][X::kTaps][Channels], for any pixel.
-template <class L, int Channels>
-INGOT_KERNEL void gatherAnyWindow(const int8_t* in, int x, int y, int firstRow, int8_t inputZero,
-                                  int8_t* to) {
+// Writes T[Y::kTaps][X::kTaps][Channels], for any pixel.
+template <class L, int Channels, class T>
+INGOT_KERNEL void gatherAnyWindow(const T* in, int x, int y, int firstRow, T inputZero, T* to) {
   Cursor<L> cursor(0);
   cursor.x = x, cursor.y = y, cursor.firstRow = L::kBatch == 1 ? 0 : firstRow;
   const Range taps = L::X::taps(x);
@@ -129,25 +144,24 @@ INGOT_KERNEL void gatherAnyWindow(const int8_t* in, int x, int y, int firstRow, 
 }
 
 // The same, and may write up to a vector more, of at most 32 bytes.
-template <class L, int Channels>
-INGOT_INLINE void gatherWindow(const int8_t* in, const Cursor<L>& cursor, int8_t inputZero,
-                               int8_t* to) {
-  constexpr int kRowBytes = L::X::kTaps * Channels;
+template <class L, int Channels, class T>
+INGOT_INLINE void gatherWindow(const T* in, const Cursor<L>& cursor, T inputZero, T* to) {
+  constexpr int kRow = L::X::kTaps * Channels;
   // Short rows move as whole vectors, each overwriting the excess of the one before.
-  constexpr int kMoved = L::In::kRing ? kRowBytes : greater(kRowBytes, lesser(ByteVec::kLanes, 32));
+  constexpr int kMoved =
+      L::In::kRing ? kRow : greater(kRow, lesser(ByteVec::kLanes, 32) / int{sizeof(T)});
   if (!kRowsInOnePiece<L, Channels> || !cursor.inner() ||
-      (kMoved > kRowBytes &&
-       !mayRead<L, Channels, kMoved>(in, cursor.input(in, L::Y::kTaps - 1)))) {
+      (kMoved > kRow && !mayRead<L, Channels, kMoved>(in, cursor.input(in, L::Y::kTaps - 1)))) {
     gatherAnyWindow<L, Channels>(in, cursor.x, cursor.y, cursor.firstRow, inputZero, to);
-  } else if constexpr (L::Y::kTaps * kRowBytes <= 16 * ByteVec::kLanes) {
+  } else if constexpr (L::Y::kTaps * kRow * sizeof(T) <= 16 * ByteVec::kLanes) {
     INGOT_UNROLL
     for (int y = 0; y < L::Y::kTaps; ++y) {
-      copyBytes<kMoved>(cursor.input(in, y), to + y * kRowBytes);
+      copyElements<kMoved>(cursor.input(in, y), to + y * kRow);
     }
   } else {
     INGOT_NO_UNROLL
     for (int y = 0; y < L::Y::kTaps; ++y) {
-      copyBytes<kMoved>(cursor.input(in, y), to + y * kRowBytes);
+      copyElements<kMoved>(cursor.input(in, y), to + y * kRow);
     }
   }
 }

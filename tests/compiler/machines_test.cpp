@@ -38,11 +38,15 @@ TEST(Machines, HaveVectorsAndTilesThatFit) {
     SCOPED_TRACE(target.name);
     EXPECT_TRUE(std::has_single_bit<unsigned>(target.alignment));
     EXPECT_GE(target.alignment, 4 * target.lanes);
-    const IntegerUnit::Panel& panel = target.integers.panel;
-    EXPECT_EQ(panel.depthStep % panel.run, 0);
-    // A fully connected layer has one pixel.
-    EXPECT_TRUE(llvm::any_of(panel.tiles, [](const Tile& tile) { return tile.pixels == 1; }));
-    for (const Tile& tile : panel.tiles) EXPECT_EQ(tile.channels % panel.channelStep, 0);
+    const IntegerUnit& unit = target.integers;
+    for (const auto& panel :
+         {std::optional(unit.panel), unit.widePanel, unit.nibblePanel, unit.wideNibblePanel}) {
+      if (!panel) continue;
+      EXPECT_EQ(panel->depthStep % panel->run, 0);
+      // A fully connected layer has one pixel.
+      EXPECT_TRUE(llvm::any_of(panel->tiles, [](const Tile& tile) { return tile.pixels == 1; }));
+      for (const Tile& tile : panel->tiles) EXPECT_EQ(tile.channels % panel->channelStep, 0);
+    }
   }
 }
 

@@ -146,6 +146,51 @@ def softmaxes(net):
     net.output(net.node("Softmax", net.input(2, 5, 3), axis=1), 0.003, -100)
 
 
+def products_of_activations(net):
+    for left, right in [((2, 3, 7, 12), (2, 3, 12, 9)), ((5, 33), (33, 70)), ((2, 1, 5), (5, 1))]:
+        net.output(net.node("MatMul", net.input(*left), net.input(*right)), scale=0.3)
+    keys = net.node("Transpose", net.input(6, 2, 8), perm=[1, 2, 0])
+    queries = net.node("Transpose", net.input(4, 2, 8), perm=[1, 0, 2])
+    net.output(net.node("MatMul", queries, keys), scale=0.2)
+
+
+def norms(net):
+    for shape in [(3, 48), (2, 2, 5), (1, 301)]:
+        gain, bias = (net.constant(net.rng.uniform(-2, 2, shape[-1]), np.float32) for _ in range(2))
+        net.output(net.node("LayerNormalization", net.input(*shape), gain, bias))
+    x = net.real(net.input(4, 19))
+    mean = net.node("ReduceMean", net.node("Mul", x, x), net.constant([-1]))
+    root = net.node("Sqrt", net.node("Add", mean, net.constant(1e-3, np.float32)))
+    net.output(net.node("Div", x, root))
+    x = net.real(net.input(2, 7, 3))
+    length = net.node("ReduceL2", x, net.constant([1]))
+    net.output(
+        net.node("Div", x, net.node("Max", length, net.constant(1e-12, np.float32))), 0.01, 0
+    )
+
+
+def four_bit_weights(net):
+    def weights(shape, axis, low):
+        values = net.rng.integers(low, low + 16, shape).astype(np.int8)
+        return net.weights(values, axis, values.size / shape[axis] / 200)
+
+    for rows, inputs, outputs, low in [(1, 131, 7, -8), (5, 64, 18, -15), (2, 43, 3, 0)]:
+        net.output(net.node("MatMul", net.input(rows, inputs), weights([inputs, outputs], 1, low)))
+    x = net.input(1, 14, 4, 5)
+    net.output(net.node("Conv", x, weights([10, 7, 3, 3], 0, -8), group=2, pads=[1] * 4))
+
+
+def separate_biases(net):
+    """ONNX Runtime's quantizer puts a quantize between a MatMul and its Add."""
+    for rows, channels in [(3, 21), (1, 16)]:
+        weights = net.weights(net.integers([20, channels], np.int8), 1, 20)
+        y = net.quantize(net.node("MatMul", net.input(2, rows, 20), weights), 0.02)
+        bias = Quantized(net.constant(net.integers([channels])), 0.004, net.zero())
+        net.output(net.node("Add", y, bias), scale=0.03)
+
+
+# Release 0.1.0 left these in float, or gave them no kernel of their own.
+SINCE_PACKING_2 = [products_of_activations, norms, four_bit_weights, separate_biases]
 FAMILIES = [
     convolutions,
     winograd,

@@ -99,6 +99,34 @@ class Network:
         return folder / MODEL
 
 
+class WideNetwork(Network):
+    """Its activations have 16 bits, or by chance 8. Scales and zero points are given as for 8."""
+
+    def __init__(self, seed, dtypes):
+        super().__init__(seed)
+        self.dtypes = dtypes
+
+    def widened(self, x):
+        dtype = self.dtypes[self.rng.integers(len(self.dtypes))]
+        times = 256 ** (np.dtype(dtype).itemsize - 1)
+        zero = (int(x.zero) + 128) * times + np.iinfo(dtype).min
+        return Quantized(x.name, x.scale / times, np.asarray(zero, dtype))
+
+    def input(self, *shape, scale=None):
+        x = self.widened(super().input(*shape, scale=scale))
+        self.inputs[x.name] = self.integers(shape, x.zero.dtype)
+        return x
+
+    def quantize(self, real, scale=None, zero=None):
+        x = self.widened(Quantized("", scale or self.rng.uniform(0.02, 0.04), self.zero(zero)))
+        x.name = self.node("QuantizeLinear", real, *self.parameters(x))
+        return x
+
+    def weights(self, values, axis, depth, zeros=False, per_channel=True):
+        return super().weights(values, axis, depth, False, per_channel)
+
+
+WIDTHS = {"i16": [np.int16], "mixed": [np.int8, np.int16], "u16": [np.uint16]}
 MODEL = "model.onnx"
 
 

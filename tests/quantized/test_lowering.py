@@ -6,9 +6,11 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.quantized.layers import FAMILIES
+from tests.quantized.layers import FAMILIES, SINCE_PACKING_2
 from tests.quantized.networks import (
+    WIDTHS,
     Network,
+    WideNetwork,
     assert_within_one_step,
     cut_into_layers,
     onnx_meaning,
@@ -24,7 +26,7 @@ def lowered(net, folder):
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", FAMILIES + SINCE_PACKING_2)
 def test_layers_become_integer_within_one_step(family, dtype, tmp_path):
     net = Network(1, dtype)
     for _ in range(4):
@@ -34,6 +36,21 @@ def test_layers_become_integer_within_one_step(family, dtype, tmp_path):
         done = ingot("opt", model, "--passes", passes)
         assert "f32" not in done.stdout and done.stderr == ""
     assert_within_one_step(net.outputs, lowered(net, tmp_path), onnx_meaning(model, net.inputs))
+
+
+@pytest.mark.parametrize("widths", WIDTHS)
+@pytest.mark.parametrize("family", FAMILIES + SINCE_PACKING_2)
+def test_layers_of_16_bits_become_integer_within_one_step(family, widths, tmp_path):
+    net = WideNetwork(2, WIDTHS[widths])
+    for _ in range(3):
+        family(net)
+    model = net.save(tmp_path)
+    done = ingot("opt", model, "--passes", "all")
+    assert "f32" not in done.stdout and done.stderr == ""
+    names, values = cut_into_layers(onnx.load(model), net.inputs, tmp_path)
+    inputs = [*net.inputs.values(), *values]
+    results = evaluate(tmp_path / "layers.onnx", inputs, tmp_path, "--passes", "all")
+    assert_within_one_step(names, results, values)
 
 
 def test_residual_add_fuses_and_keeps_its_rounding(tmp_path):
@@ -79,7 +96,8 @@ def test_a_channel_shuffle_with_a_quantize_at_each_step_goes_into_the_weights(tm
 def test_what_stays_float_is_named_with_its_reason(tmp_path):
     net = Network()
     norm = net.node("LogSoftmax", net.input(2, 9))
-    product = net.node("MatMul", net.input(2, 3), net.input(3, 2))
+    weights = net.constant(np.eye(3), np.float32)
+    product = net.node("MatMul", net.input(2, 3), weights)
     coarse = net.node("Add", net.input(5, scale=1e3), net.input(5))
     for y in (norm, product, coarse):
         net.output(y)

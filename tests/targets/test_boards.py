@@ -125,7 +125,9 @@ def test_layers_names_the_first_that_is_off(tmp_path):
     model = net.save(tmp_path)
     on_target("verify", model, "cortex-m4", "--layers")
     faulty = tmp_path / "compiler_that_breaks_softmax"
-    faulty.write_text(f'#!/bin/sh\nsed -i "s/>> 46/>> 47/" "{tmp_path}/net.cpp"\nexec c++ "$@"\n')
+    faulty.write_text(
+        f'#!/bin/sh\nsed -i "s/? 14 : 6/? 15 : 6/" "{tmp_path}/net.cpp"\nexec c++ "$@"\n'
+    )
     faulty.chmod(0o755)
     done = ingot("verify", model, "--layers", "--cxx", faulty, "--keep", tmp_path, status=1)
     assert re.search(f"first layer that is off.*{softmax}", done.stderr)

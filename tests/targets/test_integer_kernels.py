@@ -7,20 +7,26 @@ import numpy as np
 import pytest
 
 from tests.quantized import layers
-from tests.quantized.networks import Network, onnx_meaning, save_data
+from tests.quantized.networks import WIDTHS, Network, WideNetwork, onnx_meaning, save_data
 from tests.support import SANITIZED, UNOPTIMIZED, evaluate, ingot, run, tool
 from tests.targets.machines import TOOLS, WARNINGS, built_by, on_target
 
 # The families whose kernels hold assembly.
-TILES = [layers.depthwise, layers.fully_connected, layers.residuals]
+TILES = [layers.depthwise, layers.fully_connected, layers.residuals, layers.four_bit_weights]
+ALL = layers.FAMILIES + layers.SINCE_PACKING_2
+# With 16 bits these have nothing of their own but their size.
+WIDE = [x for x in ALL if x not in (layers.winograd, layers.wide_layers)]
 
 
-def case(folder, families, seed):
+def case(folder, families, seed, widths=None, flags=()):
     net = Network(seed, np.uint8 if seed % 4 == 3 else np.int8)
+    if widths:
+        net = WideNetwork(seed, WIDTHS[widths])
     for family in families:
         family(net)
     inputs = net.inputs.values()
-    save_data(folder, inputs, evaluate(net.save(folder), inputs, folder, "--passes", "all"))
+    expected = evaluate(net.save(folder), inputs, folder, "--passes", "all", *flags)
+    save_data(folder, inputs, expected)
     return folder
 
 
@@ -33,13 +39,30 @@ def assert_no_float_arithmetic(image):
 @pytest.mark.parametrize(("seed", "target"), list(enumerate(TOOLS)))
 def test_every_target_gives_the_same_bytes(seed, target, tmp_path):
     same_kernels_as_m4 = target in ("cortex-m7", "cortex-m33")
-    folder = case(tmp_path, TILES if same_kernels_as_m4 else layers.FAMILIES, seed)
+    folder = case(tmp_path, TILES if same_kernels_as_m4 else ALL, seed)
     level = "-O1" if target in ("generic", "cortex-m0plus", "rv32imc") else "-O2"  # No assembly.
     on_target("verify", folder, target, f"--cxx-flags={level} {WARNINGS}", "--keep", tmp_path)
     if target == "cortex-m0plus":
         assert_no_float_arithmetic(tmp_path / "model.elf")
 
 
+@pytest.mark.parametrize("widths", ["i16", "mixed"])
+@pytest.mark.parametrize("target", [x for x in TOOLS if x not in ("cortex-m7", "cortex-m33")])
+def test_every_target_gives_the_same_bytes_with_16_bits(target, widths, tmp_path):
+    folder = case(tmp_path, WIDE, len(target), widths)
+    level = "-O2" if target in ("cortex-m4", "cortex-m55") else "-O1"
+    on_target("verify", folder, target, f"--cxx-flags={level} {WARNINGS}", "--keep", tmp_path)
+    if target == "cortex-m0plus":
+        assert_no_float_arithmetic(tmp_path / "model.elf")
+
+
+@pytest.mark.parametrize("flags", ["--optimize=ram", "--weights=blob --scales=blob", "--threads=3"])
+def test_16_bits_stay_within_their_buffers_under_other_plans(flags, tmp_path):
+    how = "--cxx", tool("clang++-19", "clang-19"), f"{SANITIZED} {WARNINGS}"
+    ingot("verify", case(tmp_path, WIDE, len(flags), "mixed"), *flags.split(), *how)
+
+
+@pytest.mark.parametrize("widths", [None, "i16"])
 @pytest.mark.parametrize("target", ["cortex-m4", "cortex-m55"])
 @pytest.mark.parametrize(
     ("compiler", "flags"),
@@ -51,11 +74,13 @@ def test_every_target_gives_the_same_bytes(seed, target, tmp_path):
         ("clang", "-Oz"),
     ],
 )
-def test_assembly_builds_in_other_ways(target, compiler, flags, tmp_path):
+def test_assembly_builds_in_other_ways(target, widths, compiler, flags, tmp_path):
     how = *built_by(compiler, target), f"--cxx-flags={flags} {WARNINGS}", "--keep", tmp_path
-    on_target("verify", case(tmp_path, TILES, 20), target, *how)
+    on_target("verify", case(tmp_path, TILES, 20, widths), target, *how)
     if "-ffixed-r9" in flags:
         code = run("arm-none-eabi-objdump", "-d", tmp_path / "net.cpp.o").stdout
+        # Those are Helium's widening loads and narrowing stores, which take r0 to r7 only.
+        code = re.sub(r"\t(ldc|stc).*", "", code)
         assert "r8" in code and not re.search(r"\br9\b", code)
 
 
@@ -69,7 +94,7 @@ def test_a_detectors_heads_assemble_for_the_m4(tmp_path):
 
 def test_kernels_stay_within_their_buffers(tmp_path):
     flags = f"{SANITIZED} {WARNINGS}"
-    folder = case(tmp_path, layers.FAMILIES, 21)
+    folder = case(tmp_path, ALL, 21)
     ingot("verify", folder, "--cxx", tool("clang++-19", "clang-19"), flags)
 
 
@@ -77,7 +102,8 @@ def test_kernels_stay_within_their_buffers(tmp_path):
 def test_other_plans_for_x86_give_the_same_bytes(flags, tmp_path):
     """Without the instructions of AVX-VNNI, its plan runs on their stand-ins."""
     has_vnni = " avx_vnni" in Path("/proc/cpuinfo").read_text()
-    folder = case(tmp_path, [*TILES, layers.winograd, layers.wide_layers, layers.softmaxes], 23)
+    families = [*TILES, layers.winograd, layers.wide_layers, layers.softmaxes]
+    folder = case(tmp_path, families, 23, flags=flags.split()[1:])
     build = f"--cxx-flags={WARNINGS}" + ("" if has_vnni else " -mno-avxvnni")
     ingot("verify", folder, "--target", *flags.split(), build)
 

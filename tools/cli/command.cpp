@@ -26,9 +26,9 @@ void Options::toggle(std::string names, std::string help, bool& flag) {
 }
 
 llvm::ArrayRef<const Subcommand*> allSubcommands() {
-  static const Subcommand* const all[] = {&kCompile, &kVerify, &kRun,  &kInspect,
-                                          &kOpt,     &kBench,  &kTune, &kOps,
-                                          &kTargets, &kPasses, &kMan,  &kCompletion};
+  static const Subcommand* const all[] = {&kCompile, &kQuantize, &kVerify,    &kRun, &kInspect,
+                                          &kOpt,     &kBench,    &kTune,      &kOps, &kTargets,
+                                          &kPasses,  &kMan,      &kCompletion};
   return all;
 }
 

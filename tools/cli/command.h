@@ -64,8 +64,8 @@ std::unique_ptr<Command> makeCommand() {
 }
 
 // Each stands in the file of its name.
-extern const Subcommand kCompile, kVerify, kRun, kInspect, kOpt, kBench, kTune, kOps, kTargets,
-    kPasses, kMan, kCompletion;
+extern const Subcommand kCompile, kQuantize, kVerify, kRun, kInspect, kOpt, kBench, kTune, kOps,
+    kTargets, kPasses, kMan, kCompletion;
 llvm::ArrayRef<const Subcommand*> allSubcommands();
 
 // The command's own, and those that all have.

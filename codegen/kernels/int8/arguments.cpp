@@ -1,6 +1,7 @@
 #include "codegen/kernels/int8/arguments.h"
 
 #include "codegen/kernels/int8/linear_sum.h"
+#include "codegen/layer/integer_weights.h"
 #include "codegen/layer/strides.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/window.h"
@@ -27,8 +28,9 @@ Emitter::Object sumInSteps(Emitter& e, const Op& op, bool swapped) {
   }
   e.include("int8/shifted_arithmetic.h");
   return e.scaleObject(
-      "ShiftedSum", {r.low, r.high, zeros[swapped], by[swapped], shifts[swapped], zeros[!swapped],
-                     by[!swapped], shifts[!swapped], r.zero, by[2], shifts[2]});
+      sumBitsOf(op.operand(0)->dtype(), op.operand(1)->dtype()) == 20 ? "ShiftedSum" : "WideSum",
+      {r.low, r.high, zeros[swapped], by[swapped], shifts[swapped], zeros[!swapped], by[!swapped],
+       shifts[!swapped], r.zero, by[2], shifts[2]});
 }
 
 }  // namespace
@@ -77,17 +79,23 @@ Emitter::Object pairOf(Emitter& e, const Op& op, bool swapped) {
                                      r.low, r.high, parity});
 }
 
-// A product's epilogue is its requantize, and then perhaps a residual add. Other anchors rescale by
-// their own attributes.
+// A product's epilogue is its requantize, and then perhaps the add of a bias or a residual. Other
+// anchors rescale by their own attributes.
 std::string outputOf(Emitter& e, const Layer& layer) {
   const Value* output = layer.output();
   const Op* rescaler = layer.epilogue.empty() ? layer.anchor : layer.epilogue.front();
-  const Emitter::Object rescale = output->dtype() == DType::I32
-                                      ? Emitter::Object{"KeepSums", "KeepSums{}"}
-                                      : rescaleOf(e, *rescaler);
+  Emitter::Object rescale = output->dtype() == DType::I32
+                                ? Emitter::Object{"KeepSums", "KeepSums{}"}
+                                : rescaleOf(e, *rescaler);
+  if (const Op* add = biasAddIn(layer)) {
+    const Rescale r = Rescale::of(*add);
+    rescale.type = instance("ThenAdding", rescale.type, add->get(attr::multipliers)[0], r.shift,
+                            r.low, r.high);
+    rescale.value = rescale.type + "{}";
+  }
   std::vector<std::string> types{cTypeOf(output->dtype()), pixelsOf(e, output), rescale.type};
   std::vector<std::string> arguments{e.pointer(output), rescale.value};
-  if (layer.epilogue.size() > 1) {
+  if (layer.epilogue.size() > 1 && !biasAddIn(layer)) {
     const Op& add = *layer.epilogue[1];
     const bool residualIsFirst = add.operand(1) == rescaler->result();
     const Value* residual = layer.outer(add.operand(!residualIsFirst));
@@ -100,8 +108,14 @@ std::string outputOf(Emitter& e, const Layer& layer) {
 
 std::string inputZeroOf(Emitter& e, const Layer& layer) {
   const Op& anchor = *layer.anchor;
-  return e.scaleNumber(
-      "input-zero", anchor.get(anchor.is(ops::Conv) ? attr::padValue : attr::inputZero), DType::I8);
+  return e.scaleNumber("input-zero",
+                       anchor.get(anchor.is(ops::Conv) ? attr::padValue : attr::inputZero),
+                       layer.input()->dtype());
+}
+
+SmallVector<const Value*> ofResultType(const Layer& layer, ArrayRef<const Value*> operands) {
+  return llvm::to_vector(llvm::make_filter_range(
+      operands, [&](const Value* x) { return x->dtype() == layer.output()->dtype(); }));
 }
 
 bool hasEvenPixels(const Value* value, ArrayRef<int64_t> strides) {

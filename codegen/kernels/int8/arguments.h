@@ -18,6 +18,8 @@ std::string outputOf(Emitter& e, const Layer& layer);
 // The zero point of the anchor's input.
 std::string inputZeroOf(Emitter& e, const Layer& layer);
 
+// Those of the operands whose place the output may take.
+SmallVector<const Value*> ofResultType(const Layer& layer, ArrayRef<const Value*> operands);
 // Accepts tensors whose pixels are evenly spaced and have their channels together.
 bool hasEvenPixels(const Value* value, ArrayRef<int64_t> strides);
 // An Image of one pixel to a row, for a kernel that numbers pixels only.

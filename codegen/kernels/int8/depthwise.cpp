@@ -9,16 +9,18 @@ namespace {
 // A depthwise window is unrolled, and has a pointer for each row on the stack.
 constexpr int64_t kMaxDepthwiseTaps = 128;
 
-Kernel depthwiseKernel(const IntegerConv& conv, int64_t block) {
-  const DepthwiseLayout layout{block, conv.unit->taps.run};
+Kernel depthwiseKernel(const IntegerConv& conv, int64_t block, int64_t run) {
+  const DepthwiseLayout layout{block, run};
   const Geometry& geometry = conv.geometry;
   const int64_t channels = conv.weights.channels(), window = geometry.taps() * channels;
   Kernel kernel = conv.kernel(
-      "int8 depthwise", 4 * conv.unit->product * static_cast<double>(geometry.pixels() * window),
-      layout.name());
+      conv.takesBytes() ? "int8 depthwise" : "int16 depthwise",
+      4 * conv.unit->product * static_cast<double>(geometry.pixels() * window), layout.name());
   kernel.split.blocks = divideUp(channels, layout.block);
   const bool gathers = conv.isPadded() || geometry.x.dilation > 1 || channels < layout.block;
-  if (gathers) kernel.scratchBytes = window + std::max<int64_t>(layout.block - channels, 0);
+  if (gathers)
+    kernel.scratchBytes = (window + std::max<int64_t>(layout.block - channels, 0)) *
+                          bytesOf(conv.layer.input()->dtype());
   kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
     const bool mustBeDense = value == conv.layer.input() && !gathers && geometry.x.taps > 1;
     return hasEvenPixels(value, strides) && (!mustBeDense || isDense(value->shape(), strides));
@@ -85,6 +87,13 @@ void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, 
       conv.weights.depth() != taps || !conv.rescales() || taps > kMaxDepthwiseTaps) {
     return;
   }
+  if (!conv.takesBytes() || conv.layer.output()->dtype() != DType::I8) {
+    // Only a unit without vectors has a tile of its own for these.
+    const IntegerUnit::Taps& own = conv.unit->taps;
+    kernels.push_back(depthwiseKernel(conv, std::max<int64_t>(own.channels, request.target.lanes),
+                                      conv.unit->vectorBytes > 4 ? 1 : own.run));
+    return;
+  }
   const bool bytes = conv.weights.weights.dtype() == DType::I8;
   const bool quads = conv.unit->quads.depthwise && kSincePacking2.contains(request.packing) &&
                      !request.asksFor("taps") && !(bytes && request.asksFor("tap-blocks"));
@@ -96,7 +105,7 @@ void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, 
   }
   const int64_t least = conv.unit->taps.channels;
   const int64_t block = quads ? std::max<int64_t>(request.target.lanes, least) : least;
-  kernels.push_back(depthwiseKernel(conv, block));
+  kernels.push_back(depthwiseKernel(conv, block, conv.unit->taps.run));
   if (conv.unit->taps.fasterInFloats && !conv.addsResidual() && bytes) {
     kernels.push_back(slidingDepthwiseKernel(conv, request.target));
   }

@@ -1,9 +1,10 @@
-// Tables, quantizing, and the sums and products of int8 tensors.
+// Tables, quantizing, and the sums and products of integer tensors.
 
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/int8/arguments.h"
 #include "codegen/layer/forms.h"
 #include "codegen/layer/strides.h"
+#include "compiler/ops/interpolate.h"
 
 namespace ingot {
 namespace int8 {
@@ -38,6 +39,18 @@ Kernel lookupKernel(const Layer& layer, const IntegerUnit& unit) {
   return kernel;
 }
 
+Kernel interpolateKernel(const Layer& layer, const IntegerUnit& unit) {
+  Kernel kernel = byPixels(layer, "interpolated table", std::max(unit.result, 6.0));
+  kernel.inPlace = ofResultType(layer, layer.input());
+  kernel.emit = [=](Emitter& e) {
+    e.include("int8/interpolate.h");
+    e.call(instance("interpolate", declareRuns(e, layer)),
+           {e.pointer(layer.input()), e.pointer(layer.input(1)), e.pointer(layer.input(2)),
+            e.pointer(layer.output()), e.pixels()});
+  };
+  return kernel;
+}
+
 Kernel quantizeKernel(const Layer& layer, const IntegerUnit& unit) {
   Kernel kernel = byPixels(layer, "quantize", 3 * unit.result);
   kernel.emit = [=](Emitter& e) {
@@ -54,8 +67,8 @@ Kernel pairKernel(const Layer& layer, const IntegerPair& pair, const IntegerUnit
   const Value *output = layer.output(), *first = pair.first, *second = pair.second;
   Kernel kernel =
       byPixels(layer, layer.is(ops::ScaledAdd) ? "int8 add" : "int8 multiply", 2 * unit.result);
-  kernel.inPlace = {first};
-  if (pair.repeats == 1) kernel.inPlace.push_back(second);
+  kernel.inPlace =
+      pair.repeats == 1 ? ofResultType(layer, {first, second}) : ofResultType(layer, first);
   kernel.emit = [=](Emitter& e) {
     const auto dense = [&](const Value* x) { return isDense(x->shape(), e.strides(x)); };
     const bool asOnePixel =
@@ -82,6 +95,7 @@ void addIntegerElementwiseKernels(const Layer& layer, const KernelRequest& reque
   using namespace int8;
   const IntegerUnit& unit = request.target.integers;
   if (layer.is(ops::Lookup)) kernels.push_back(lookupKernel(layer, unit));
+  if (layer.is(ops::Interpolate)) kernels.push_back(interpolateKernel(layer, unit));
   if (isPlainQuantize(layer)) kernels.push_back(quantizeKernel(layer, unit));
   if (const auto pair = integerPairOf(layer)) kernels.push_back(pairKernel(layer, *pair, unit));
 }

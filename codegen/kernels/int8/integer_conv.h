@@ -13,7 +13,8 @@ struct IntegerConv {
   const IntegerUnit* unit;
 
   bool rescales() const { return !layer.epilogue.empty(); }
-  bool addsResidual() const { return layer.epilogue.size() > 1; }
+  bool addsResidual() const { return layer.epilogue.size() > 1 && !biasAddIn(layer); }
+  bool takesBytes() const { return layer.input()->dtype() == DType::I8; }
   int64_t groups() const { return layer.anchor->get(attr::groups); }
   bool isPadded() const { return geometry.y.isPadded() || geometry.x.isPadded(); }
 

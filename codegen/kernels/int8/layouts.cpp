@@ -38,6 +38,20 @@ class BlockWriter {
     }
   }
 
+  // The same for codes of four bits, of which `zero` gives those that fill up.
+  void nibbles(ArrayRef<int64_t> rows, int64_t depth, int64_t padded, int64_t run,
+               llvm::function_ref<int64_t(int64_t channel)> zero) {
+    const auto code = [&](int64_t c, int64_t k) {
+      return c >= count_ ? 0 : k < depth ? rows[(first_ + c) * depth + k] : zero(first_ + c);
+    };
+    for (int64_t start = 0; start < padded; start += run) {
+      for (int64_t c = 0; c < width_; ++c) {
+        for (int64_t k = start; k < start + run / 2; ++k)
+          put(code(c, k) | code(c, k + run / 2) << 4, 1);
+      }
+    }
+  }
+
   Tensor finish() {
     const Type type{DType::I8, {std::ssize(bytes_)}};
     return {type, std::move(bytes_)};
@@ -84,14 +98,14 @@ std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int
 }  // namespace
 
 int64_t DenseLayout::bytes(const IntegerWeights& layer) const {
-  const int64_t words = 1 + (layer.weights.dtype() == DType::I16) + layer.multiplierWords();
+  const int64_t words = 1 + hasZeros(layer) + layer.multiplierWords();
   const int64_t blocks = divideUp(layer.channels() / groups, block);
-  return groups * ((blocks - 1) * block + lastBlock) * (depth + 4 * words);
+  return groups * ((blocks - 1) * block + lastBlock) * (depth * bits / 8 + 4 * words);
 }
 
 Tensor DenseLayout::pack(const IntegerWeights& layer) const {
   std::vector<int64_t> rows = layer.byChannel(), offsets;
-  if (layer.weights.dtype() == DType::I16) offsets = takeOffsets(rows, layer.depth());
+  if (hasZeros(layer)) offsets = (bits == 4 ? takeNibbleOffsets : takeOffsets)(rows, layer.depth());
   const int64_t channels = layer.channels() / groups;
   BlockWriter out;
   for (int64_t group = 0; group < groups; ++group) {
@@ -99,7 +113,12 @@ Tensor DenseLayout::pack(const IntegerWeights& layer) const {
       out.start(group * channels + first, std::min(block, channels - first),
                 first + block < channels ? block : lastBlock);
       out.words(layer.bias);
-      out.weights(rows, layer.depth(), depth, run, 1);
+      if (bits == 4) {
+        out.nibbles(rows, layer.depth(), depth, run,
+                    [&](int64_t channel) { return -offsets[channel]; });
+      } else {
+        out.weights(rows, layer.depth(), depth, run, 1);
+      }
       if (!offsets.empty()) out.words([&](int64_t channel) { return offsets[channel]; });
       out.multipliers(layer);
     }

@@ -13,8 +13,12 @@ constexpr int64_t kPanel = 16;  // The channels that lie together in the layouts
 // See runtime/int8/conv.h.
 struct DenseLayout {
   int64_t groups, block, lastBlock, depth, run;
+  int bits = 8;
 
-  WeightLayout name() const { return {"blocks", DType::I8, block, {run}}; }
+  bool hasZeros(const IntegerWeights& layer) const {
+    return bits == 4 || layer.weights.dtype() == DType::I16;
+  }
+  WeightLayout name() const { return {bits == 4 ? "nibbles" : "blocks", DType::I8, block, {run}}; }
   int64_t bytes(const IntegerWeights& layer) const;
   Tensor pack(const IntegerWeights& layer) const;
 };

@@ -31,11 +31,14 @@ bool fitOffset(LinearSum& sum, const Results& results, const Rescale& range) {
 
 std::optional<LinearSum> linearSumOf(const Op& add) {
   const Rescale range = Rescale::of(add);
+  const auto isBytes = [](const Value* x) { return x->dtype() == DType::I8; };
+  if (!isBytes(add.result()) || !llvm::all_of(add.operands(), isBytes)) return std::nullopt;
+  const int bits = sumBitsOf(DType::I8, DType::I8);
   const Ints by = add.get(attr::multipliers), shifts = add.get(attr::shifts),
              zeros = add.get(attr::inputZeros);
   const auto worthOf = [&](int i) { return std::ldexp(by[i], static_cast<int>(-31 - shifts[i])); };
-  const double slopes[] = {std::ldexp(worthOf(0) * worthOf(2), kSumBits),
-                           std::ldexp(worthOf(1) * worthOf(2), kSumBits)};
+  const double slopes[] = {std::ldexp(worthOf(0) * worthOf(2), bits),
+                           std::ldexp(worthOf(1) * worthOf(2), bits)};
   double reach = 129 + std::abs(range.zero);
   for (const int i : {0, 1})
     reach += std::abs(slopes[i]) * static_cast<double>(128 + std::abs(zeros[i]));

@@ -1,6 +1,7 @@
 // Interpolation of int8 images.
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/int8/arguments.h"
+#include "codegen/text/names.h"
 
 namespace ingot {
 
@@ -42,7 +43,8 @@ Kernel resizeKernel(const Layer& layer, const IntegerUnit& unit) {
     e.call(instance("resizeInt8", e.declare("Resize", members)),
            {e.pointer(layer.input()), e.table(resizeTable(op, swapped)),
             e.table(resizeTable(op, !swapped)),
-            str(instance("IntegerOutput", "int8_t", instance("Image", 1, channels), rescale.type),
+            str(instance("IntegerOutput", cTypeOf(layer.output()->dtype()),
+                         instance("Image", 1, channels), rescale.type),
                 "(", e.pointer(layer.output()), ", ", rescale.value, ")"),
             inputZeroOf(e, layer), multiplierOf(e, op, multiplierIn(op.attrs())), e.pixels()});
   };

@@ -1,4 +1,4 @@
-// Softmax on int8.
+// Softmax on integers.
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/int8/arguments.h"
 
@@ -21,17 +21,18 @@ Kernel softmaxKernel(const Layer& layer) {
                      e.pointer(layer.output()), rescaleOf(e, *layer.anchor).value, lines()});
     }
     e.include("int8/softmax.h");
-    e.call(instance("softmaxInt8", axes.size, axes.inner),
-           {e.pointer(layer.input()),
-            e.scaleTable("exponentials", Tensor::fromInts({DType::U32, {256}}, table.ints())),
-            e.pointer(layer.output()),
-            e.scaleNumber("unit", layer.anchor->get(attr::unit), DType::U32),
-            rescaleOf(e, *layer.anchor).value, lines()});
+    e.call(
+        instance("softmaxInt8", axes.size, axes.inner),
+        {e.pointer(layer.input()),
+         e.scaleTable("exponentials", Tensor::fromInts({DType::U32, table.shape()}, table.ints())),
+         e.pointer(layer.output()),
+         e.scaleNumber("unit", layer.anchor->get(attr::unit), DType::U32),
+         rescaleOf(e, *layer.anchor).value, lines()});
   };
   return {.name = "int8 softmax",
           .cost = 20 * static_cast<double>(layer.output()->elements().most()),
           .split = {.pixels = axes.outer * axes.inner, .cells = Ints(attrs.get(attr::axis), 1)},
-          .inPlace = {layer.input()},
+          .inPlace = ofResultType(layer, layer.input()),
           .emit = emit};
 }
 
@@ -72,7 +73,8 @@ void addSoftmaxRowsKernel(const Layer& layer, const KernelRequest& request, Kern
 void addIntegerSoftmaxKernels(const Layer& layer, const KernelRequest& request, Kernels& kernels) {
   if (!layer.is(ops::ScaledSoftmax)) return;
   kernels.push_back(int8::softmaxKernel(layer));
-  if (request.target.hasByteVectors() && !layer.anchor->has(attr::rounding) &&
+  const bool allBytes = layer.input()->dtype() == DType::I8 && layer.output()->dtype() == DType::I8;
+  if (allBytes && request.target.hasByteVectors() && !layer.anchor->has(attr::rounding) &&
       kSincePacking2.contains(request.packing))
     int8::addSoftmaxRowsKernel(layer, request, kernels);
 }

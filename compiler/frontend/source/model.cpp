@@ -28,6 +28,24 @@ SmallVector<SourceGraph*> SourceNode::subgraphs() const {
   return graphs;
 }
 
+SourceGraph SourceGraph::copy() const {
+  SourceGraph other = *this;
+  for (SourceNode& node : other.nodes) {
+    for (SourceAttr& attr : node.attrs) {
+      if (auto* inner = std::get_if<std::shared_ptr<SourceGraph>>(&attr.value))
+        *inner = std::make_shared<SourceGraph>((*inner)->copy());
+    }
+  }
+  return other;
+}
+
+SourceModel SourceModel::copy() const {
+  SourceModel other = *this;
+  other.graph = graph.copy();
+  for (auto& [key, function] : other.functions) function.body = function.body.copy();
+  return other;
+}
+
 std::string functionKey(StringRef domain, StringRef name, StringRef overload) {
   return str(domain, ":", name, ":", overload);
 }

@@ -105,6 +105,10 @@ struct SourceGraph {
   std::vector<SourceNode> nodes;
   // What it uses of the graphs around it. checkStructure fills this in.
   Names captures;
+  std::string name;
+
+  // With copies of its subgraphs too.
+  SourceGraph copy() const;
 };
 
 struct SourceFunction {
@@ -128,7 +132,9 @@ struct SourceModel {
   std::string producer;
   std::vector<SourceState> states;
   std::map<std::string, std::string> aliases;  // Second names of inputs and outputs.
+  std::map<std::string, std::string> metadata;
 
+  SourceModel copy() const;
   // Null unless the node calls a function of the model.
   const SourceFunction* calledBy(const SourceNode& node) const;
 };

@@ -12,6 +12,16 @@ std::optional<DType> dtypeOfCode(int64_t code) {
   return code >= 0 && code < std::ssize(kByCode) ? kByCode[code] : kNone;
 }
 
+int codeOf(DType dtype) {
+  int code = 0;
+  while (dtypeOfCode(code) != dtype) ++code;
+  return code;
+}
+
+int elementsPerByte(DType dtype) {
+  return dtype != DType::Bool && bitsOf(dtype) < 8 ? 8 / bitsOf(dtype) : 1;
+}
+
 std::string describeMissingType(int64_t code) {
   if (code == 8) return "strings";
   if (code == 14 || code == 15) return "complex numbers";

@@ -110,6 +110,7 @@ class Converter {
     }
     model.graph = convert(*proto.mutable_graph());
     model.producer = proto.producer_name();
+    for (const auto& entry : proto.metadata_props()) model.metadata[entry.key()] = entry.value();
     model.files = external_.paths();
     return model;
   }
@@ -180,6 +181,7 @@ class Converter {
       graph.initializers.push_back(initializer(sparse, sparse.values().name()));
     }
     dropShadowed(graph.initializers);
+    graph.name = proto.name();
     for (auto& node : *proto.mutable_node()) graph.nodes.push_back(convert(node));
     return graph;
   }

@@ -9,11 +9,6 @@
 namespace ingot::frontend {
 namespace {
 
-// In a file, elements narrower than a byte are packed, lowest bits first.
-int elementsPerByte(DType dtype) {
-  return dtype != DType::Bool && bitsOf(dtype) < 8 ? 8 / bitsOf(dtype) : 1;
-}
-
 int64_t storedBytes(const Type& type) {
   return divideUp(type.bytes(), elementsPerByte(type.dtype));
 }

@@ -38,6 +38,7 @@ Target dotProduct() {
                                .depthStep = 8,
                                .channelStep = 8,
                                .run = 4},
+                     .widePanel = neon().integers.panel,
                      .taps = {.channels = 8, .run = 1},
                      .quads = {.depthwise = true},
                      .vectorBytes = 16,

@@ -3,6 +3,14 @@
 namespace ingot::machines {
 namespace {
 
+IntegerUnit::Panel plainNibbles() {
+  return {.tiles = {{2, 2}, {1, 4}}, .depthStep = 8, .channelStep = 1, .run = 8};
+}
+
+IntegerUnit::Panel heliumPanel(int64_t run) {
+  return {.tiles = {{1, 4}}, .depthStep = run, .channelStep = 4, .run = run, .oneSpace = true};
+}
+
 Target cortexM0() {
   return {
       .name = "cortex-m0plus",
@@ -16,6 +24,7 @@ Target cortexM0() {
       .alignment = 4,
       .addressBits = 32,
       .integers = {.panel = {.tiles = {{2, 2}, {1, 4}}, .depthStep = 4, .channelStep = 1, .run = 4},
+                   .nibblePanel = plainNibbles(),
                    .taps = {.channels = 4, .run = 1},
                    .vectorBytes = 1,
                    .product = 2,
@@ -46,6 +55,12 @@ Target withDsp(const char* name, const char* core, EmulatedBoard board) {
                                  .run = 4,
                                  .widens = true,
                                  .oneSpace = true},
+                       .nibblePanel = IntegerUnit::Panel{.tiles = {{2, 2}, {1, 2}},
+                                                         .depthStep = 8,
+                                                         .channelStep = 2,
+                                                         .run = 8,
+                                                         .widens = true,
+                                                         .oneSpace = true},
                        .taps = {.channels = 4, .run = 2},
                        .vectorBytes = 4,
                        .product = 0.5,
@@ -65,11 +80,10 @@ Target cortexM55() {
           .vectorRegisters = 8,
           .addressBits = 32,
           .tileOperands = TileOperands::InGeneralRegisters,
-          .integers = {.panel = {.tiles = {{1, 4}},
-                                 .depthStep = 16,
-                                 .channelStep = 4,
-                                 .run = 16,
-                                 .oneSpace = true},
+          .integers = {.panel = heliumPanel(16),
+                       .widePanel = heliumPanel(8),
+                       .nibblePanel = heliumPanel(32),
+                       .wideNibblePanel = heliumPanel(16),
                        .taps = {.channels = 8, .run = 1},
                        .vectorBytes = 16,
                        .product = 0.063,
@@ -81,6 +95,8 @@ Target cortexM55() {
 }
 
 Target riscV() {
+  IntegerUnit integers = generic().integers;
+  integers.nibblePanel = plainNibbles();
   return {.name = "rv32imc",
           .description = "32-bit RISC-V, scalar",
           .isa = {.architecture = "riscv32"},
@@ -90,7 +106,7 @@ Target riscV() {
           .lanes = 1,
           .alignment = 4,
           .addressBits = 32,
-          .integers = generic().integers,
+          .integers = integers,
           .board = EmulatedBoard{.machine = "virt -bios none",
                                  .boot = 0x80000000,
                                  .flash = 0x80000400,

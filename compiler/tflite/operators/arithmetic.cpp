@@ -28,9 +28,10 @@ bool givesBytes(Node& n) {
 }
 
 // With a single number as one operand, an op on bytes is a function of the other.
-Expr tabledIfUnary(Expr y) {
-  Builder& b = y.builder();
-  const Op* op = y->producer();
+Expr tabledIfUnary(Node& n, Value* result) {
+  Builder& b = n.b;
+  const Expr y = n.expr(result);
+  const Op* op = givesBytes(n) ? y->producer() : nullptr;
   for (int side = 0; op && side < 2; ++side) {
     const Value* known = op->operand(side);
     if (!known->constant() || known->elements() != 1 ||
@@ -63,26 +64,15 @@ std::optional<std::pair<int64_t, int64_t>> plainShifts(Node& n) {
 }
 
 Expr quantizedSum(Node& n, const OpDef& def) {
-  if (givesBytes(n))
-    return tabledIfUnary(n.expr(
-        scaledSum(n.b, sourceOf(n, 0), sourceOf(n, 1), &def == &ops::Sub, destinationOf(n))));
-  if (const auto shifts = plainShifts(n))
+  if (const auto shifts = givesBytes(n) ? std::nullopt : plainShifts(n))
     return fromSteps(n, roundingShift(centered(n, 0), shifts->first)
                             .apply(def, roundingShift(centered(n, 1), shifts->second)));
-  constexpr int kBits = 15;
-  const CommonScale common = CommonScale::of(sourceOf(n, 0), sourceOf(n, 1), kBits);
-  const auto [a, b] = onCommonScale(n, common, kBits);
-  return fromSteps(
-      n, multiplied(a.apply(def, b), Multiplier::of(common.scale / destinationOf(n).scale)));
+  return tabledIfUnary(
+      n, scaledSum(n.b, sourceOf(n, 0), sourceOf(n, 1), &def == &ops::Sub, destinationOf(n)));
 }
 
 Expr quantizedProduct(Node& n) {
-  if (givesBytes(n))
-    return tabledIfUnary(
-        n.expr(scaledProduct(n.b, sourceOf(n, 0), sourceOf(n, 1), destinationOf(n))));
-  return fromSteps(
-      n, multiplied(centered(n, 0) * centered(n, 1),
-                    multiplierOfProduct(sourceOf(n, 0), sourceOf(n, 1), destinationOf(n))));
+  return tabledIfUnary(n, scaledProduct(n.b, sourceOf(n, 0), sourceOf(n, 1), destinationOf(n)));
 }
 
 // A divisor of zero counts as one step.

@@ -1,4 +1,5 @@
 // Convolutions and matrix products.
+#include "compiler/arithmetic/layers.h"
 #include "compiler/frontend/indices.h"
 #include "compiler/frontend/transposed_conv.h"
 #include "compiler/frontend/walk/known.h"
@@ -135,6 +136,14 @@ Expr swappedIf(bool wanted, Expr x) {
 Expr batchMatMul(Node& n) {
   const Expr left = swappedIf(n.flag("adj_x"), n.inputOfRankAtLeast(0, 2)),
              given = n.inputOfRankAtLeast(1, 2);
+  const bool hasOneBatch = left->shape().dropBack(2) == given->shape().dropBack(2) &&
+                           left->type().isFixed() && given->type().isFixed();
+  if (left->dtype() == DType::I8 && isQuantized(n) && !given->constant() && hasOneBatch &&
+      left->elements() * given->elements() != 0) {
+    const Source other = sourceOf(statedInput(n, 1), swappedIf(n.flag("adj_y"), given));
+    return n.expr(
+        quantized::scaledMatMul(n.b, sourceOf(statedInput(n, 0), left), other, destinationOf(n)));
+  }
   Expr right = swappedIf(n.flag("adj_y"), isQuantized(n) ? centeredWeights(n, 1) : given);
   if (!isQuantized(n)) return times(left, right);
   const int64_t axis = std::max(left->rank(), right->rank()) - 1;

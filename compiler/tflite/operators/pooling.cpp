@@ -11,29 +11,12 @@ Window poolWindow(Node& n) {
                   {n.positive("filter_height"), n.positive("filter_width")});
 }
 
-// As i64.
-Expr windowSums(Expr x, const Window& window) {
-  if (window.taps == Ints(window.spatialOf(x->shape())) && llvm::count(window.pads, 0) == 4)
-    return reduced(x.to(DType::I64), "sum", {1, 2});
-  const Shape taps = joinShapes({{x->dim(3), 1}, window.taps});
-  spendWork(checkedProduct(taps));
-  Builder& b = x.builder();
-  return x.with(
-      conv(b, x, b.constant(Tensor::filled({DType::I8, taps}, 1), "ones"), window, x->dim(3)));
-}
-
-Expr averageOfShorts(Expr x, const Window& window) {
-  const Expr ones = filled(x.builder(), {DType::I16, {1, x->dim(1), x->dim(2), 1}}, 1);
-  const Expr sums = windowSums(x, window), counts = settled(windowSums(ones, window), ones.like(1));
-  const Expr half = counts / 2;
-  return ((sums < 0).select(sums - half, sums + half) / counts).to(DType::I16);
-}
-
 Expr averagePool(Node& n) {
   const Expr x = n.input(0);
   const Window window = poolWindow(n);
   if (isFloat(x->dtype())) return activated(n, x.with(pool(n.b, x, "average", window)));
-  if (x->dtype() == DType::I16) return activated(n, averageOfShorts(x, window));
+  require(product(window.taps) << bitsOf(x->dtype()) <= INT32_MAX,
+          "its sums could overflow 32 bits");
   Attrs attrs = window.attrs();
   attrs.set(attr::kind, "average");
   attrs.set(attr::window, window.taps);

@@ -24,8 +24,7 @@ Expr quantizedSum(Node& n, const Ints& axes, bool averages) {
   const int64_t count = averages ? int64_t{product(permute(x.integers->shape(), axes))} : 1;
   require(count > 0, "it averages no elements");
   const Multiplier by = multiplierOfMean(x, count, to);
-  if (x.integers->dtype() != DType::I8 || resultTypeOf(n) != DType::I8 ||
-      x.integers->elements() == 0)
+  if (!isQuantizedType(resultTypeOf(n)) || x.integers->elements() == 0)
     return fromSteps(n, multiplied(reduced(centered(n), "sum", axes), by));
   return n.expr(reducedByPool(n.b, x.integers, axes, [&](Value* laidOut, Attrs window) {
     return n.b.create(ops::Pool, laidOut, summing(std::move(window), x, by, to.rescale));

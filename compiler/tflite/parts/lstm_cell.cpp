@@ -111,8 +111,7 @@ struct IntegerCell : Layer {
     const Expr both = output * tanh(c.to(DType::I32), 15 + cellExponent);
     const DType dtype = hidden.integers->dtype();
     const auto narrow = [&](Expr steps, int64_t zero) {
-      return narrowed(steps, {.zero = zero, .low = lowestOf(dtype), .high = highestOf(dtype)},
-                      dtype);
+      return narrowed(steps, Rescale::to(dtype, zero), dtype);
     };
     if (isMicro && !n.has(projection()))
       return narrow(multiplied(both, Multiplier::of(0x1p-30 / hidden.scale)), hidden.zero);

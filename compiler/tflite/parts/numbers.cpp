@@ -100,10 +100,7 @@ Destination destinationOf(Node& n) {
   const DType dtype = resultTypeOf(n);
   require(isSignedInt(dtype) && bitsOf(dtype) <= 32, "it cannot give quantized ", dtype);
   const auto [low, high] = rangeOf(activationOf(n));
-  return clampedTo({form.scale,
-                    {.zero = form.zero, .low = lowestOf(dtype), .high = highestOf(dtype)},
-                    {.tiesAway = true}},
-                   low, high);
+  return clampedTo({form.scale, Rescale::to(dtype, form.zero), {.tiesAway = true}}, low, high);
 }
 
 Expr zeroOf(Node& n) {
@@ -121,8 +118,9 @@ Expr fromSteps(Node& n, Expr steps) {
 // The reference starts each sum at minus the zero point.
 Expr fromTotals(Node& n, Expr totals) {
   using namespace quantized;
-  const CommonScale common = CommonScale::of(sourceOf(n), sourceOf(n), kSumBits);
-  return fromSteps(n, multiplied(shiftedLeft(totals - sourceOf(n).zero, kSumBits - 1),
+  const int bits = sumBitsOf(DType::I8, DType::I8);
+  const CommonScale common = CommonScale::of(sourceOf(n), sourceOf(n), bits);
+  return fromSteps(n, multiplied(shiftedLeft(totals - sourceOf(n).zero, bits - 1),
                                  Multiplier::of(common.scale / destinationOf(n).scale)));
 }
 

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "compiler/arithmetic/layers.h"
+#include "compiler/arithmetic/wide_sums.h"
 #include "compiler/ir/evaluator.h"
 
 namespace ingot::tflite {
@@ -11,19 +12,27 @@ namespace {
 using namespace quantized;
 
 // The bias, less what the input's zero point adds to each channel's sum.
-Expr offsetsOf(const Summed& layer, DType dtype) {
-  const Tensor& weights = *layer.weights->constant();
-  const int64_t channels = weights.shape()[layer.weightAxis],
-                run = stridesOf(weights.shape())[layer.weightAxis];
-  std::vector<int64_t> offsets =
-      layer.bias ? layer.bias->constant()->ints() : std::vector<int64_t>(channels);
-  spendWork(weights.elements());
-  for (int64_t i = 0; layer.zero != 0 && i < weights.elements(); ++i) {
-    int64_t& offset = offsets[i / run % channels];
-    offset = static_cast<int64_t>(static_cast<uint64_t>(offset) - layer.zero * weights.intAt(i));
-  }
-  return layer.x.with(
-      layer.x.builder().constant(Tensor::fromInts({dtype, {channels}}, offsets), "bias"));
+Expr offsetsOf(const Summed& layer) {
+  std::vector<int64_t> offsets = totalsOf(*layer.weights->constant(), layer.weightAxis);
+  for (auto [c, offset] : llvm::enumerate(offsets))
+    offset = wrapped(layer.bias ? layer.bias->constant()->intAt(c) : 0) - layer.zero * offset;
+  return layer.x.with(layer.x.builder().constant(
+      Tensor::fromInts({DType::I32, {std::ssize(offsets)}}, offsets), "bias"));
+}
+
+// The references' sums of bytes wrap around as ours do. Those of i16 have 64 bits.
+bool fitsWords(const Summed& layer) {
+  if (layer.x->dtype() == DType::I8) return true;
+  const auto room = static_cast<double>(
+      INT32_MAX - reachOf(DType::I16, layer.zero, *layer.weights->constant(), layer.weightAxis));
+  const auto fits = [&](double bias) { return std::abs(bias) <= room; };
+  return fits(0) && (!layer.bias || llvm::all_of(layer.bias->constant()->doubles(), fits));
+}
+
+// Of 15 bits.
+Multiplier shortMultiplier(double scale) {
+  const Multiplier by = Multiplier::of(scale);
+  return {std::min<int64_t>((by.value + (1 << 15)) >> 16, INT16_MAX) << 16, by.shift};
 }
 
 }  // namespace
@@ -60,14 +69,18 @@ Expr sumsOf(const Summed& layer, Product product) {
     require(isInt(layer.bias->dtype()) && layer.bias->shape() == Shape{channels}, "the bias ",
             layer.bias->type(), " does not fit its ", channels, " channels of integers");
   }
-  const bool isPlain = dtype == DType::I32 ? bitsOf(layer.weights->dtype()) <= 16
-                                           : layer.weights->dtype() == DType::I8 && layer.zero == 0;
-  if (isPlain && layer.weights->constant() && (!layer.bias || layer.bias->constant()))
-    return layer.x.with(biasAdd(b, product(layer.x, layer.weights, layer.zero),
-                                offsetsOf(layer, dtype), layer.axis));
-  const Expr x = layer.x.to(dtype) - layer.zero;
-  const Expr sums = product(x, layer.weights.to(dtype), 0);
-  return layer.bias ? x.with(biasAdd(b, sums, cast(b, layer.bias, dtype), layer.axis)) : sums;
+  const bool isPlain = bitsOf(layer.weights->dtype()) <= (dtype == DType::I32 ? 16 : 8) &&
+                       layer.weights->constant() && (!layer.bias || layer.bias->constant());
+  const auto summed = [&](Value* x, Value* weights) -> Value* {
+    return product({b, x}, {b, weights}, layer.zero);
+  };
+  if (isPlain && fitsWords(layer))
+    return {b, biasAdd(b, summed(layer.x, layer.weights), offsetsOf(layer), layer.axis)};
+  Value* sums = isPlain ? sumsInParts(b, layer.x, layer.zero, layer.weights,
+                                      {layer.weightAxis, layer.axis}, summed)
+                        : nullptr;
+  if (!sums) sums = product(layer.x.to(dtype) - layer.zero, layer.weights.to(dtype), 0);
+  return {b, layer.bias ? biasAdd(b, sums, cast(b, layer.bias, dtype), layer.axis) : sums};
 }
 
 Expr denseSums(Expr x, int64_t zero, Expr weights, Value* bias) {
@@ -96,7 +109,7 @@ Expr stepsOf(Expr sums, int64_t axis, ArrayRef<double> scales, Rescaling how) {
   require(*llvm::max_element(scales) < 128,
           "the scale of its result is too small for those of its inputs");
   const Expr product = sums.to(DType::I64) * perChannel(DType::I64, [&](double scale) {
-                         return std::min<int64_t>((valueOf(scale) + (1 << 15)) >> 16, INT16_MAX);
+                         return shortMultiplier(scale).value >> 16;
                        });
   const Expr halves = shiftedRight(
       product, perChannel(DType::I64, [&](double scale) { return 14 + shiftOf(scale); }));
@@ -105,10 +118,15 @@ Expr stepsOf(Expr sums, int64_t axis, ArrayRef<double> scales, Rescaling how) {
 
 Expr rescaled(Node& n, Expr sums, int64_t axis, ArrayRef<double> scales, Rescaling how) {
   require(!scales.empty(), "it has no channels");
-  if (sums->dtype() == DType::I32 && resultTypeOf(n) == DType::I8 && how != Rescaling::Short) {
+  const Rescale to = destinationOf(n).rescale;
+  const bool isNarrow = sums->dtype() == DType::I32 && isQuantizedType(to.dtype);
+  if (isNarrow && how == Rescaling::Short && *llvm::max_element(scales) < 0.49)
+    return n.expr(requantizedSums(n.b, sums, axis, llvm::map_to_vector(scales, shortMultiplier), to,
+                                  Rounding::Once));
+  // For i16, hardly any multiplier rounds as doubles do.
+  if (isNarrow && (how == Rescaling::Twice || (how == Rescaling::Once && to.dtype == DType::I8))) {
     const Rounding rounding = how == Rescaling::Once ? Rounding::Once : Rounding::Twice;
-    if (Value* bytes = requantizedSums(n.b, sums, axis, scales, destinationOf(n).rescale, rounding))
-      return n.expr(bytes);
+    if (Value* y = requantizedSums(n.b, sums, axis, scales, to, rounding)) return n.expr(y);
   }
   return fromSteps(n, stepsOf(sums, axis, scales, how));
 }

@@ -12,8 +12,9 @@ std::vector<double> channelScalesOf(Node& n, size_t index, int64_t axis);
 
 // Makes a convolution or a matmul, whose padding reads as `padding`.
 using Product = llvm::function_ref<Expr(Expr x, Expr weights, int64_t padding)>;
-// The sums over (x - zero) * weight, plus a rank-1 bias that may be null: i32 for i8, and else i64.
-// The channels lie along `weightAxis` of the weights, and `axis` of the sums.
+// The sums over (x - zero) * weight, plus a rank-1 bias that may be null: i32 for i8 and where they
+// fit that, and else i64. The channels lie along `weightAxis` of the weights, and `axis` of the
+// sums.
 struct Summed {
   Expr x;
   int64_t zero;

@@ -14,6 +14,9 @@ struct IntVec {
   static INGOT_INLINE IntVec load(const int32_t* from) {
     return {_mm256_loadu_si256(at<__m256i>(from))};
   }
+  static INGOT_INLINE IntVec load(const int16_t* from) {
+    return {_mm256_cvtepi16_epi32(_mm_loadu_si128(at<__m128i>(from)))};
+  }
   static INGOT_INLINE IntVec load(const int8_t* from) {
     return {_mm256_cvtepi8_epi32(_mm_loadl_epi64(at<__m128i>(from)))};
   }
@@ -29,6 +32,12 @@ struct IntVec {
     if constexpr (Low > -128) packed = _mm_max_epi8(packed, _mm_set1_epi8(Low));
     if constexpr (High < 127) packed = _mm_min_epi8(packed, _mm_set1_epi8(High));
     _mm_storel_epi64(at<__m128i>(to), packed);
+  }
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int16_t* to) const {
+    const __m256i words = clamp<Low, High>().v;
+    _mm_storeu_si128(at<__m128i>(to), _mm_packs_epi32(_mm256_castsi256_si128(words),
+                                                      _mm256_extracti128_si256(words, 1)));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const {
     return {_mm256_min_epi32(_mm256_max_epi32(v, splat(low).v), splat(high).v)};

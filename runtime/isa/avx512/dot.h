@@ -1,14 +1,20 @@
-// The int8 dot-product tile of packing 1, on VPDPBUSD. Its first operand is unsigned, so the
-// weights get 128 added, and 128 times the sum of a pixel's window is taken away again.
+// The dot-product tile for AVX-512. For int8 it is on VPDPBUSD, whose first operand is unsigned, so
+// the weights get 128 added, and 128 times the sum of a pixel's window is taken away again.
 #pragma once
 
+#include "../avx2/pair_panel.h"
 #include "../quads.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
+template <int Pixels, int Depth, class T>
+class Panel : public PairPanel<Pixels, Depth, T> {
+  using PairPanel<Pixels, Depth, T>::PairPanel;
+};
+
 template <int Pixels, int Depth>
-class Panel {
+class Panel<Pixels, Depth, int8_t> {
  public:
   static constexpr bool kOneSpace = false;
 

@@ -12,6 +12,9 @@ struct IntVec {
 
   static INGOT_INLINE IntVec splat(int32_t value) { return {_mm512_set1_epi32(value)}; }
   static INGOT_INLINE IntVec load(const int32_t* from) { return {_mm512_loadu_si512(from)}; }
+  static INGOT_INLINE IntVec load(const int16_t* from) {
+    return {_mm512_cvtepi16_epi32(_mm256_loadu_si256(at<__m256i>(from)))};
+  }
   static INGOT_INLINE IntVec load(const int8_t* from) {
     return {_mm512_cvtepi8_epi32(_mm_loadu_si128(at<__m128i>(from)))};
   }
@@ -26,6 +29,10 @@ struct IntVec {
     if constexpr (Low > -128) packed = _mm_max_epi8(packed, _mm_set1_epi8(Low));
     if constexpr (High < 127) packed = _mm_min_epi8(packed, _mm_set1_epi8(High));
     _mm_storeu_si128(at<__m128i>(to), packed);
+  }
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int16_t* to) const {
+    _mm256_storeu_si256(at<__m256i>(to), _mm512_cvtepi32_epi16(clamp<Low, High>().v));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const {
     return {_mm512_min_epi32(_mm512_max_epi32(v, splat(low).v), splat(high).v)};

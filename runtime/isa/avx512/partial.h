@@ -60,5 +60,12 @@ INGOT_INLINE void storeClamped(int8_t* to, const IntVec* values) {
   }
 }
 
+template <int Count, int Low, int High>
+INGOT_INLINE void storeClamped(int16_t* to, const IntVec* values) {
+  const __m256i shorts = _mm512_cvtepi32_epi16(values->clamp<Low, High>().v);
+  storeLanes<lesser(Count, 16)>(to, IntVec{_mm512_castsi256_si512(shorts)});
+  if constexpr (Count > 16) storeClamped<Count - 16, Low, High>(to + 16, values + 1);
+}
+
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

@@ -1,50 +1,33 @@
-// The int8 dot-product tile on SMLAD: two pixels by two channels, or one pixel by two or four.
+// The dot-product tile on SMLAD: two pixels by two channels, or one pixel by two or four.
 // It takes all registers but r7, the frame pointer, and r9, which platforms reserve. Those that it
 // names leave r0 to r5 for its operands, since GCC may insist on low ones.
 #pragma once
 
-#include "../ints.h"
+#include "tile_parts.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // These add the products of register X with the even or the odd two of the four weights in W.
-#define INGOT_DSP_ADD(SUM, W, X) "smlad %[" SUM "], " W ", " X ", %[" SUM "]\n"
 #define INGOT_DSP_EVEN(SUM, W, X, SPARE) "sxtb16 " SPARE ", " W "\n" INGOT_DSP_ADD(SUM, SPARE, X)
 #define INGOT_DSP_ODD(SUM, W, X) "sxtb16 " W ", " W ", ror #8\n" INGOT_DSP_ADD(SUM, W, X)
-
-// Repeats TEXT up to 12 times. Compilers size a statement by its lines, to place branches and
-// constants, so those of the most repeats are there and skipped. A statement for each step would
-// cost moves between registers.
-#define INGOT_DSP_STEPS(TEXT)                                                                      \
-  ".rept %c[steps]\n" TEXT ".endr\n.if 0\n" TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT \
-  ".endif\n"
-
-// With no register to spare, Clang may fail to find the one way to share them out.
-// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations.
-#if defined(__clang__)
-#define INGOT_DSP_IN(REGISTER, VARIABLE) register VARIABLE __asm__(REGISTER)
-#else
-#define INGOT_DSP_IN(REGISTER, VARIABLE) VARIABLE
-#endif
-// NOLINTEND(bugprone-macro-parentheses)
 
 // A step takes four inputs, and SXTB16 widens the even or the odd two. For each run of steps the
 // panel holds uint32[steps][Pixels][2]: a step's odd two, then the next step's even two, and at the
 // end the first step's. Loaded halfway through a step, they leave a register spare in its first
 // half.
-template <int Pixels, int Depth>
+template <int Pixels, int Depth, class T>
 class Panel {
  public:
   static constexpr bool kOneSpace = true;
 
   INGOT_INLINE explicit Panel(void* scratch) : words_(at<uint32_t>(scratch)) {}
 
-  INGOT_INLINE int8_t* space(int) const { return at<int8_t>(words_, 2 * Pixels * Depth); }
+  INGOT_INLINE T* space(int) const { return at<T>(words_, 2 * Pixels * Depth); }
 
-  INGOT_INLINE void set(int pixel, const int8_t* window) {
+  INGOT_INLINE void set(int pixel, const T* window) {
     uint32_t* to = words_ + 2 * pixel;
-    inRuns([&](auto steps) INGOT_LAMBDA { widen<decltype(steps)::kValue>(window, to); });
+    inRuns<Depth / 4>([&](auto steps) INGOT_LAMBDA { widen<decltype(steps)::kValue>(window, to); });
   }
 
   template <int Width, int Run>
@@ -60,18 +43,26 @@ class Panel {
       loadTwo(block, sums[0][c], sums[0][c + 1]);
     }
     const uint32_t* x = words_;
-    inRuns([&](auto steps) INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });
+    inRuns<Depth / 4>([&](auto steps)
+                          INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });
     return block;
   }
 
  private:
-  // Unrolls no further than keeps a loop within a small flash cache.
-  template <class Body>
-  static INGOT_INLINE void inRuns(Body body) {
-    constexpr int kSteps = Depth / 4, kTurns = divideUp(kSteps, 12), kRun = kSteps / kTurns;
-    INGOT_NO_UNROLL
-    for (int turn = kSteps / kRun; turn > 0; --turn) body(Int<kRun>{});
-    if constexpr (kSteps % kRun != 0) body(Int<kSteps % kRun>{});
+  template <int Steps>
+  static INGOT_INLINE void widen(const int16_t*& window, uint32_t*& to) {
+    InputPairs pairs = pairsOf(window);
+    const uint32_t first = pairs.even;
+    INGOT_UNROLL
+    for (int step = 1; step <= Steps; ++step) {
+      const uint32_t odd = pairs.odd;
+      if (step < Steps) pairs = pairsOf(window + 4 * step);
+      __asm__ volatile("strd %1, %2, [%0], %3"
+                       : "+r"(to)
+                       : "r"(odd), "r"(step < Steps ? pairs.even : first), "n"(8 * Pixels)
+                       : "memory");
+    }
+    window += 4 * Steps;
   }
 
   // clang-format off
@@ -152,11 +143,8 @@ class Panel {
   uint32_t* words_;
 };
 
-#undef INGOT_DSP_ADD
 #undef INGOT_DSP_EVEN
 #undef INGOT_DSP_ODD
-#undef INGOT_DSP_STEPS
-#undef INGOT_DSP_IN
 
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

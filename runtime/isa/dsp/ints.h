@@ -12,20 +12,26 @@ struct IntVec {
 
   static INGOT_INLINE IntVec splat(int32_t value) { return {value}; }
   static INGOT_INLINE IntVec load(const int32_t* from) { return {read(from)}; }
+  static INGOT_INLINE IntVec load(const int16_t* from) { return {read(from)}; }
   static INGOT_INLINE IntVec load(const int8_t* from) { return {read(from)}; }
   INGOT_INLINE void store(int32_t* to) const { write(to, v); }
 
-  template <int Low, int High>
-  INGOT_INLINE void storeClamped(int8_t* to) const {
-    write(to, static_cast<int8_t>(clamp<Low, High>().v));
+  template <int Low, int High, class T>
+  INGOT_INLINE void storeClamped(T* to) const {
+    write(to, static_cast<T>(clamp<Low, High>().v));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const { return {lesser(greater(v, low), high)}; }
   template <int Low, int High>
   INGOT_INLINE IntVec clamp() const {
+    constexpr int kBits = Low >= -128 && High <= 127 ? 8 : 16, kHalf = 1 << (kBits - 1);
     int32_t result;
-    __asm__("ssat %0, #8, %1" : "=r"(result) : "r"(v) : "cc");
-    if constexpr (Low > -128) result = greater(result, Low);
-    if constexpr (High < 127) result = lesser(result, High);
+    if constexpr (Low == 0) {
+      __asm__("usat %0, %2, %1" : "=r"(result) : "r"(v), "n"(kBits - 1) : "cc");
+    } else {
+      __asm__("ssat %0, %2, %1" : "=r"(result) : "r"(v), "n"(kBits) : "cc");
+      if constexpr (Low > -kHalf) result = greater(result, Low);
+    }
+    if constexpr (High < kHalf - 1) result = lesser(result, High);
     return {result};
   }
 
@@ -73,7 +79,9 @@ struct IntVec {
   template <int Zero>
   INGOT_INLINE IntVec shiftRounded(IntVec count) const {
     IntVec result;
-    if constexpr (Zero >= 0) {
+    if constexpr (Zero < -256 || Zero > 255) {
+      result = shiftRounded<0>(count) + splat(Zero);
+    } else if constexpr (Zero >= 0) {
       __asm__("asrs %0, %1, %2\n adc %0, %0, %3"
               : "=r"(result.v)
               : "r"(v), "r"(count.v), "n"(Zero)

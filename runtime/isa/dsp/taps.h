@@ -1,14 +1,15 @@
-// The int8 depthwise tile on SMLAD: four channels, two taps at a time.
+// The depthwise tile on SMLAD: four channels, two taps at a time.
 #pragma once
 
-#include "../ints.h"
+#include "tile_parts.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// `first` and `second` hold four channels under two taps.
-INGOT_INLINE void addTapPair(uint32_t first, uint32_t second, const int8_t*& w, IntVec (&sums)[4]) {
-  uint32_t pair, low, high;
+// Four channels under two taps.
+INGOT_INLINE void addTapPair(const int8_t* tap, const int8_t* next, const int8_t*& w,
+                             IntVec (&sums)[4]) {
+  uint32_t first = ByteVec::load(tap).v, second = ByteVec::load(next).v, pair, low, high;
   __asm__ volatile(
       "pkhbt %[pair], %[x], %[y], lsl #16\n"
       "pkhtb %[y], %[y], %[x], asr #16\n"
@@ -29,8 +30,8 @@ INGOT_INLINE void addTapPair(uint32_t first, uint32_t second, const int8_t*& w, 
       : "memory");
 }
 
-INGOT_INLINE void addLastTap(uint32_t inputs, const int8_t*& w, IntVec (&sums)[4]) {
-  uint32_t even, low, high;
+INGOT_INLINE void addLastTap(const int8_t* tap, const int8_t*& w, IntVec (&sums)[4]) {
+  uint32_t inputs = ByteVec::load(tap).v, even, low, high;
   __asm__ volatile(
       "sxtb16 %[even], %[x]\n"
       "sxtb16 %[x], %[x], ror #8\n"
@@ -47,18 +48,49 @@ INGOT_INLINE void addLastTap(uint32_t inputs, const int8_t*& w, IntVec (&sums)[4
       : "memory");
 }
 
-template <int Taps, int Width, int Run, class Rescale, class Tap>
-INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& rescale,
-                                   int8_t* out) {
+INGOT_INLINE void addTapPair(const int16_t* tap, const int16_t* next, const int8_t*& w,
+                             IntVec (&sums)[4]) {
+  INGOT_UNROLL
+  for (int c = 0; c < 4; c += 2) {
+    uint32_t first = ByteVec::load(at<int8_t>(tap + c)).v,
+             second = ByteVec::load(at<int8_t>(next + c)).v, pair, high;
+    __asm__ volatile(
+        "pkhbt %[pair], %[x], %[y], lsl #16\n"
+        "pkhtb %[y], %[y], %[x], asr #16\n"
+        "ldrd %[x], %[high], [%[w]], #8\n"
+        "smlad %[a], %[pair], %[x], %[a]\n"
+        "smlad %[b], %[y], %[high], %[b]"
+        : [x] "+r"(first), [y] "+r"(second), [w] "+r"(w), [a] "+r"(sums[c].v),
+          [b] "+r"(sums[c + 1].v), [pair] "=&r"(pair), [high] "=&r"(high)
+        :
+        : "memory");
+  }
+}
+
+INGOT_INLINE void addLastTap(const int16_t* tap, const int8_t*& w, IntVec (&sums)[4]) {
+  INGOT_UNROLL
+  for (int c = 0; c < 4; c += 2) {
+    uint32_t low, high;
+    __asm__ volatile(
+        "ldrd %[low], %[high], [%[w]], #8\n"
+        "smlabb %[a], %[x], %[low], %[a]\n"
+        "smlatb %[b], %[x], %[high], %[b]"
+        : [w] "+r"(w), [a] "+r"(sums[c].v), [b] "+r"(sums[c + 1].v), [low] "=&r"(low),
+          [high] "=&r"(high)
+        : [x] "r"(ByteVec::load(at<int8_t>(tap + c)).v)
+        : "memory");
+  }
+}
+
+template <int Taps, int Width, int Run, class Rescale, class Tap, class Out>
+INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& rescale, Out* out) {
   static_assert(Width == 4 && Run == 2, "no such tile");
   IntVec sums[4];
   loadTwo(block, sums[0], sums[1]);
   loadTwo(block, sums[2], sums[3]);
   INGOT_UNROLL
-  for (int t = 1; t < Taps; t += 2) {
-    addTapPair(ByteVec::load(tap(t - 1)).v, ByteVec::load(tap(t)).v, block, sums);
-  }
-  if constexpr (Taps % 2 != 0) addLastTap(ByteVec::load(tap(Taps - 1)).v, block, sums);
+  for (int t = 1; t < Taps; t += 2) addTapPair(tap(t - 1), tap(t), block, sums);
+  if constexpr (Taps % 2 != 0) addLastTap(tap(Taps - 1), block, sums);
   // The last word of each factor comes as it is needed, which spares registers.
   IntVec firsts[4] = {};
   if constexpr (Rescale::kWords == 2) {

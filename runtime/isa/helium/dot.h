@@ -1,4 +1,4 @@
-// The int8 dot-product tile on VMLADAV: one pixel by four channels.
+// The dot-product tile on VMLADAV: one pixel by four channels.
 #pragma once
 
 #include "../ints.h"
@@ -42,6 +42,27 @@ struct HeliumSums {
     if constexpr (Steps > 1) add<Steps - 1>(x, w);
   }
 
+  // The same for 8 inputs. A widening load takes a low register.
+  template <int Steps>
+  INGOT_INLINE void add(const int16_t*& x, const int8_t*& w) {
+    HeliumWords inputs, weights;
+    __asm__ volatile(
+        "vldrb.8 %q[inputs], [%[x]], #16\n"
+        "vldrb.s16 %q[weights], [%[w]], #8\n"
+        "vmladava.s16 %[a], %q[inputs], %q[weights]\n"
+        "vldrb.s16 %q[weights], [%[w]], #8\n"
+        "vmladava.s16 %[b], %q[inputs], %q[weights]\n"
+        "vldrb.s16 %q[weights], [%[w]], #8\n"
+        "vmladava.s16 %[c], %q[inputs], %q[weights]\n"
+        "vldrb.s16 %q[weights], [%[w]], #8\n"
+        "vmladava.s16 %[d], %q[inputs], %q[weights]"
+        : [w] "+l"(w), [x] "+r"(x), [a] "+Te"(a), [b] "+Te"(b), [c] "+Te"(c), [d] "+Te"(d),
+          [inputs] "=&w"(inputs), [weights] "=&w"(weights)
+        :
+        : "memory");
+    if constexpr (Steps > 1) add<Steps - 1>(x, w);
+  }
+
   INGOT_INLINE IntVec vector() const {
     IntVec sums;
     __asm__("vmov %q0[2], %q0[0], %1, %3\n vmov %q0[3], %q0[1], %2, %4"
@@ -51,21 +72,21 @@ struct HeliumSums {
   }
 };
 
-template <int Pixels, int Depth>
+template <int Pixels, int Depth, class T>
 class Panel {
  public:
   static constexpr bool kOneSpace = true;
 
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<int8_t>(scratch)) {}
+  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<T>(scratch)) {}
 
-  INGOT_INLINE int8_t* space(int) const { return scratch_; }
-  INGOT_INLINE void set(int, const int8_t* window) { window_ = window; }
+  INGOT_INLINE T* space(int) const { return scratch_; }
+  INGOT_INLINE void set(int, const T* window) { window_ = window; }
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[1][1]) const {
-    static_assert(Pixels == 1 && Width == 4 && Run == 16, "no such tile");
-    constexpr int kSteps = Depth / 16, kRun = kSteps / divideUp(kSteps, 12);
-    const int8_t* x = window_;
+    static_assert(Pixels == 1 && Width == 4 && Run * sizeof(T) == 16, "no such tile");
+    constexpr int kSteps = Depth / Run, kRun = kSteps / divideUp(kSteps, 12);
+    const T* x = window_;
     HeliumSums four(block);
     INGOT_NO_UNROLL
     for (int turn = kSteps / kRun; turn > 0; --turn) four.add<kRun>(x, block);
@@ -75,8 +96,8 @@ class Panel {
   }
 
  private:
-  int8_t* scratch_;
-  const int8_t* window_ = nullptr;
+  T* scratch_;
+  const T* window_ = nullptr;
 };
 
 }  // namespace INGOT_VARIANT

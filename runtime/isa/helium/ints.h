@@ -23,6 +23,11 @@ struct IntVec {
   static INGOT_INLINE IntVec load(const int32_t* from) {
     return {*reinterpret_cast<const HeliumStoredWords*>(from)};
   }
+  static INGOT_INLINE IntVec load(const int16_t* from) {
+    IntVec result;
+    __asm__("vldrh.s32 %q0, [%1]" : "=w"(result.v) : "l"(from), "m"(*at<char[8]>(from)));
+    return result;
+  }
   static INGOT_INLINE IntVec load(const int8_t* from) {
     IntVec result;
     __asm__("vldrb.s32 %q0, [%1]" : "=w"(result.v) : "l"(from), "m"(*at<char[4]>(from)));
@@ -33,6 +38,10 @@ struct IntVec {
   template <int Low, int High>
   INGOT_INLINE void storeClamped(int8_t* to) const {
     __asm__("vstrb.32 %q1, [%2]" : "=m"(*at<char[4]>(to)) : "w"(clamp<Low, High>().v), "l"(to));
+  }
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int16_t* to) const {
+    __asm__("vstrh.32 %q1, [%2]" : "=m"(*at<char[8]>(to)) : "w"(clamp<Low, High>().v), "l"(to));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const {
     IntVec result;

@@ -1,4 +1,4 @@
-// The int8 dot-product tile on NEON: SDOT where the plan has it, otherwise SMLAL.
+// The dot-product tile on NEON: SDOT where the plan has it, otherwise SMLAL.
 #pragma once
 
 #include "../ints.h"
@@ -6,15 +6,15 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-template <int Pixels, int Depth>
+template <int Pixels, int Depth, class T>
 class Panel {
  public:
   static constexpr bool kOneSpace = false;
 
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<int8_t>(scratch)) {}
+  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<T>(scratch)) {}
 
-  INGOT_INLINE int8_t* space(int pixel) const { return scratch_ + pixel * Depth; }
-  INGOT_INLINE void set(int pixel, const int8_t* window) { windows_[pixel] = window; }
+  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
+  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {
@@ -27,25 +27,32 @@ class Panel {
     block += 4 * Width;
     INGOT_NO_UNROLL
     for (int k = 0; k < Depth; k += 8, block += 8 * Width) {
-      int8x8_t x[Pixels];
+      decltype(loadEight(scratch_)) x[Pixels];
       INGOT_UNROLL
-      for (int p = 0; p < Pixels; ++p) x[p] = vld1_s8(windows_[p] + k);
+      for (int p = 0; p < Pixels; ++p) x[p] = loadEight(windows_[p] + k);
       add<Width, 0>(Int<Run>{}, x, block, sums);
     }
     return block;
   }
 
  private:
+  static INGOT_INLINE int8x8_t loadEight(const int8_t* from) { return vld1_s8(from); }
+  static INGOT_INLINE int16x8_t loadEight(const int16_t* from) {
+    return vreinterpretq_s16_s8(vld1q_s8(at<int8_t>(from)));
+  }
+  static INGOT_INLINE int16x8_t widened(int8x8_t x) { return vmovl_s8(x); }
+  static INGOT_INLINE int16x8_t widened(int16x8_t x) { return x; }
+
   // Adds the products of the inputs from `Lane` on.
-  template <int Width, int Lane>
-  static INGOT_INLINE void add(Int<1> run, const int8x8_t (&x)[Pixels], const int8_t* weights,
+  template <int Width, int Lane, class Eight>
+  static INGOT_INLINE void add(Int<1> run, const Eight (&x)[Pixels], const int8_t* weights,
                                IntVec (&sums)[Pixels][Width / 4]) {
     INGOT_UNROLL
     for (int v = 0; v < Width / 4; v += 2) {
       const int16x8_t w = vmovl_s8(vld1_s8(weights + Lane * Width + 4 * v));
       INGOT_UNROLL
       for (int p = 0; p < Pixels; ++p) {
-        const int16x8_t wide = vmovl_s8(x[p]);
+        const int16x8_t wide = widened(x[p]);
         sums[p][v].v = vmlal_laneq_s16(sums[p][v].v, vget_low_s16(w), wide, Lane);
         sums[p][v + 1].v = vmlal_high_laneq_s16(sums[p][v + 1].v, w, wide, Lane);
       }
@@ -78,8 +85,8 @@ class Panel {
   }
 #endif
 
-  int8_t* scratch_;
-  const int8_t* windows_[Pixels] = {};
+  T* scratch_;
+  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

@@ -14,6 +14,9 @@ struct IntVec {
   static INGOT_INLINE IntVec load(const int32_t* from) {
     return {vreinterpretq_s32_s8(vld1q_s8(at<int8_t>(from)))};
   }
+  static INGOT_INLINE IntVec load(const int16_t* from) {
+    return {vmovl_s16(vreinterpret_s16_s8(vld1_s8(at<int8_t>(from))))};
+  }
   static INGOT_INLINE IntVec load(const int8_t* from) {
     int32_t bytes;
     memcpy(&bytes, from, sizeof bytes);
@@ -29,6 +32,10 @@ struct IntVec {
     if constexpr (High < 127) packed = vmin_s8(packed, vdup_n_s8(High));
     const int32_t bytes = vget_lane_s32(vreinterpret_s32_s8(packed), 0);
     memcpy(to, &bytes, sizeof bytes);
+  }
+  template <int Low, int High>
+  INGOT_INLINE void storeClamped(int16_t* to) const {
+    vst1_s8(at<int8_t>(to), vreinterpret_s8_s16(vmovn_s32(clamp<Low, High>().v)));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const {
     return {vminq_s32(vmaxq_s32(v, splat(low).v), splat(high).v)};

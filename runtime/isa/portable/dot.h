@@ -1,4 +1,4 @@
-// The int8 dot-product tile in plain C++.
+// The dot-product tile for int8 weights in plain C++.
 #pragma once
 
 #include "../ints.h"
@@ -6,8 +6,8 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// The windows of `Pixels` output pixels, each `Depth` bytes long, in the form that dot() wants.
-template <int Pixels, int Depth>
+// The windows of `Pixels` output pixels, each of `Depth` int8 or int16, as dot() wants them.
+template <int Pixels, int Depth, class T>
 class Panel {
  public:
   static constexpr bool kOneSpace = false;  // Whether all pixels have the same space().
@@ -15,10 +15,8 @@ class Panel {
   INGOT_INLINE explicit Panel(void* scratch) : scratch_(scratch) {}
 
   // Where to gather a pixel's window when the input does not hold it in one piece.
-  INGOT_INLINE int8_t* space(int pixel) const {
-    return at<int8_t>(scratch_, static_cast<size_t>(pixel) * Depth);
-  }
-  INGOT_INLINE void set(int pixel, const int8_t* window) { windows_[pixel] = window; }
+  INGOT_INLINE T* space(int pixel) const { return at<T>(scratch_) + ptrdiff_t{pixel} * Depth; }
+  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
 
   // Reads int32 bias[Width] and int8 weights[Depth / Run][Width][Run], and returns their end.
   template <int Width, int Run>
@@ -47,7 +45,7 @@ class Panel {
   }
 
   void* scratch_;
-  const int8_t* windows_[Pixels] = {};
+  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

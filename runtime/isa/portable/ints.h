@@ -13,14 +13,15 @@ struct IntVec {
 
   static INGOT_INLINE IntVec splat(int32_t value) { return {value}; }
   static INGOT_INLINE IntVec load(const int32_t* from) { return {read(from)}; }
+  static INGOT_INLINE IntVec load(const int16_t* from) { return {read(from)}; }
   static INGOT_INLINE IntVec load(const int8_t* from) { return {read(from)}; }
   // Of whole numbers. Only the instruction sets that run sliding_depthwise.h need it.
   static INGOT_INLINE IntVec load(const float* from) { return {static_cast<int32_t>(read(from))}; }
   INGOT_INLINE void store(int32_t* to) const { write(to, v); }
 
-  template <int Low, int High>
-  INGOT_INLINE void storeClamped(int8_t* to) const {
-    write(to, static_cast<int8_t>(clamp<Low, High>().v));
+  template <int Low, int High, class T>
+  INGOT_INLINE void storeClamped(T* to) const {
+    write(to, static_cast<T>(clamp<Low, High>().v));
   }
   INGOT_INLINE IntVec clamp(int low, int high) const {
     return {v < low ? low : v > high ? high : v};

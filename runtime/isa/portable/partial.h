@@ -29,16 +29,16 @@ INGOT_INLINE void storeLanes(T* to, Vector value) {
   }
 }
 
-// Stores `Count` lanes, which run on from each vector into the next, as bytes.
-template <int Count, int Low, int High>
-INGOT_INLINE void storeClamped(int8_t* to, const IntVec* values) {
+// Stores `Count` lanes, which run on from each vector into the next, as int8 or int16.
+template <int Count, int Low, int High, class T>
+INGOT_INLINE void storeClamped(T* to, const IntVec* values) {
   constexpr int kWhole = Count / IntVec::kLanes, kRest = Count % IntVec::kLanes;
   INGOT_UNROLL
   for (int i = 0; i < kWhole; ++i) values[i].storeClamped<Low, High>(to + i * IntVec::kLanes);
   if constexpr (kRest != 0) {
-    int8_t lanes[IntVec::kLanes];
+    T lanes[IntVec::kLanes];
     values[kWhole].storeClamped<Low, High>(lanes);
-    memcpy(to + Count - kRest, lanes, kRest);
+    memcpy(to + Count - kRest, lanes, kRest * sizeof(T));
   }
 }
 

@@ -10,9 +10,9 @@
 namespace ingot {
 namespace {
 
-// The driver's fixed part. It writes 64-bit numbers and raw tensors: for each sample any layers'
-// results after their numbers, -1, the status and the outputs, then for each round the calls and
-// their ticks, and the same per layer.
+// The driver's fixed part. It reads the number of samples and those. It writes 64-bit numbers and
+// raw tensors: for each sample any layers' results after their numbers, -1, the status and the
+// outputs, then for each round the calls and their ticks, and the same per layer.
 constexpr StringRef kDriver = R"(
 static void put(uint64_t number) { harness_write(&number, sizeof number); }
 static void dirty(void* data, size_t bytes) {
@@ -58,7 +58,8 @@ static void measure() {
 
 int harness_main() {
   const int failure = setUp();
-  for (int sample = 0; sample < kSamples; ++sample) {
+  uint64_t samples = 0;
+  for (harness_read(&samples, sizeof samples); samples > 0; --samples) {
     dirty(arena, sizeof arena);
     for (const Buffer* b = outputs; b->data; ++b) {
       if (!b->isState) dirty(b->data, b->bytes);
@@ -161,12 +162,12 @@ std::string dimensionBuffers(const GeneratedCode& code) {
   return entries;
 }
 
-std::string driverSource(const GeneratedCode& code, const Signature& signature, size_t samples,
-                         const Clock& clock, Measure measure) {
+std::string driverSource(const GeneratedCode& code, const Signature& signature, const Clock& clock,
+                         Measure measure) {
   std::string source, arguments;
   llvm::raw_string_ostream out(source);
   out << "#include \"" << code.files.front().path << "\"\n" << kDeclarations << '\n';
-  out << "constexpr int kSamples = " << samples << ", kRounds = " << clock.rounds
+  out << "constexpr int kRounds = " << clock.rounds
       << ", kLayers = " << (clock.rounds > 0 ? code.layers.size() : 0)
       << ";\n"
       // What lies past an open size is then NaN, which shows wherever it leaks.
@@ -235,14 +236,23 @@ std::string inputOf(const GeneratedCode& code, const Signature& signature, Array
   return input;
 }
 
-Program programFor(const GeneratedCode& code, const Signature& signature, ArrayRef<Tensors> samples,
-                   const Clock& clock, Measure measure) {
+std::string inputOf(const GeneratedCode& code, const Signature& signature,
+                    ArrayRef<Tensors> samples) {
+  std::string input;
+  llvm::append_range(input, Tensor::fromInts({DType::I64, {}}, std::ssize(samples)).bytes());
+  for (const auto [sample, sizes] : llvm::zip_equal(samples, signature.sizes))
+    input += inputOf(code, signature, sample, sizes);
+  return input;
+}
+
+Program programFor(const GeneratedCode& code, const Signature& signature, const Clock& clock,
+                   Measure measure) {
   Program program{code.files, {}, ""};
   const auto addSource = [&](const std::string& path, const std::string& text) {
     program.files.push_back(sourceFile(path, text, /*mark=*/"harness_layer_begin()"));
     program.sources.push_back(path);
   };
-  addSource("driver.cpp", driverSource(code, signature, samples.size(), clock, measure));
+  addSource("driver.cpp", driverSource(code, signature, clock, measure));
   for (const OutputFile& file : code.files) {
     if (file.path == code.blobFile) program.files.push_back({"driver.cpp.bin", file.write});
     if (!StringRef(file.path).ends_with(".cpp")) continue;
@@ -259,8 +269,6 @@ Program programFor(const GeneratedCode& code, const Signature& signature, ArrayR
       program.bufferBytes += port.room.bytes();
     }
   }
-  for (const auto [sample, sizes] : llvm::zip_equal(samples, signature.sizes))
-    program.input += inputOf(code, signature, sample, sizes);
   return program;
 }
 
@@ -317,7 +325,6 @@ Harness::Harness(Machine& machine, const GeneratedCode& code, Signature signatur
     : machine_(machine),
       code_(code),
       signature_(std::move(signature)),
-      samples_(samples.size()),
       clock_(clock.value_or(machine.clock())) {
   for (const StateSlot& slot : code.state.slots)
     signature_.inputs[slot.input] = signature_.outputs[slot.output] = slot.room;
@@ -327,15 +334,24 @@ Harness::Harness(Machine& machine, const GeneratedCode& code, Signature signatur
         "this target runs under an emulator that neither keeps time nor counts instructions",
         "run ingot bench on a machine of that kind");
   }
-  program_ = programFor(code, signature_, samples, clock_, measure);
+  program_ = programFor(code, signature_, clock_, measure);
+  program_.input = inputOf(code, signature_, samples);
   machine.build(program_);
+}
+
+Execution Harness::runOn(const Graph& graph, ArrayRef<Tensors> samples) {
+  Signature theirs = Signature::of(graph, samples);
+  signature_.sizes = std::move(theirs.sizes);
+  signature_.outputsOfSamples = std::move(theirs.outputsOfSamples);
+  program_.input = inputOf(code_, signature_, samples);
+  return run();
 }
 
 Execution Harness::run() const {
   const ProgramResult result = machine_.run(program_);
   Execution execution{{}, result.figures, clock_.unit};
   Reader reader(result.output);
-  for (size_t i = 0; i < samples_; ++i) {
+  for (size_t i = 0; i < signature_.sizes.size(); ++i) {
     Outcome& outcome = execution.outcomes.emplace_back();
     for (int64_t layer = reader.number(); layer >= 0; layer = reader.number()) {
       require(layer < std::ssize(code_.layers), "the generated code overwrote the harness's data");

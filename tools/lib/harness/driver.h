@@ -47,12 +47,13 @@ class Harness {
 
   // The arena and the outputs are dirtied before each sample.
   Execution run() const;
+  // With other samples for the same graph.
+  Execution runOn(const Graph& graph, ArrayRef<Tensors> samples);
 
  private:
   Machine& machine_;
   const GeneratedCode& code_;
   Signature signature_;
-  size_t samples_;
   Clock clock_;
   Program program_;
 };

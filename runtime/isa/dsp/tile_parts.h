@@ -1,0 +1,67 @@
+// What the tiles on SMLAD share.
+#pragma once
+
+#include "../ints.h"
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+
+// Adds both products of the halves of two registers.
+#define INGOT_DSP_ADD(SUM, W, X) "smlad %[" SUM "], " W ", " X ", %[" SUM "]\n"
+
+// Repeats TEXT up to 12 times. Compilers size a statement by its lines, to place branches and
+// constants, so those of the most repeats are there and skipped. A statement for each step would
+// cost moves between registers.
+#define INGOT_DSP_STEPS(TEXT)                                                                      \
+  ".rept %c[steps]\n" TEXT ".endr\n.if 0\n" TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT \
+  ".endif\n"
+
+// With no register to spare, Clang may fail to find the one way to share them out.
+// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations.
+#if defined(__clang__)
+#define INGOT_DSP_IN(REGISTER, VARIABLE) register VARIABLE __asm__(REGISTER)
+#else
+#define INGOT_DSP_IN(REGISTER, VARIABLE) VARIABLE
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Calls body(Int<steps>) until all are taken. Unrolls no further than keeps a loop within a small
+// flash cache.
+template <int Steps, int MostUnrolled = 12, class Body>
+INGOT_INLINE void inRuns(Body body) {
+  constexpr int kTurns = divideUp(Steps, MostUnrolled);
+  // One more turn is worth it where it leaves no rest, which would be more code.
+  constexpr int kRun = Steps / (kTurns + (Steps % kTurns != 0 && Steps % (kTurns + 1) == 0));
+  INGOT_NO_UNROLL
+  for (int turn = Steps / kRun; turn > 0; --turn) body(Int<kRun>{});
+  if constexpr (Steps % kRun != 0) body(Int<Steps % kRun>{});
+}
+
+// Four inputs as int16: the first and third in one word, and the others in another.
+struct InputPairs {
+  uint32_t even, odd;
+};
+
+INGOT_INLINE InputPairs pairsOf(const int8_t* from) {
+  InputPairs pairs;
+  __asm__("sxtb16 %0, %2\n sxtb16 %1, %2, ror #8"
+          : "=&r"(pairs.even), "=r"(pairs.odd)
+          : "r"(ByteVec::load(from).v));
+  return pairs;
+}
+
+INGOT_INLINE InputPairs pairsOf(const int16_t* from) {
+  InputPairs pairs;
+  __asm__("pkhbt %0, %2, %3, lsl #16\n pkhtb %1, %3, %2, asr #16"
+          : "=&r"(pairs.even), "=r"(pairs.odd)
+          : "r"(ByteVec::load(at<int8_t>(from)).v), "r"(ByteVec::load(at<int8_t>(from + 2)).v));
+  return pairs;
+}
+
+INGOT_INLINE int32_t addHalves(int32_t sum, uint32_t pair) {
+  __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(pair), "r"(0x00010001));
+  return sum;
+}
+
+}  // namespace INGOT_VARIANT
+}  // namespace ingot

@@ -1,0 +1,81 @@
+#include "tools/lib/quantizer/calibration.h"
+
+#include <cmath>
+#include <set>
+
+namespace ingot::quantizer {
+
+Calibration::Calibration(const Network& network, Placement placed, const Setting& setting,
+                         const Data& data)
+    : network(network),
+      placement(std::move(placed)),
+      setting_(setting),
+      histograms_(placement.groups.size()) {
+  std::set<std::string> probes;
+  for (const Layer& layer : layersOf(network)) {
+    if (!placement.integerNodes.contains(layer.node->name)) continue;
+    layers.push_back(layer);
+    moments_.try_emplace(layer.weights, layer, network.constant(layer.weights)->shape(),
+                         data.calls());
+    probes.insert(layer.input());
+  }
+  for (const auto [group, histogram] : llvm::zip(placement.groups, histograms_)) {
+    for (const std::string& tensor : group.rounded) {
+      const Use use = placement.uses.lookup(tensor);
+      if (const Tensor* values = network.constant(tensor)) {
+        histogram.add(asUsed(*values, use));
+      } else {
+        probes.insert({tensor, use.function.empty() ? tensor : use.function});
+      }
+    }
+  }
+  forEachReading(network, {probes.begin(), probes.end()}, setting, data, "calibrating",
+                 std::bind_front(&Calibration::take, this));
+}
+
+void Calibration::take(const Readings& readings) {
+  for (const auto [group, histogram] : llvm::zip(placement.groups, histograms_)) {
+    for (const std::string& tensor : group.rounded) {
+      if (network.constant(tensor)) continue;
+      const Tensor& values = readings.at(tensor);
+      if (llvm::any_of(values.as<float>(), [](float x) { return std::isnan(x); }))
+        throw Error(str("the float model gives NaN in ", quote(tensor)),
+                    "check that the samples are prepared as the model expects them");
+      const Use use = placement.uses.lookup(tensor);
+      histogram.add(asUsed(values, use), use.function.empty() || group.tensors.size() > 1
+                                             ? nullptr
+                                             : &readings.at(use.function));
+    }
+  }
+  for (const Layer& layer : layers)
+    moments_.at(layer.weights).add(layer, readings.at(layer.input()));
+}
+
+Scale Calibration::scaleOf(size_t group, int bits) const {
+  if (!scales_.contains({group, bits}))
+    scales_.emplace(std::pair(group, bits), histograms_[group].scaleFor(bits));
+  return scales_.at({group, bits});
+}
+
+const Rounded& Calibration::rounded(const Layer& layer, const Widths& widths) const {
+  const Matrix weights = layer.matrixOf(*network.constant(layer.weights));
+  require(weights.allFinite(), layer.node->describe(), " has weights that are not finite");
+  Vector least = Vector::Constant(weights.rows(), weights.cwiseAbs().maxCoeff() * 0x1p-24 + 1e-20);
+  std::vector<int> inputBits;
+  for (const Layer& sharer : layers) {
+    if (sharer.weights != layer.weights) continue;
+    const size_t input = placement.groupOf.at(sharer.input());
+    const double step = scaleOf(input, inputBits.emplace_back(widths.groups[input])).step;
+    least = least.cwiseMax(vectorOf(*network.constant(sharer.bias)).cwiseAbs() / (step * 0x1p28));
+  }
+  const int bits = widths.weights.at(layer.weights);
+  const std::tuple key(layer.weights, bits, inputBits);
+  if (!rounded_.contains(key)) {
+    setting_.progress("rounding the weights of " + printable(layer.node->name));
+    rounded_.emplace(
+        key, roundWeights(weights, layer.groups(), moments_.at(layer.weights), bits, least));
+  }
+  return rounded_.at(key);
+}
+
+}  // namespace ingot::quantizer

@@ -1,0 +1,175 @@
+#include "tools/lib/quantizer/quantize.h"
+
+#include "passes/pipeline.h"
+#include "tools/lib/quantizer/equalize.h"
+#include "tools/lib/quantizer/errors.h"
+#include "tools/lib/quantizer/prepare.h"
+#include "tools/lib/quantizer/qdq.h"
+#include "tools/lib/quantizer/widths.h"
+
+namespace ingot::quantizer {
+namespace {
+
+bool holdsFor(const Pin& pin, StringRef node) {
+  return node.consume_front(pin.node) &&
+         (node.empty() || node.starts_with("/") || pin.node.ends_with('/'));
+}
+
+llvm::StringSet<> floatNodesOf(const Network& network, ArrayRef<Pin> pins) {
+  Names names;
+  for (const SourceNode* node : network.nodes()) names.push_back(node->name);
+  llvm::StringSet<> floats;
+  for (const Pin& pin : pins) {
+    auto matches = llvm::make_filter_range(
+        names, [&](const std::string& name) { return holdsFor(pin, name); });
+    if (matches.empty()) {
+      const std::string near = suggestion(pin.node, names);
+      throw Error("--layer: the model has no layer " + quote(pin.node),
+                  near.empty() ? "the table that quantizing prints has their names" : near);
+    }
+    if (pin.staysFloat) floats.insert(matches.begin(), matches.end());
+  }
+  return floats;
+}
+
+void checkStates(const SourceGraph& graph, ArrayRef<StatePair> states) {
+  const auto check = [](ArrayRef<frontend::Declaration> ports, const std::string& name,
+                        StringRef kind) {
+    Names names;
+    for (const auto& port : ports) names.push_back(port.name);
+    if (!llvm::is_contained(names, name))
+      throw Error(str("--state: the model has no ", kind, " ", quote(name)),
+                  suggestion(name, names));
+  };
+  for (const StatePair& pair : states)
+    check(graph.outputs, pair.output, "output"), check(graph.inputs, pair.input, "input");
+}
+
+// As the request has them, and which of them it leaves open.
+std::pair<Widths, OpenWidths> widthsAskedFor(const Request& request,
+                                             const Calibration& calibration) {
+  const Placement& placement = calibration.placement;
+  Widths widths{{}, std::vector(placement.groups.size(), request.activationBits)};
+  for (const auto& tensor : calibration.network.wideTensors) {
+    if (placement.groupOf.contains(tensor.first()))
+      widths.groups[placement.groupOf.at(tensor.first())] = 16;
+  }
+  for (const Layer& layer : calibration.layers) widths.weights[layer.weights] = request.weightBits;
+  llvm::StringSet<> pinnedWeights;
+  std::vector<bool> isPinned(widths.groups.size());
+  for (const Pin& pin : request.pins) {
+    bool hasWeights = false, hasResult = false;
+    for (const Layer& layer : calibration.layers) {
+      if (!pin.weightBits || !holdsFor(pin, layer.node->name)) continue;
+      widths.weights[layer.weights] = *pin.weightBits, hasWeights = true;
+      pinnedWeights.insert(layer.weights);
+    }
+    for (const auto& [node, result] : placement.resultOf) {
+      if (!pin.activationBits || !holdsFor(pin, node)) continue;
+      const size_t group = placement.groupOf.at(result);
+      widths.groups[group] = *pin.activationBits, isPinned[group] = hasResult = true;
+    }
+    require(hasWeights == pin.weightBits.has_value(), "--layer: ", quote(pin.node),
+            " has no weights to quantize");
+    require(hasResult == pin.activationBits.has_value(), "--layer: ", quote(pin.node),
+            " stays float");
+  }
+  OpenWidths open;
+  for (const auto& [name, bits] : widths.weights) {
+    if (bits == 8 && !pinnedWeights.contains(name)) open.weights.push_back(name);
+  }
+  for (const auto [group, bits] : llvm::enumerate(widths.groups)) {
+    if (bits == 8 && !isPinned[group]) open.groups.push_back(group);
+  }
+  return {widths, open};
+}
+
+// A row for the first node of all that ends in one rounding.
+Summary summarize(const Calibration& calibration, const Widths& widths, const Network& quantized,
+                  const Setting& setting, const Data& data) {
+  const Placement& placement = calibration.placement;
+  Summary summary{.samples = data.calls()};
+  Names results;
+  llvm::StringMap<Use> uses;
+  for (const SourceNode* node : calibration.network.nodes()) {
+    const std::string result = placement.resultOf.lookup(node->name);
+    if (result.empty() || uses.contains(result)) continue;
+    const size_t group = placement.groupOf.at(result);
+    if (!llvm::is_contained(placement.groups[group].rounded, result)) continue;
+    const auto weights = widths.weights.find(nameAt(node->inputs, 1));
+    summary.layers.push_back({node->name, node->op,
+                              weights == widths.weights.end() ? 0 : weights->second,
+                              widths.groups[group]});
+    results.push_back(result);
+    uses[result] = placement.uses.lookup(result);
+  }
+  const Errors errors = compare(calibration.network, quantized, uses, setting, data);
+  for (auto [layer, result] : llvm::zip(summary.layers, results))
+    layer.decibels = errors.tensors.at(result).decibels();
+  for (const std::string& name : plainOutputsOf(quantized, setting))
+    summary.outputs.push_back({name, errors.tensors.at(name).decibels()});
+  summary.accuracy = errors.accuracy;
+  return summary;
+}
+
+void noteWhatStaysFloat(const Network& quantized, const Setting& setting, const Sample& sample,
+                        Remarks& remarks) {
+  const std::unique_ptr<Graph> graph = importNetwork(quantized, setting, sample);
+  const Target target = findTarget("generic");
+  Remarks all;
+  PassContext context{target, all};
+  for (const Pass& pass : allPasses().take_front(2)) runPass(*graph, pass, context);
+  llvm::append_range(remarks.notes, all.notes);
+}
+
+Result quantizeWith(const Request& request, const Network& original, const Data& data,
+                    const Data& test, Remarks& remarks) {
+  const Setting setting{request.options, request.states, request.compiles, request.progress};
+  setting.progress("preparing the model");
+  importNetwork(original, setting, data.first());
+  Network network = original.copy();
+  prepare(network, setting, data.first());
+  const llvm::StringSet<> floatNodes = floatNodesOf(network, request.pins);
+  equalize(network, setting, data, request.weightBits, request.activationBits);
+  requireSameOutputs(original, network, setting, data.first());
+
+  Placement placement = place(network, floatNodes, setting, data.first());
+  if (placement.groups.empty())
+    throw Error("the model has no float32 layer that could be quantized",
+                "a model of float16 must be exported as float32");
+  const Calibration calibration(network, std::move(placement), setting, data);
+  auto [widths, open] = widthsAskedFor(request, calibration);
+  const auto flash =
+      meetGoals(widths, open, {request.flashLimit, request.target, request.leastDecibels},
+                calibration, setting, data);
+  Network quantized = withQdqNodes(calibration, widths);
+
+  noteWhatStaysFloat(quantized, setting, data.first(), remarks);
+  Summary summary = summarize(calibration, widths, quantized, setting, test);
+  summary.flashBytes = flash;
+  quantized.dropUnreadNodes();
+  quantized.model.metadata[kSummaryKey] = summary.json();
+  return {std::move(quantized.model), std::move(summary)};
+}
+
+}  // namespace
+
+Result quantize(const Request& request, Remarks& remarks) {
+  // Eigen would order its sums by this machine's caches.
+  Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 4 << 20);
+  const Network original = inFile(request.model, [&] {
+    Network network = readNetwork(request.model, request.options);
+    checkStates(network.graph(), request.states);
+    return network;
+  });
+  const bool hasTest = !request.test.empty();
+  const Data data =
+      readData(request.data, hasTest ? "" : request.labels, original.graph(), request.states);
+  inFile(request.data, [&] { checkVariety(data, remarks); });
+  const Data test =
+      hasTest ? readData(request.test, request.labels, original.graph(), request.states) : data;
+  return inFile(request.model,
+                [&] { return quantizeWith(request, original, data, test, remarks); });
+}
+
+}  // namespace ingot::quantizer
