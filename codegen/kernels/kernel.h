@@ -78,6 +78,7 @@ struct KernelRequest {
   std::optional<bool> roundsActivations = {};
   int64_t ownThreads = 1;  // Among which a kernel may share out its work by itself.
   bool inRegion = false;   // A region has no context, so it hands nothing off.
+  bool hasBlob = false;    // Which may bring other weights.
   bool storesScales = false;
   bool isOpen = false;  // Whether the layer is.
   // A family takes these in place of what its cost model says, if it can.

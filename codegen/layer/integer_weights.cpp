@@ -62,6 +62,18 @@ bool IntegerWeights::spanNibbles() const {
   return *llvm::max_element(rows) <= 15 && *llvm::min_element(offsets) >= -15;
 }
 
+bool IntegerWeights::canFold() const {
+  const std::vector<int64_t> rows = byChannel();
+  if (weights.dtype() != DType::I8 || llvm::is_contained(rows, INT8_MIN)) return false;
+  for (int64_t c = 0; c < channels(); ++c) {
+    int64_t reach = bias ? std::abs(bias->intAt(c)) : 0;
+    for (const int64_t weight : ArrayRef(rows).slice(c * depth(), depth()))
+      reach += 128 * std::abs(weight);
+    if (reach >= 1 << 23) return false;
+  }
+  return true;
+}
+
 int64_t IntegerWeights::greatestNorm() const {
   const std::vector<int64_t> rows = byChannel();
   std::vector<int64_t> norms(channels());

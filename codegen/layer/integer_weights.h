@@ -26,6 +26,8 @@ struct IntegerWeights {
   bool spanBytes() const;
   // Whether they span no more than four bits, together with 0.
   bool spanNibbles() const;
+  // Whether they are above -128, and every sum of int8 inputs fits 24 bits with its bias.
+  bool canFold() const;
   // The greatest sum of the magnitudes of a channel's weights.
   int64_t greatestNorm() const;
 };

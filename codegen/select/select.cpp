@@ -48,6 +48,7 @@ KernelRequest requestFor(const CodegenOptions& options, bool inRegion) {
           .roundsActivations = options.roundsActivations,
           .ownThreads = inRegion || options.plan.sliceCycles ? 1 : options.plan.threads,
           .inRegion = inRegion,
+          .hasBlob = options.weights == WeightStorage::Blob,
           .storesScales = options.storesScales};
 }
 

@@ -39,6 +39,7 @@ struct IntegerUnit {
     int64_t run;
     bool widens = false;    // Whether it keeps windows as int16.
     bool oneSpace = false;  // Its kOneSpace.
+    bool folds = false;     // Whether its FoldedPanel is quicker.
   } panel;
   // For inputs of 16 bits, where it differs; for weights of 4 bits, if they are ever kept so; and
   // for both, where it differs from that.
@@ -103,6 +104,7 @@ struct Target {
 
   // It does one thing at a time, has no caches, and keeps its weights in scarce flash.
   bool isMicrocontroller = false;
+  bool hasFpu = true;
   int lanes = 4;             // Floats in a vector.
   int vectorRegisters = 16;  // Bounds the register tiles.
   int alignment = 16;        // Of the arena, its tensors and the weights.

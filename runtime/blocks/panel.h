@@ -45,6 +45,10 @@ class PanelRun {
   INGOT_INLINE Codes word(ptrdiff_t index, ptrdiff_t v) const {
     return loadCodes(words_ + 4 * (index * kPanelChannels + v * kLanes));
   }
+  // Of that word, where a vector has one lane.
+  INGOT_INLINE ptrdiff_t byte(ptrdiff_t index, ptrdiff_t v, int place) const {
+    return read(words_ + 4 * (index * kPanelChannels + v) + place);
+  }
 
   // Weight K of a word, but for its scale.
   template <int K>

@@ -5,7 +5,7 @@
 //   kTilePixels, kBlock  the register tile; a group's last block is kLastBlock wide
 //   kLeftOver            whether a range may hold pixels that fill no tile
 //   kDepth, kRun         a window's size, rounded up; how many weights lie together in a block
-//   kWeightBits          8 for a Panel, or 4 for a NibblePanel
+//   kWeightBits          8 for a Panel or a FoldedPanel, 4 for a NibblePanel
 //   kWeightZeros         whether the weights have zero points
 //
 // Padding reads as `inputZero`, and `output` is an IntegerOutput.

@@ -189,8 +189,25 @@ def separate_biases(net):
         net.output(net.node("Add", y, bias), scale=0.03)
 
 
+def narrow_weights(net):
+    """Quantizers leave out -128, and such weights can be folded."""
+    for shape, axis, size in [
+        ([9, 6, 3, 3], 0, (1, 6, 5, 5)),
+        ([70, 6], 1, (1, 70)),
+        ([21, 2], 1, (3, 21)),
+    ]:
+        weights = net.weights(np.maximum(net.integers(shape, np.int8), -127), axis, 50)
+        net.output(net.node(["Conv", "MatMul"][axis], net.input(*size), weights))
+
+
 # Release 0.1.0 left these in float, or gave them no kernel of their own.
-SINCE_PACKING_2 = [products_of_activations, norms, four_bit_weights, separate_biases]
+SINCE_PACKING_2 = [
+    products_of_activations,
+    norms,
+    four_bit_weights,
+    separate_biases,
+    narrow_weights,
+]
 FAMILIES = [
     convolutions,
     winograd,

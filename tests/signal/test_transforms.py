@@ -73,7 +73,7 @@ def test_every_length(tmp_path):
     ingot("verify", case.save(tmp_path), "--tolerance", "2e-6", "--cxx-flags=-O0")
 
 
-@pytest.mark.parametrize("target", ["host", "aarch64", "cortex-m4", "cortex-m55"])
+@pytest.mark.parametrize("target", ["host", "aarch64", "cortex-m4", "cortex-m55", "rv32imc"])
 def test_every_kind_of_dft(tmp_path, target):
     case = Case()
     case.dft((11, 60, 1), 60)
@@ -172,10 +172,41 @@ def front_ends(folder):
         ("host", "--disable-pass canonicalize"),
         ("generic", "--threads 3 --step-cycles 9000"),
         ("cortex-m4", ""),
+        ("cortex-m0plus", ""),
     ],
 )
 def test_log_mel(tmp_path, target, flags):
     on_target("verify", front_ends(tmp_path), target, "--tolerance", "1e-5", *flags.split())
+
+
+def test_cores_without_an_fpu_transform_in_fixed_point(tmp_path):
+    case = Case()
+    for length in (4, 6, 14, 33, 52, 250, 1024):
+        case.dft((2, length, 1), length, onesided=length // 2 % 2)
+        case.dft((2, length, 2), length, inverse=1)
+    window = np.hanning(50)
+    for scale in (1e-30, 1e30):
+        name, x = case.input(1, 120, 1)
+        x *= np.float32(scale)
+        y = case.op("STFT", name, 30, window)
+        case.outputs[y] = as_pairs(spectra(as_numbers(x), window, 30)[..., :26])
+    table = ingot("inspect", case.save(tmp_path) / "model.onnx", "--target=cortex-m0plus").stdout
+    assert table.count("in fixed point") == len(case.outputs)
+    on_target("verify", tmp_path, "cortex-m0plus", "--tolerance", "2e-6")
+
+
+def test_fixed_point_keeps_quiet_bands_beside_a_loud_tone(tmp_path):
+    """Noise lies 90 dB under the tone, as in the best of 16-bit recordings."""
+    case = Case()
+    name, x = case.input(1, 512, 1)
+    x[0, :, 0] = 3e-5 * x[0, :, 0] + np.sin(0.3 * np.arange(512))
+    window = np.hanning(512).astype(np.float32)
+    filters = np.kron(np.eye(33), np.ones((8, 1)))[:257, :32]
+    power = case.op("ReduceSumSquare", case.op("STFT", name, 160, window), [3], keepdims=0)
+    exact = np.abs(spectra(as_numbers(x), window, 160)[..., :257]) ** 2
+    case.outputs[case.op("Log", case.op("MatMul", power, filters))] = np.log(exact @ filters)
+    # That is a hundredth of a decibel.
+    on_target("verify", case.save(tmp_path), "cortex-m0plus", "--tolerance", "2e-4")
 
 
 def test_a_front_end_is_one_kernel_however_it_is_spelled(tmp_path):

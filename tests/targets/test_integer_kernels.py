@@ -13,6 +13,7 @@ from tests.targets.machines import TOOLS, WARNINGS, built_by, on_target
 
 # The families whose kernels hold assembly.
 TILES = [layers.depthwise, layers.fully_connected, layers.residuals, layers.four_bit_weights]
+TILES.append(layers.narrow_weights)
 ALL = layers.FAMILIES + layers.SINCE_PACKING_2
 # With 16 bits these have nothing of their own but their size.
 WIDE = [x for x in ALL if x not in (layers.winograd, layers.wide_layers)]
@@ -152,6 +153,22 @@ def test_large_patches_are_taken_only_where_their_26_bits_hold_the_sums(inputs, 
     save_data(tmp_path, net.inputs.values(), expected)
     assert f"int8 winograd {kernel}" in ingot("inspect", model, "--target=x86-64-v3").stdout
     ingot("verify", tmp_path, "--target=x86-64-v3")
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O0 -DINGOT_PORTABLE"])
+def test_weights_are_folded_only_where_24_bits_hold_the_sums(flags, tmp_path):
+    net = Network()
+    for rows, depth, channels in [(5, 516, 6), (1, 516, 7), (1, 13, 2), (3, 517, 4)]:
+        x = net.input(rows, depth)
+        net.inputs[x.name][0] = -128
+        weights = net.rng.choice(np.array([-127, 127], np.int8), [depth, channels])
+        weights[:, :2] = [-127, 127]
+        net.outputs.append(net.node("MatMulInteger", x.name, net.constant(weights)))
+    model = net.save(tmp_path)
+    save_data(tmp_path, net.inputs.values(), onnx_meaning(model, net.inputs))
+    on_target("verify", tmp_path, "cortex-m4", f"--cxx-flags={flags}", "--keep", tmp_path)
+    calls = re.findall(r"convInt8<MatMul\d+, (\w+)>", (tmp_path / "net.cpp").read_text())
+    assert sorted(calls) == ["FoldedPanel"] * 3 + ["Panel"]
 
 
 def test_extreme_products_do_not_saturate(tmp_path):

@@ -133,6 +133,13 @@ def stripes(count: int, seed: int) -> Floats:
     return images.astype(np.float32)
 
 
+def photographs(count: int) -> tuple[Floats, Floats]:
+    """Two sets of CIFAR-10's, enlarged."""
+    small = np.load(SHARED / "data/cifar10/test.npz")["inputs"][: 2 * count].transpose(0, 3, 1, 2)
+    images = ((small.repeat(7, 2).repeat(7, 3) - 114.0) / 58).astype(np.float32)
+    return images[::2], images[1::2]
+
+
 def with_cells_written_out(model: onnx.ModelProto) -> onnx.ModelProto:
     """Each LSTM, which must have one step and one direction, as a MatMul and an Add for each gate."""
     graph, nodes = model.graph, list[onnx.NodeProto]()
@@ -194,7 +201,8 @@ def main() -> None:
         work, tempfile.tempdir = Path(folder), folder
         accuracies(work)
         model = SHARED / "models/mobilenet_v3_small_f32/model.onnx"
-        compare("MobileNetV3", (model, model), (stripes(64, 0), stripes(64, 1)), 8)
+        compare("MobileNetV3 on stripes", (model, model), (stripes(64, 0), stripes(64, 1)), 8)
+        compare("MobileNetV3 on photographs", (model, model), photographs(64), 8)
 
         model, cells = SHARED / "models/dtln_stage1/model.onnx", work / "cells.onnx"
         recurrent = onnx.version_converter.convert_version(onnx.load(model), 21)

@@ -34,10 +34,18 @@ struct BlockProduct {
                       .constant("kTileRows", tileRows)
                       .constant("kTailRows", e.tailOf(tileRows))
                       .constant("kChunkRows", chunkRows));
-    e.include(rounds ? "blocks/rounded_matmul.h" : "blocks/matmul.h");
-    e.call(instance(rounds ? "roundedBlockMatmul" : "blockMatmul", parameters),
-           {e.pointer(x), panels.store(e), rounds ? e.scratch(DType::U8) : panels.levels(e),
-            emitOutput(e, epilogue, lastAxis()), e.pixels(), e.blocks()});
+    const auto call = [&](StringRef header, StringRef function, const std::string& third) {
+      e.include(header);
+      e.call(instance(function, parameters),
+             {e.pointer(x), panels.store(e), third, emitOutput(e, epilogue, lastAxis()), e.pixels(),
+              e.blocks()});
+    };
+    if (rounds) return call("blocks/rounded_matmul.h", "roundedBlockMatmul", e.scratch(DType::U8));
+    // For few weights the table would be most of the flash.
+    if (e.target().lanes == 1 && panels.weights().bits == 4 && !panels.weights().levels &&
+        panels.bytes() >= 4096)
+      return call("blocks/paired_matmul.h", "pairedBlockMatmul", panels.pairs(e));
+    call("blocks/matmul.h", "blockMatmul", panels.levels(e));
   }
 };
 

@@ -79,6 +79,13 @@ std::string BlockPanels::levels(Emitter& e) const {
   return weights_.levels ? e.table(*weights_.levels->constant()) : "nullptr";
 }
 
+std::string BlockPanels::pairs(Emitter& e) const {
+  std::vector<float> steps;
+  for (int i = 0; i < 512; ++i)
+    steps.push_back(static_cast<float>((i / 2 >> i % 2 * 4 & 15) - commonZero()));
+  return e.table(Tensor::fromFloats({256, 2}, steps));
+}
+
 Tensor BlockPanels::pack() const {
   using namespace llvm::support::endian;
   const Tensor scales = narrowed(*weights_.scales->constant(), scale_),

@@ -21,6 +21,8 @@ class BlockPanels {
   std::string declare(Emitter& e) const;
   std::string store(Emitter& e) const;
   std::string levels(Emitter& e) const;
+  // See runtime/blocks/paired_matmul.h.
+  std::string pairs(Emitter& e) const;
 
  private:
   bool hasZeros() const { return weights_.zeros->rank() > 0; }

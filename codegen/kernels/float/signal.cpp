@@ -1,12 +1,15 @@
 // The layers around Fourier transforms.
 #include "compiler/ops/signal.h"
 
+#include <cmath>
+
 #include "codegen/kernels/emitter.h"
 #include "codegen/kernels/families.h"
 #include "codegen/kernels/float/transforms.h"
 #include "codegen/kernels/output.h"
 #include "codegen/layer/forms.h"
 #include "codegen/text/names.h"
+#include "compiler/ops/indexing.h"
 
 namespace ingot {
 namespace {
@@ -16,6 +19,10 @@ bool isSingle(const FourierTransform& transform, const Target& target) {
 }
 
 std::string functionOf(Emitter& e, const Layer& layer, const FourierTransform& transform) {
+  if (transform.isFixedPoint) {
+    e.include("fixed/spectrum.h");
+    return layer.is(ops::Dft) ? "fixedDft" : "fixedStft";
+  }
   const bool single = isSingle(transform, e.target());
   e.include(single ? "float/single_spectrum.h" : "float/spectrum.h");
   return str(layer.anchor->name(), single ? "ByRows" : "");
@@ -29,7 +36,9 @@ Kernel transformKernel(const Layer& layer, const Target& target, const FourierTr
   const Epilogue epilogue(layer);
   // The last vector or tile of results is written whole.
   const int64_t floats = transform.bufferFloats + (spareFloats + target.lanes) * transform.rows;
-  return {.name = str(layer.anchor->name(), isSingle(transform, target) ? " by rows" : ""),
+  return {.name = str(layer.anchor->name(), isSingle(transform, target) ? " by rows"
+                                            : transform.isFixedPoint    ? " in fixed point"
+                                                                        : ""),
           .cost = transform.cycles * static_cast<double>(divideUp(rows, transform.rows)) +
                   epilogue.cost(target),
           .scratchBytes = floats * bytesOf(DType::F32),
@@ -53,7 +62,8 @@ Kernel dftKernel(const Layer& layer, const Target& target, const FourierTransfor
         .constant("kOut", out->dim(1))
         .constant("kOutParts", out->dim(2));
     e.call(instance(functionOf(e, layer, transform), e.declare("Dft", members)),
-           {e.pointer(in), transform.tables(e), e.scratch(DType::F32),
+           {e.pointer(in), transform.tables(e),
+            e.scratch(transform.isFixedPoint ? DType::I32 : DType::F32),
             emitOutput(e, Epilogue(layer), 1), e.pixels()});
   };
   return kernel;
@@ -78,6 +88,37 @@ std::string bandTables(Emitter& e, const Tensor& filters, int64_t grain) {
   return str("Bands{", join(pointers), "}");
 }
 
+// See the runtime's FixedBands.
+std::string fixedBandTable(Emitter& e, const Tensor& filters) {
+  std::vector<int64_t> numbers;
+  const std::vector<Band> bands = bandsOf(filters);
+  for (const auto [column, band] : llvm::enumerate(bands)) {
+    const std::vector<double> weights =
+        takeStrided(filters, {band.count}, {std::ssize(bands)},
+                    band.first * std::ssize(bands) + static_cast<int64_t>(column))
+            .doubles();
+    double total = 1e-100;
+    for (const double weight : weights) total += std::abs(weight);
+    const int exponent = std::ilogb(total) - 30;
+    numbers.insert(numbers.end(), {band.first, band.count, exponent});
+    for (const double weight : weights)
+      numbers.push_back(static_cast<int64_t>(std::ldexp(weight, -exponent)));
+  }
+  return str("FixedBands{", e.table(Tensor::fromInts({DType::I32, {std::ssize(numbers)}}, numbers)),
+             "}");
+}
+
+std::string bandsFor(Emitter& e, const Layer& layer, const FourierTransform& transform) {
+  if (!layer.input(2)) return "Bands{}";
+  const Tensor& filters = *layer.input(2)->constant();
+  const bool inIntegers =
+      transform.isFixedPoint && layer.anchor->get(attr::power) == 2 &&
+      layer.anchor->attrs().get(attr::epsilon, 0) == 0 &&
+      llvm::all_of(filters.doubles(), [](double x) { return std::isfinite(x); });
+  return inIntegers ? fixedBandTable(e, filters)
+                    : bandTables(e, filters, e.target().lanes / transform.rows);
+}
+
 Kernel stftKernel(const Layer& layer, const Target& target, const FourierTransform& transform) {
   const Value *signal = layer.input(0), *window = layer.input(1), *filters = layer.input(2);
   const int64_t length = window->dim(0), bands = filters ? int64_t{filters->dim(1)} : 0;
@@ -95,12 +136,12 @@ Kernel stftKernel(const Layer& layer, const Target& target, const FourierTransfo
         .flag("kReflect", attrs.get(attr::reflect))
         .constant("kPower", attrs.get(attr::power))
         .constant("kBands", bands);
-    e.call(instance(functionOf(e, layer, transform), e.declare("Stft", members)),
-           {e.pointer(signal), e.pointer(window), transform.tables(e),
-            floatLiteral(static_cast<float>(attrs.get(attr::epsilon, 0))),
-            filters ? bandTables(e, *filters->constant(), e.target().lanes / transform.rows)
-                    : "Bands{}",
-            e.scratch(DType::F32), emitOutput(e, Epilogue(layer), 2), e.pixels()});
+    e.call(
+        instance(functionOf(e, layer, transform), e.declare("Stft", members)),
+        {e.pointer(signal), e.pointer(window), transform.tables(e),
+         floatLiteral(static_cast<float>(attrs.get(attr::epsilon, 0))),
+         bandsFor(e, layer, transform), e.scratch(transform.isFixedPoint ? DType::I32 : DType::F32),
+         emitOutput(e, Epilogue(layer), 2), e.pixels()});
   };
   return kernel;
 }
@@ -117,6 +158,8 @@ void addSignalKernels(const Layer& layer, const KernelRequest& request, Kernels&
   offer(batchedTransform(length, real, request.target.lanes));
   const auto single = singleTransform(length, real, request.target.lanes);
   if (single && kSincePacking2.contains(request.packing)) offer(*single);
+  const auto fixed = request.target.hasFpu ? std::nullopt : fixedPointTransform(length, real);
+  if (fixed && kSincePacking2.contains(request.packing)) offer(*fixed);
 }
 
 }  // namespace ingot

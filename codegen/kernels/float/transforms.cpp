@@ -25,6 +25,15 @@ std::string complexTable(Emitter& e, int64_t count,
   return e.table(Tensor::fromDoubles({DType::F32, {count, 2}}, parts));
 }
 
+std::string fixedTable(Emitter& e, int64_t count,
+                       llvm::function_ref<std::complex<double>(int64_t)> at) {
+  std::vector<int64_t> parts;
+  for (int64_t i = 0; i < 2 * count; ++i)
+    parts.push_back(std::min<int64_t>(
+        std::llround(0x1p31 * (i % 2 == 0 ? at(i / 2).real() : at(i / 2).imag())), INT32_MAX));
+  return e.table(Tensor::fromInts({DType::I32, {count, 2}}, parts));
+}
+
 std::complex<double> untangling(int64_t bin, int64_t length) {
   return std::complex(0.0, -0.5) * rootOfUnity(bin, length);
 }
@@ -50,19 +59,35 @@ class Passes {
 
   std::string tables(Emitter& e) const {
     const int64_t passSize = product(radices_);
-    std::vector<int64_t> places;
-    for (int64_t k = 0; k <= size_; ++k) places.push_back(isChirped() ? k % size_ : placeOf(k));
     const auto untangle = [&](int64_t k) { return untangling(k, length_); };
     const std::string pointers[] = {
         complexTable(e, passSize, [&](int64_t k) { return rootOfUnity(k, passSize); }),
-        e.table(Tensor::fromInts({DType::I32, {size_ + 1}}, places)),
-        isChirped() ? chirpTable(e) : "nullptr",
+        placesTable(e), isChirped() ? chirpTable(e) : "nullptr",
         size_ != length_ ? complexTable(e, size_ + 1, untangle) : "nullptr"};
     return str("FftTables{", join(pointers), "}");
   }
 
- private:
   bool isChirped() const { return product(radices_) != size_; }
+
+  std::string fixedType() const {
+    return instance("FixedFft", length_, boolText(size_ != length_), join(radices_));
+  }
+
+  std::string fixedTables(Emitter& e) const {
+    const std::string pointers[] = {
+        fixedTable(e, size_, [&](int64_t k) { return rootOfUnity(k, size_); }), placesTable(e),
+        size_ != length_
+            ? fixedTable(e, size_ + 1, [&](int64_t k) { return untangling(k, length_); })
+            : "nullptr"};
+    return str("FixedFftTables{", join(pointers), "}");
+  }
+
+ private:
+  std::string placesTable(Emitter& e) const {
+    std::vector<int64_t> places;
+    for (int64_t k = 0; k <= size_; ++k) places.push_back(isChirped() ? k % size_ : placeOf(k));
+    return e.table(Tensor::fromInts({DType::I32, {size_ + 1}}, places));
+  }
 
   // The bin's number with its digits reversed.
   int64_t placeOf(int64_t bin) const {
@@ -111,6 +136,18 @@ FourierTransform batchedTransform(int64_t length, bool real, int64_t lanes) {
           .bufferFloats = passes.bufferVectors() * lanes,
           .cycles = passes.cycles(),
           .tables = [passes](Emitter& e) { return passes.tables(e); }};
+}
+
+std::optional<FourierTransform> fixedPointTransform(int64_t length, bool real) {
+  const Passes passes(length, real);
+  if (passes.isChirped() || length < 4) return {};
+  // The costs are those of floats in hardware, so this stands for the ratio to floats in software.
+  return FourierTransform{.type = passes.fixedType(),
+                          .rows = 1,
+                          .bufferFloats = passes.bufferVectors(),
+                          .cycles = passes.cycles() / 6,
+                          .tables = [passes](Emitter& e) { return passes.fixedTables(e); },
+                          .isFixedPoint = true};
 }
 
 std::optional<FourierTransform> singleTransform(int64_t length, bool real, int64_t lanes) {

@@ -16,7 +16,7 @@ Kernel denseKernel(const IntegerConv& conv, const PanelProduct& product) {
   const Tile tile = product.tile;
   const DenseLayout layout = product.layout();
   Kernel kernel = conv.kernel(
-      str("int", bitsOf(product.input), layout.bits == 4 ? " by int4" : "",
+      str("int", bitsOf(product.input), layout.bits() == 4 ? " by int4" : "",
           conv.weights.isMatrix ? " matmul " : " conv ", tile.pixels, "x", tile.channels),
       product.cycles(), layout.name(), tile);
   kernel.split.tilePixels = tile.pixels;
@@ -33,11 +33,12 @@ Kernel denseKernel(const IntegerConv& conv, const PanelProduct& product) {
     Members members = windowMembers(e, conv.layer, conv.geometry);
     product.addTo(members, e.tailOf(tile.pixels) != 0, layout.hasZeros(conv.weights))
         .constant("kInChannels", conv.layer.input()->dim(-1));
-    e.include(layout.bits == 4 ? "isa/nibble_dot.h" : "isa/dot.h");
+    const auto form = static_cast<int>(layout.form);
+    e.include(std::array{"isa/dot.h", "isa/folded_dot.h", "isa/nibble_dot.h"}[form]);
     e.include("int8/conv.h");
     conv.call(e, "convInt8",
-              str(e.declare(conv.weights.isMatrix ? "MatMul" : "Conv", members),
-                  layout.bits == 4 ? ", NibblePanel" : ", Panel"),
+              str(e.declare(conv.weights.isMatrix ? "MatMul" : "Conv", members), ", ",
+                  std::array{"Panel", "FoldedPanel", "NibblePanel"}[form]),
               layout);
   };
   return kernel;
@@ -46,15 +47,23 @@ Kernel denseKernel(const IntegerConv& conv, const PanelProduct& product) {
 // Weights are kept in four bits wherever they fit and that takes less room.
 PanelProduct productOf(const IntegerConv& conv, const KernelRequest& request) {
   const IntegerWeights& weights = conv.weights;
-  const PanelProduct bytes{
-      conv.unit,       conv.layer.input()->dtype(),       8, conv.geometry.pixels(), conv.groups(),
-      weights.depth(), weights.channels() / conv.groups()};
-  if (!conv.unit->nibblePanel || !kSincePacking2.contains(request.packing) ||
-      request.asksFor("blocks") || !weights.spanNibbles())
-    return bytes;
-  PanelProduct nibbles = bytes;
-  nibbles.weightBits = 4;
-  return nibbles.depth() / 2 + 4 < bytes.depth() ? nibbles : bytes;
+  const auto as = [&](WeightForm form) {
+    return PanelProduct{conv.unit,
+                        conv.layer.input()->dtype(),
+                        form,
+                        conv.geometry.pixels(),
+                        conv.groups(),
+                        weights.depth(),
+                        weights.channels() / conv.groups()};
+  };
+  const PanelProduct bytes = as(WeightForm::Bytes), nibbles = as(WeightForm::Nibbles);
+  if (!kSincePacking2.contains(request.packing) || request.asksFor("blocks")) return bytes;
+  if (conv.unit->nibblePanel && nibbles.depth() / 2 + 4 < bytes.depth() && weights.spanNibbles())
+    return nibbles;
+  // With few weights, the shift of each sum costs what folding saves. Other weights might not fold.
+  const bool folds = bytes.panel().folds && conv.takesBytes() && bytes.depth() > 8 &&
+                     !request.hasBlob && weights.canFold();
+  return folds ? as(WeightForm::Folded) : bytes;
 }
 
 SmallVector<Geometry, 2> geometriesOfProduct(const Layer& layer) {

@@ -83,6 +83,22 @@ std::vector<int64_t> raisedBiases(const IntegerWeights& layer, ArrayRef<int64_t>
   return biases;
 }
 
+// The bytes of runtime/isa/portable/folded_dot.h, `padded` for each channel. It changes the biases.
+std::vector<int64_t> folded(ArrayRef<int64_t> rows, int64_t padded, std::vector<int64_t>& biases) {
+  const int64_t depth = std::ssize(rows) / std::ssize(biases);
+  std::vector<int64_t> bytes;
+  for (int64_t& bias : biases) {
+    bias *= 256;
+    for (int64_t k = 0; k < padded; k += 2) {
+      const int64_t first = k < depth ? rows[k] : 0, second = k + 1 < depth ? rows[k + 1] : 0;
+      bytes.insert(bytes.end(), {second, first - (second < 0)});
+      bias -= 127 * second;
+    }
+    rows = rows.drop_front(depth);
+  }
+  return bytes;
+}
+
 // For each channel in turn its 3x3 weights at one of the 4x4 positions, by input.
 std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int64_t inputs) {
   static constexpr int64_t kFactors[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
@@ -100,24 +116,27 @@ std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int
 int64_t DenseLayout::bytes(const IntegerWeights& layer) const {
   const int64_t words = 1 + hasZeros(layer) + layer.multiplierWords();
   const int64_t blocks = divideUp(layer.channels() / groups, block);
-  return groups * ((blocks - 1) * block + lastBlock) * (depth * bits / 8 + 4 * words);
+  return groups * ((blocks - 1) * block + lastBlock) * (depth * bits() / 8 + 4 * words);
 }
 
 Tensor DenseLayout::pack(const IntegerWeights& layer) const {
   std::vector<int64_t> rows = layer.byChannel(), offsets;
-  if (hasZeros(layer)) offsets = (bits == 4 ? takeNibbleOffsets : takeOffsets)(rows, layer.depth());
+  if (hasZeros(layer))
+    offsets = (bits() == 4 ? takeNibbleOffsets : takeOffsets)(rows, layer.depth());
+  std::vector<int64_t> biases = raisedBiases(layer, rows, 0);
+  if (form == WeightForm::Folded) rows = folded(rows, depth, biases);
   const int64_t channels = layer.channels() / groups;
   BlockWriter out;
   for (int64_t group = 0; group < groups; ++group) {
     for (int64_t first = 0; first < channels; first += block) {
       out.start(group * channels + first, std::min(block, channels - first),
                 first + block < channels ? block : lastBlock);
-      out.words(layer.bias);
-      if (bits == 4) {
+      out.words([&](int64_t channel) { return biases[channel]; });
+      if (bits() == 4) {
         out.nibbles(rows, layer.depth(), depth, run,
                     [&](int64_t channel) { return -offsets[channel]; });
       } else {
-        out.weights(rows, layer.depth(), depth, run, 1);
+        out.weights(rows, std::ssize(rows) / layer.channels(), depth, run, 1);
       }
       if (!offsets.empty()) out.words([&](int64_t channel) { return offsets[channel]; });
       out.multipliers(layer);

@@ -10,15 +10,24 @@ namespace ingot::int8 {
 
 constexpr int64_t kPanel = 16;  // The channels that lie together in the layouts of quads.
 
+// Each has a tile of its own in runtime/isa.
+enum class WeightForm : uint8_t { Bytes, Folded, Nibbles };
+
 // See runtime/int8/conv.h.
 struct DenseLayout {
   int64_t groups, block, lastBlock, depth, run;
-  int bits = 8;
+  WeightForm form = WeightForm::Bytes;
 
+  int bits() const { return form == WeightForm::Nibbles ? 4 : 8; }
   bool hasZeros(const IntegerWeights& layer) const {
-    return bits == 4 || layer.weights.dtype() == DType::I16;
+    return bits() == 4 || layer.weights.dtype() == DType::I16;
   }
-  WeightLayout name() const { return {bits == 4 ? "nibbles" : "blocks", DType::I8, block, {run}}; }
+  WeightLayout name() const {
+    return {std::array{"blocks", "folded-blocks", "nibbles"}[static_cast<int>(form)],
+            DType::I8,
+            block,
+            {run}};
+  }
   int64_t bytes(const IntegerWeights& layer) const;
   Tensor pack(const IntegerWeights& layer) const;
 };

@@ -77,9 +77,13 @@ struct IntegerMatMul {
 void addIntegerMatMulKernels(const Layer& layer, const KernelRequest& request, Kernels& kernels) {
   if (!layer.is(ops::ScaledMatMul)) return;
   const Value* left = layer.input();
-  const int8::PanelProduct whole{
-      &request.target.integers, left->dtype(), 8, left->dim(-2), 1, left->dim(-1),
-      layer.output()->dim(-1)};
+  const int8::PanelProduct whole{&request.target.integers,
+                                 left->dtype(),
+                                 int8::WeightForm::Bytes,
+                                 left->dim(-2),
+                                 1,
+                                 left->dim(-1),
+                                 layer.output()->dim(-1)};
   for (const int8::PanelProduct& product : whole.tilings())
     kernels.push_back(int8::IntegerMatMul{layer, product}.kernel());
 }

@@ -13,7 +13,7 @@ std::vector<PanelProduct> PanelProduct::tilings() const {
 
 DenseLayout PanelProduct::layout() const {
   return {groups,  tile.channels, width() - (blocks() - 1) * tile.channels,
-          depth(), panel().run,   weightBits};
+          depth(), panel().run,   form};
 }
 
 double PanelProduct::cycles() const {
@@ -43,7 +43,7 @@ Members& PanelProduct::addTo(Members& members, bool leftOver, bool weightZeros) 
       .flag("kLeftOver", leftOver)
       .constant("kLastBlock", layout().lastBlock)
       .constant("kDepth", depth())
-      .constant("kWeightBits", weightBits)
+      .constant("kWeightBits", layout().bits())
       .flag("kWeightZeros", weightZeros);
 }
 

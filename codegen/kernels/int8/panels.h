@@ -9,12 +9,14 @@ namespace ingot::int8 {
 struct PanelProduct {
   const IntegerUnit* unit;
   DType input;
-  int weightBits;
+  WeightForm form;
   int64_t pixels, groups;
   int64_t window, channels;  // Of one group.
   Tile tile = {};
 
-  const IntegerUnit::Panel& panel() const { return unit->panelFor(input, weightBits); }
+  const IntegerUnit::Panel& panel() const {
+    return unit->panelFor(input, form == WeightForm::Nibbles ? 4 : 8);
+  }
   // This product with each tile that it has the pixels for.
   std::vector<PanelProduct> tilings() const;
 

@@ -33,15 +33,7 @@ class Panel {
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
     static_assert(Run == 4 && Pixels * Width <= 4 && Width % 2 == 0, "no such tile");
-    INGOT_UNROLL
-    for (int c = 0; c < Width; c += 2) {
-      if constexpr (Pixels == 2) {
-        __asm__ volatile("ldrd %0, %1, [%2]"
-                         : "=&r"(sums[1][c].v), "=&r"(sums[1][c + 1].v)
-                         : "r"(block));
-      }
-      loadTwo(block, sums[0][c], sums[0][c + 1]);
-    }
+    loadBiases(block, sums);
     const uint32_t* x = words_;
     inRuns<Depth / 4>([&](auto steps)
                           INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });

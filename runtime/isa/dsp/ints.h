@@ -26,9 +26,9 @@ struct IntVec {
     constexpr int kBits = Low >= -128 && High <= 127 ? 8 : 16, kHalf = 1 << (kBits - 1);
     int32_t result;
     if constexpr (Low == 0) {
-      __asm__("usat %0, %2, %1" : "=r"(result) : "r"(v), "n"(kBits - 1) : "cc");
+      result = static_cast<int32_t>(__builtin_arm_usat(v, kBits - 1));
     } else {
-      __asm__("ssat %0, %2, %1" : "=r"(result) : "r"(v), "n"(kBits) : "cc");
+      result = __builtin_arm_ssat(v, kBits);
       if constexpr (Low > -kHalf) result = greater(result, Low);
     }
     if constexpr (High < kHalf - 1) result = lesser(result, High);

@@ -47,8 +47,7 @@ class NibblePanel {
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
     static_assert(Run == 8 && Width == 2, "no such tile");
-    loadTwo(block, sums[0][0], sums[0][1]);
-    sums[Pixels - 1][0] = sums[0][0], sums[Pixels - 1][1] = sums[0][1];
+    loadBiases(block, sums);
     const uint32_t* x = words_;
     inRuns<Depth / 8, 12 / Pixels>(
         [&](auto steps) INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });

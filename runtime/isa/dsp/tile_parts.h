@@ -37,6 +37,20 @@ INGOT_INLINE void inRuns(Body body) {
   if constexpr (Steps % kRun != 0) body(Int<Steps % kRun>{});
 }
 
+// Starts each pixel's sums, and moves past the biases.
+template <int Pixels, int Width>
+INGOT_INLINE void loadBiases(const int8_t*& block, IntVec (&sums)[Pixels][Width]) {
+  INGOT_UNROLL
+  for (int c = 0; c < Width; c += 2) {
+    if constexpr (Pixels == 2) {
+      __asm__ volatile("ldrd %0, %1, [%2]"
+                       : "=&r"(sums[1][c].v), "=&r"(sums[1][c + 1].v)
+                       : "r"(block));
+    }
+    loadTwo(block, sums[0][c], sums[0][c + 1]);
+  }
+}
+
 // Four inputs as int16: the first and third in one word, and the others in another.
 struct InputPairs {
   uint32_t even, odd;

@@ -3,6 +3,7 @@
 #include "tools/cli/options/compilation.h"
 #include "tools/cli/options/model_source.h"
 #include "tools/lib/inspect/report.h"
+#include "tools/lib/quantizer/summary.h"
 #include "tools/lib/samples/sample_sizes.h"
 
 namespace ingot {
@@ -64,7 +65,8 @@ class Inspect : public Command {
     const ImportedModel model = compilation_.load(source_, console);
     const GeneratedCode code = compilation_.run(*model.graph, source_, console);
     if (report_.empty() && page_.empty()) return print(code, *model.graph);
-    write(code);
+    const auto errors = model.metadata.find(quantizer::kSummaryKey);
+    write(code, errors == model.metadata.end() ? "" : errors->second);
     compilation_.summarize(code).print(console.summary());
   }
 
@@ -83,7 +85,7 @@ class Inspect : public Command {
     compilation_.summarize(code).print(llvm::outs());
   }
 
-  void write(const GeneratedCode& code) const {
+  void write(const GeneratedCode& code, StringRef errors) const {
     const CodegenOptions& options = compilation_.codegen;
     std::vector<OutputFile> files;
     if (!report_.empty()) {
@@ -91,7 +93,7 @@ class Inspect : public Command {
     }
     if (!page_.empty()) {
       files.push_back(
-          {page_, [&](llvm::raw_ostream& out) { writePage(out, code, options, stages_); }});
+          {page_, [&](llvm::raw_ostream& out) { writePage(out, code, options, stages_, errors); }});
     }
     writeFiles(files);
   }

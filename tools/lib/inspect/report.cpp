@@ -143,12 +143,14 @@ void writeReport(llvm::raw_ostream& out, const GeneratedCode& code, const Codege
 }
 
 void writePage(llvm::raw_ostream& out, const GeneratedCode& code, const CodegenOptions& options,
-               ArrayRef<IrStage> stages) {
+               ArrayRef<IrStage> stages, StringRef errors) {
   std::string data;
   llvm::raw_string_ostream text(data);
   json::OStream stream(text);
   stream.object([&] {
     ReportWriter(stream, code).writeFields(options);
+    if (const auto recorded = llvm::expectedToOptional(json::parse(errors)))
+      stream.attribute("quantization", *recorded);
     stream.attributeArray("stages", [&] {
       for (const IrStage& stage : stages) {
         stream.value(json::Object{{"name", stage.name}, {"text", utf8(stage.text)}});

@@ -11,8 +11,9 @@ struct IrStage {
   std::string name, text;
 };
 
-// One page that needs no other file.
+// One page that needs no other file. `errors` is what the quantizer has recorded, as JSON, or
+// empty.
 void writePage(llvm::raw_ostream& out, const GeneratedCode& code, const CodegenOptions& options,
-               ArrayRef<IrStage> stages);
+               ArrayRef<IrStage> stages, StringRef errors);
 
 }  // namespace ingot

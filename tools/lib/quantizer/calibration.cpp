@@ -9,7 +9,8 @@ Calibration::Calibration(const Network& network, Placement placed, const Setting
                          const Data& data)
     : network(network),
       placement(std::move(placed)),
-      setting_(setting),
+      setting(setting),
+      data(data),
       histograms_(placement.groups.size()) {
   std::set<std::string> probes;
   for (const Layer& layer : layersOf(network)) {
@@ -51,9 +52,26 @@ void Calibration::take(const Readings& readings) {
     moments_.at(layer.weights).add(layer, readings.at(layer.input()));
 }
 
+// A term of a gate need not reach further than what saturates the gate, whatever the other term is.
+Span Calibration::usefulSpanOf(const Group& group) const {
+  // A cell's state may grow without bound, but by at most 1 a call, which must not be rounded away.
+  if (llvm::any_of(group.tensors,
+                   [&](const std::string& x) { return network.wideTensors.contains(x); }))
+    return {-64, 64};
+  const Use use = placement.uses.lookup(group.tensors.front());
+  if (use.sum.empty() || group.tensors.size() > 1) return {};
+  const auto spanOf = [&](const std::string& tensor) {
+    return histograms_[placement.groupOf.at(tensor)].scaleFor(8, false).span();
+  };
+  const Span sum = spanOf(use.sum), other = spanOf(use.addend);
+  return {sum.low - other.high, sum.high - other.low};
+}
+
 Scale Calibration::scaleOf(size_t group, int bits) const {
   if (!scales_.contains({group, bits}))
-    scales_.emplace(std::pair(group, bits), histograms_[group].scaleFor(bits));
+    scales_.emplace(std::pair(group, bits),
+                    histograms_[group].scaleFor(bits, placement.groups[group].isOutput,
+                                                usefulSpanOf(placement.groups[group])));
   return scales_.at({group, bits});
 }
 
@@ -71,7 +89,7 @@ const Rounded& Calibration::rounded(const Layer& layer, const Widths& widths) co
   const int bits = widths.weights.at(layer.weights);
   const std::tuple key(layer.weights, bits, inputBits);
   if (!rounded_.contains(key)) {
-    setting_.progress("rounding the weights of " + printable(layer.node->name));
+    setting.progress("rounding the weights of " + printable(layer.node->name));
     rounded_.emplace(
         key, roundWeights(weights, layer.groups(), moments_.at(layer.weights), bits, least));
   }

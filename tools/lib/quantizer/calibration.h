@@ -23,12 +23,14 @@ class Calibration {
 
   const Network& network;
   const Placement placement;
+  const Setting& setting;
+  const Data& data;
   std::vector<Layer> layers;  // Those that become integer.
 
  private:
+  Span usefulSpanOf(const Group& group) const;
   void take(const Readings& readings);
 
-  const Setting& setting_;
   std::vector<Histogram> histograms_;
   std::map<std::string, Moments> moments_;
   mutable std::map<std::pair<size_t, int>, Scale> scales_;

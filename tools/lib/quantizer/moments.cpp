@@ -70,7 +70,7 @@ class Windows {
 
 }  // namespace
 
-Moments::Moments(const Layer& layer, const Shape& weights, int64_t calls)
+Moments::Moments(const Layer& layer, const Shape& weights, int64_t calls, Kind kind)
     : weights_(weights),
       depth_(product(weights) / weights[layer.weightAxis()]),
       windowsPerCall_(divideUp(std::max(kLeastWindows, 16 * depth_), calls)) {
@@ -78,7 +78,8 @@ Moments::Moments(const Layer& layer, const Shape& weights, int64_t calls)
   for (int64_t group = 0; group < layer.groups(); ++group) {
     for (int64_t first = 0; first < depth_; first += width) {
       const int64_t size = std::min(width, depth_ - first);
-      blocks.push_back({group, first, Vector::Zero(size), Eigen::MatrixXd::Zero(size, size)});
+      blocks.push_back({group, first, Vector::Zero(size), {}});
+      if (kind == Kind::Covariances) blocks.back().products.setZero(size, size);
     }
   }
 }
@@ -99,9 +100,18 @@ void Moments::add(const Layer& layer, const Tensor& input) {
     const Eigen::MatrixXd own =
         columns.middleRows(block.group * depth_ + block.first, block.sums.size()).cast<double>();
     block.sums += own.rowwise().sum();
-    block.products.selfadjointView<Eigen::Lower>().rankUpdate(own);
+    if (block.products.size() > 0) block.products.selfadjointView<Eigen::Lower>().rankUpdate(own);
   }
   count_ += static_cast<double>(taken);
+}
+
+Vector Moments::meanResults(const Matrix& weights) const {
+  const int64_t rows = weights.rows() / (blocks.back().group + 1);
+  Vector means = Vector::Zero(weights.rows());
+  for (const Block& block : blocks)
+    means.segment(block.group * rows, rows) +=
+        weights.block(block.group * rows, block.first, rows, block.sums.size()) * meanOf(block);
+  return means;
 }
 
 Eigen::MatrixXd Moments::covarianceOf(const Block& block) const {

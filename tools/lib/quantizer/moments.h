@@ -15,17 +15,22 @@ class Moments {
     Eigen::MatrixXd products;  // The lower half.
   };
 
+  enum class Kind : uint8_t { Means, Covariances };
+
   // `calls` is how often add() will come.
-  Moments(const Layer& layer, const Shape& weights, int64_t calls);
+  Moments(const Layer& layer, const Shape& weights, int64_t calls, Kind kind = Kind::Covariances);
   void add(const Layer& layer, const Tensor& input);
 
   // With few windows it leans to its diagonal, since chance then explains most of the rest.
   Eigen::MatrixXd covarianceOf(const Block& block) const;
-  Vector meanOf(const Block& block) const { return block.sums / std::max<double>(count_, 1); }
+  // For each row of weights.
+  Vector meanResults(const Matrix& weights) const;
 
   std::vector<Block> blocks;
 
  private:
+  Vector meanOf(const Block& block) const { return block.sums / std::max<double>(count_, 1); }
+
   Shape weights_;
   int64_t depth_, windowsPerCall_;
   double count_ = 0;

@@ -86,6 +86,23 @@ void Network::dropUnreadNodes() {
     constants_[each.name] = index;
 }
 
+void Network::copyConstantsIntoCells() {
+  for (const SourceNode& scan : graph().nodes) {
+    SourceGraph* cell = cellOf(scan);
+    if (!cell) continue;
+    llvm::StringMap<std::string> copies;
+    for (SourceNode& node : cell->nodes) {
+      for (std::string& input : node.inputs) {
+        const Tensor* value = constant(input);
+        if (!value) continue;
+        if (!copies.contains(input))
+          cell->initializers.push_back({copies[input] = newName(input), *value});
+        input = copies[input];
+      }
+    }
+  }
+}
+
 SourceGraph* Network::cellOf(const SourceNode& node) const {
   return cells.contains(node.name) ? node.subgraphs().front() : nullptr;
 }

@@ -34,6 +34,8 @@ class Network {
   void setConstant(const std::string& name, Tensor value);
   // Also drops the constants that nothing reads.
   void dropUnreadNodes();
+  // For the file: ONNX Runtime fails on some cells that read constants from outside.
+  void copyConstantsIntoCells();
 
   // Null unless the node is a Scan that stands for a recurrent layer.
   SourceGraph* cellOf(const SourceNode& node) const;

@@ -247,6 +247,7 @@ class Placer {
     for (const auto [number, tensor] : llvm::enumerate(tensors_)) {
       Group& group = result_.groups[result_.groupOf[tensor] = classes[number]];
       group.tensors.push_back(tensor);
+      group.isOutput |= wiring_.exposed.contains(tensor) && !wiring_.readers.contains(tensor);
       if (!copies.contains(tensor)) group.rounded.push_back(tensor);
     }
   }
@@ -270,6 +271,13 @@ class Placer {
         wiring_.soleReader(node.inputs[0]))
       result_.uses[node.inputs[0]].feedsSoftmax = true;
     const Use use = result_.uses.lookup(made);
+    for (const int side : {0, 1}) {
+      if (node.op != "Add" || !isQuantized(made) || use.function.empty() ||
+          operands(&node).size() != 2 || !wiring_.soleReader(node.inputs[side]))
+        continue;
+      result_.uses[node.inputs[side]].addend = node.inputs[1 - side];
+      result_.uses[node.inputs[side]].sum = made;
+    }
     if ((node.op == "Add" && use.feedsSoftmax) ||
         (use.isMask && (moves(&node) || role(&node) == Role::Function))) {
       for (const std::string& operand : operands(&node)) result_.uses[operand].isMask = true;

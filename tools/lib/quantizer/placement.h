@@ -1,6 +1,8 @@
 // Which tensors become integers, so that all between them has an integer form.
 #pragma once
 
+#include <cmath>
+
 #include "tools/lib/quantizer/runner.h"
 
 namespace ingot::quantizer {
@@ -8,14 +10,22 @@ namespace ingot::quantizer {
 // Tensors that have one scale and zero point.
 struct Group {
   Names tensors;
-  Names rounded = {};  // Those of them that are more than another's elements in a new order.
+  Names rounded = {};     // Those of them that are more than another's elements in a new order.
+  bool isOutput = false;  // Whether nothing is computed from them.
+};
+
+struct Span {
+  double low = -INFINITY, high = INFINITY;
 };
 
 // How the range of a tensor matters to its readers.
 struct Use {
   std::string function = "";  // The only result that is computed from it, element by element.
   bool feedsSoftmax = false;  // Along the last axis.
-  bool isMask = false;        // It is added to such a tensor.
+  // The tensor that it is added to and their sum, where only a function of that is read.
+  std::string addend = "", sum = "";
+  bool isMask = false;  // It is added to such a tensor.
+  Span kept = {};       // Once it has a range: beyond this, its readers saturate.
 };
 
 struct Placement {

@@ -1,5 +1,6 @@
 #include "tools/lib/quantizer/qdq.h"
 
+#include "tools/lib/quantizer/drift.h"
 #include "tools/lib/quantizer/opsets.h"
 
 namespace ingot::quantizer {
@@ -11,7 +12,8 @@ class QdqWriter {
       : calibration_(calibration),
         placement_(calibration.placement),
         widths_(widths),
-        network_(calibration.network.copy()) {
+        network_(calibration.network.copy()),
+        drift_(driftOf(calibration, widths)) {
     for (const Layer& layer : calibration.layers) layers_[layer.node->name] = &layer;
   }
 
@@ -74,11 +76,9 @@ class QdqWriter {
     }
     const Vector scales =
         (rounded.scales.cast<float>() * scaleOf(layer.input()).step).cast<double>();
-    const Vector steps =
-        ((vectorOf(*network_.constant(layer.bias)) + rounded.corrections).array() / scales.array())
-            .round()
-            .max(-INT32_MAX)
-            .min(INT32_MAX);
+    Vector bias = vectorOf(*network_.constant(layer.bias)) + rounded.corrections;
+    if (drift_.contains(layer.bias) && drift_[layer.bias].allFinite()) bias -= drift_[layer.bias];
+    const Vector steps = (bias.array() / scales.array()).round().max(-INT32_MAX).min(INT32_MAX);
     replaced_[layer.bias] = byChannel(
         nodes, layer.bias,
         Tensor::fromDoubles({DType::I32, {steps.size()}}, ArrayRef(steps.data(), steps.size())),
@@ -139,6 +139,7 @@ class QdqWriter {
   const Placement& placement_;
   const Widths& widths_;
   Network network_;
+  std::map<std::string, Vector> drift_;
   llvm::StringMap<const Layer*> layers_;
   std::map<size_t, Names> numbers_;
   llvm::StringMap<std::string> integers_, replaced_;

@@ -101,7 +101,9 @@ Summary summarize(const Calibration& calibration, const Widths& widths, const Ne
                               weights == widths.weights.end() ? 0 : weights->second,
                               widths.groups[group]});
     results.push_back(result);
-    uses[result] = placement.uses.lookup(result);
+    Use& use = uses[result] = placement.uses.lookup(result);
+    if (!use.function.empty() || !use.sum.empty())
+      use.kept = calibration.scaleOf(group, widths.groups[group]).span();
   }
   const Errors errors = compare(calibration.network, quantized, uses, setting, data);
   for (auto [layer, result] : llvm::zip(summary.layers, results))
@@ -139,14 +141,14 @@ Result quantizeWith(const Request& request, const Network& original, const Data&
                 "a model of float16 must be exported as float32");
   const Calibration calibration(network, std::move(placement), setting, data);
   auto [widths, open] = widthsAskedFor(request, calibration);
-  const auto flash =
-      meetGoals(widths, open, {request.flashLimit, request.target, request.leastDecibels},
-                calibration, setting, data);
+  const auto flash = meetGoals(
+      widths, open, {request.flashLimit, request.target, request.leastDecibels}, calibration);
   Network quantized = withQdqNodes(calibration, widths);
 
   noteWhatStaysFloat(quantized, setting, data.first(), remarks);
   Summary summary = summarize(calibration, widths, quantized, setting, test);
   summary.flashBytes = flash;
+  quantized.copyConstantsIntoCells();
   quantized.dropUnreadNodes();
   quantized.model.metadata[kSummaryKey] = summary.json();
   return {std::move(quantized.model), std::move(summary)};

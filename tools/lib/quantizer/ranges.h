@@ -10,10 +10,13 @@ struct Scale {
   int64_t zero;
   DType dtype;
 
+  Span span() const;
   Tensor quantized(const Tensor& reals) const;
+  // Nodes that round to it in floats. Gives their result.
+  std::string addRounding(NodeWriter out, const std::string& real) const;
 };
 
-// With the values raised that are lower than they need to be.
+// With the values brought in that lie further out than makes a difference.
 Tensor asUsed(const Tensor& values, const Use& use);
 
 // Its bins are a 64th of their values wide, so it needs no range beforehand.
@@ -22,8 +25,8 @@ class Histogram {
   // `results` are those of Use::function, if there is one.
   void add(const Tensor& values, const Tensor* results = nullptr);
   // With 8 bits it has the least squared error, in the results where those are known. With 16 it is
-  // symmetric and has room to spare.
-  Scale scaleFor(int bits) const;
+  // symmetric and has room to spare. Values beyond `useful` do the same as its ends.
+  Scale scaleFor(int bits, bool isOutput, Span useful = {}) const;
 
  private:
   struct Bin {
@@ -31,7 +34,7 @@ class Histogram {
   };
 
   std::vector<Bin> bins_;
-  float least_ = 0, greatest_ = 0;
+  std::vector<float> peaks_[2];  // For each call, how far its values reach below 0 and above.
 };
 
 }  // namespace ingot::quantizer

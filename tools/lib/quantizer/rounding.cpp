@@ -62,7 +62,7 @@ Rounded roundWeights(const Matrix& weights, int64_t groups, const Moments& momen
   std::vector<Compensator> compensators;
   for (const Moments::Block& block : moments.blocks)
     compensators.emplace_back(moments.covarianceOf(block));
-  Rounded result{bits, weights, leastScales, Vector::Zero(weights.rows())};
+  Rounded result{bits, weights, leastScales};
   const int64_t blocksOfAGroup = std::ssize(moments.blocks) / groups;
   for (Eigen::Index row = 0; row < weights.rows(); ++row) {
     const int64_t firstBlock = row / (weights.rows() / groups) * blocksOfAGroup;
@@ -81,12 +81,8 @@ Rounded roundWeights(const Matrix& weights, int64_t groups, const Moments& momen
                      steps.segment(block.first, block.sums.size()), levels);
       if (error < best) best = error, result.integers.row(row) = steps, result.scales[row] = scale;
     }
-    const Eigen::RowVectorXd lost =
-        weights.row(row) - result.scales[row] * result.integers.row(row);
-    for (const Moments::Block& block : blocks)
-      result.corrections[row] +=
-          lost.segment(block.first, block.sums.size()).dot(moments.meanOf(block));
   }
+  result.corrections = moments.meanResults(weights - result.reals());
   return result;
 }
 

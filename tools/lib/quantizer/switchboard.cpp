@@ -3,14 +3,14 @@
 namespace ingot::quantizer {
 
 Switchboard::Switchboard(const Calibration& calibration, const Widths& widths, const Names& weights,
-                         ArrayRef<size_t> groups, const Setting& setting, const Data& data)
+                         ArrayRef<size_t> groups)
     : network_(calibration.network.copy()),
-      setting_(setting),
-      data_(data.few(32)),
+      setting_(calibration.setting),
+      data_(calibration.data.few(32)),
       count_(weights.size() + groups.size()),
       switches_(network_.newName("switches")),
-      outputs_(plainOutputsOf(network_, setting)) {
-  forEachReading(calibration.network, outputs_, setting, data_, "running the float model",
+      outputs_(plainOutputsOf(network_, setting_)) {
+  forEachReading(calibration.network, outputs_, setting_, data_, "running the float model",
                  [&](const Readings& readings) { exact_.push_back(readings); });
   llvm::StringMap<std::pair<size_t, Scale>> tensors;
   for (const auto [index, group] : llvm::enumerate(groups)) {
@@ -26,7 +26,7 @@ Switchboard::Switchboard(const Calibration& calibration, const Widths& widths, c
           {switches_, Tensor::filled({DType::Bool, {static_cast<int64_t>(count_)}}, 0)});
   }
   // Once for each switch, and some times more for a search.
-  runner_.emplace(network_, outputs_, setting, data_, count_ + 32);
+  runner_.emplace(network_, outputs_, setting_, data_, count_ + 32);
 }
 
 std::string Switchboard::switched(std::vector<SourceNode>& nodes, size_t number,
@@ -75,17 +75,8 @@ void Switchboard::switchTensors(SourceGraph& graph,
   const auto rounded = [&](const std::string& tensor, const std::string& real,
                            const std::string& result) {
     const auto [number, scale] = tensors.at(tensor);
-    NodeWriter out{network_, added, tensor};
-    const auto steps = [&](double count) {
-      return network_.addConstant("steps", Tensor::filled({DType::F32, {}}, count * scale.step));
-    };
-    const std::string clipped =
-        out.add("Clip", {real, steps(static_cast<double>(-128 - scale.zero)),
-                         steps(static_cast<double>(127 - scale.zero))});
-    return switched(
-        added, number,
-        out.add("Mul", {out.add("Round", {out.add("Div", {clipped, steps(1)})}), steps(1)}), real,
-        result);
+    return switched(added, number, scale.addRounding({network_, added, tensor}, real), real,
+                    result);
   };
   const auto isGiven = [&](const std::string& tensor) {
     return network_.constant(tensor) ||

@@ -12,7 +12,7 @@ class Switchboard {
   // All weights are rounded to `widths`. Each of `weights` has a switch to 4 bits, and after those
   // each of `groups` has one to 8. Other activations stay float.
   Switchboard(const Calibration& calibration, const Widths& widths, const Names& weights,
-              ArrayRef<size_t> groups, const Setting& setting, const Data& data);
+              ArrayRef<size_t> groups);
 
   // Of each output, from the float network's, with these switches on.
   std::vector<Deviation> deviations(ArrayRef<size_t> on);

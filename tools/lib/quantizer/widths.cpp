@@ -37,8 +37,8 @@ struct Search {
   const OpenWidths& open;
   const Goals& goals;
   const Calibration& calibration;
-  const Setting& setting;
-  const Data& data;
+  const Setting& setting = calibration.setting;
+  const Data& data = calibration.data;
   std::vector<double> costsOfWeights = {};
 
   int64_t flashOf(const Widths& widths) const {
@@ -82,7 +82,7 @@ struct Search {
       widths.weights[name] = 8;
     }
     if (costsOfWeights.empty())
-      costsOfWeights = Switchboard(calibration, widths, open.weights, {}, setting, data).costs();
+      costsOfWeights = Switchboard(calibration, widths, open.weights, {}).costs();
     for (const size_t item : cheapestFor(bytes, savings, costsOfWeights))
       widths.weights[open.weights[item]] = 4;
     return true;
@@ -92,7 +92,7 @@ struct Search {
   void reachDecibels(Widths& widths) const {
     double worst = worstOutputOf(widths);
     if (worst >= *goals.decibels) return;
-    Switchboard board(calibration, widths, {}, open.groups, setting, data);
+    Switchboard board(calibration, widths, {}, open.groups);
     const std::vector<double> costs = board.costs();
     auto order = llvm::to_vector(llvm::seq(costs.size()));
     llvm::stable_sort(order, [&](size_t a, size_t b) { return costs[a] > costs[b]; });
@@ -120,9 +120,8 @@ struct Search {
 }  // namespace
 
 std::optional<int64_t> meetGoals(Widths& widths, const OpenWidths& open, const Goals& goals,
-                                 const Calibration& calibration, const Setting& setting,
-                                 const Data& data) {
-  Search search{open, goals, calibration, setting, data};
+                                 const Calibration& calibration) {
+  Search search{open, goals, calibration};
   for (int64_t toSave = 0;;) {
     if (goals.decibels) search.reachDecibels(widths);
     if (!goals.flashBytes) return std::nullopt;

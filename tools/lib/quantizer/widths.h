@@ -20,7 +20,6 @@ struct OpenWidths {
 // Gives the flash that the network then takes, if that is among the goals. One that cannot be met
 // is an Error.
 std::optional<int64_t> meetGoals(Widths& widths, const OpenWidths& open, const Goals& goals,
-                                 const Calibration& calibration, const Setting& setting,
-                                 const Data& data);
+                                 const Calibration& calibration);
 
 }  // namespace ingot::quantizer
