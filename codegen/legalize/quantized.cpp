@@ -152,6 +152,9 @@ Values lowerQuantizedOps(Builder& b, Op& op, const PassContext& context) {
     result = bringResizedAxesTogether(b, op);
   } else if (op.is(ops::Pool) && op.result()->dtype() == DType::U8) {
     result = lowerUnsignedPool(b, op);
+  } else if (op.is(ops::Quantize) && op.result()->dtype() == DType::I16 &&
+             !kSincePacking2.contains(context.packing)) {
+    result = lowerQuantize(b, op);
   } else if (op.isOneOf(quantizedOps()) && !hasKernelForm(Layer(op), context.target)) {
     result = lowerWithoutKernel(b, op, context.storesScales);
   }

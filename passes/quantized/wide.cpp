@@ -46,8 +46,8 @@ Value* rescaledByFormula(Expr numbers, double reach, int64_t axis, ArrayRef<doub
 Value* resizedByFormula(Builder& b, const Source& x, ArrayRef<const Op*> resizes,
                         const Destination& to) {
   // Each axis takes a bit, for weights up to 2.
-  constexpr int kBits = 12;
-  Expr y = shiftedLeft(centered(b, x), kBits);
+  const int bits = 28 - bitsOf(x.integers->dtype());
+  Expr y = shiftedLeft(centered(b, x), bits);
   for (const Op* resize : resizes) {
     const int64_t axis = resize->get(attr::axis);
     std::vector<double> weights = resize->operand(2)->constant()->doubles();
@@ -64,9 +64,8 @@ Value* resizedByFormula(Builder& b, const Source& x, ArrayRef<const Op*> resizes
                                b.constant(Tensor::fromDoubles({DType::I32, spread}, weights)));
     y = y.with(reshape(b, reduce(b, terms, "sum", axis + 1), shape));
   }
-  const double scale = std::ldexp(x.scale, static_cast<int>(resizes.size()) - kBits);
-  return scale > to.scale / 16 ? nullptr
-                               : rescaledByFormula(y, std::ldexp(1, 16 + kBits), scale, to);
+  const double scale = std::ldexp(x.scale, static_cast<int>(resizes.size()) - bits);
+  return scale > to.scale / 16 ? nullptr : rescaledByFormula(y, 0x1p28, scale, to);
 }
 
 }  // namespace ingot::quantized

@@ -1,14 +1,16 @@
 """What an installation brings."""
 
 import re
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.compatibility.interface import commands, options_of
 from tests.integration.projects import (
     BUILD_TREE,
 )
-from tests.support import DIGITS, ROOT, run, tool
+from tests.support import DIGITS, ROOT, read_tensor, run, tool
 
 
 def test_every_command_works(project, prefix):
@@ -17,6 +19,8 @@ def test_every_command_works(project, prefix):
     arguments |= {"verify": ["."], "bench": [".", "--target", "cortex-m4"]}
     arguments |= {"inspect": ["model.onnx", "--html", "a page.html"], "opt": ["model.onnx"]}
     arguments |= {"tune": [".", "-o", "choices.json", "--trials", "1"]}
+    np.save("samples.npy", read_tensor(Path(sample)))
+    arguments |= {"quantize": ["model.onnx", "--data", "samples.npy", "-o", "int8.onnx"]}
     for name in commands():
         assert run("ingot", name, *arguments.pop(name, [])).stdout
     assert not arguments

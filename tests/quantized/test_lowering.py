@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tests.quantized.layers import FAMILIES, SINCE_PACKING_2
+from tests.quantized.layers import FAMILIES, SINCE_PACKING_2, norms
 from tests.quantized.networks import (
     WIDTHS,
     Network,
@@ -32,7 +32,8 @@ def test_layers_become_integer_within_one_step(family, dtype, tmp_path):
     for _ in range(4):
         family(net)
     model = net.save(tmp_path)
-    for passes in ("all", "lower-quantized"):
+    # A norm that is spelled out has to be raised first.
+    for passes in ("all", "canonicalize," * (family is norms) + "lower-quantized"):
         done = ingot("opt", model, "--passes", passes)
         assert "f32" not in done.stdout and done.stderr == ""
     assert_within_one_step(net.outputs, lowered(net, tmp_path), onnx_meaning(model, net.inputs))

@@ -121,6 +121,12 @@ def test_functions_computed_weights_and_shared_weights(tmp_path):
     assert [x.data_type for x in constants if len(x.dims) == 2] == [onnx.TensorProto.INT8]
 
 
+def test_a_softmax_whose_results_are_all_small_runs_in_onnx_runtime(tmp_path):
+    m = FloatModel(x=[1, 12])
+    m.save(tmp_path, m.op("Softmax", m.op("Mul", m.dense("x", 12, 3), 0.05)))
+    assert_quantized_well(m, tmp_path, least=35)
+
+
 def test_an_op_without_an_integer_form_is_named_and_stays_float(tmp_path):
     m = FloatModel(x=[1, 12])
     m.save(tmp_path, m.dense(m.op("LogSoftmax", m.dense("x", 12, 8), name="odd"), 8, 4))

@@ -33,7 +33,9 @@ State = tuple[str, str] | None  # The names of an output and an input.
 def quantized_by_ingot(model: Path, samples: Floats, out: Path, *flags: str) -> str:
     np.save(out.with_suffix(".npy"), samples)
     command = [INGOT, "quantize", model, "--data", out.with_suffix(".npy"), "-o", out, *flags]
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run(
+        list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
 
 
 def calls(model: Path, samples: Floats, state: State = None) -> Iterable[tuple[Feed, Floats]]:
@@ -70,7 +72,7 @@ def accuracies(work: Path) -> None:
             print(f"{folder.name}, {bits}-bit weights: {own}, {share:.2%} in ONNX Runtime")
 
 
-class Feeds(quantization.CalibrationDataReader):  # type: ignore[misc]
+class Feeds(quantization.CalibrationDataReader):
     def __init__(self, feeds: Sequence[Feed]) -> None:
         self.rest = iter(feeds)
 
@@ -141,7 +143,7 @@ def photographs(count: int) -> tuple[Floats, Floats]:
 
 
 def with_cells_written_out(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Each LSTM, which must have one step and one direction, as a MatMul and an Add for each gate."""
+    """Each LSTM, which must have one step and one direction, as MatMuls and Adds."""
     graph, nodes = model.graph, list[onnx.NodeProto]()
     constants = {x.name: numpy_helper.to_array(x) for x in graph.initializer}
 

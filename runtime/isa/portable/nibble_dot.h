@@ -19,9 +19,9 @@ class NibblePanel {
   // Gives the sum of all Depth inputs.
   INGOT_INLINE int32_t set(int pixel, const T* window) {
     windows_[pixel] = window;
-    IntVec sum = IntVec::splat(0);
-    for (int k = 0; k < Depth; ++k) sum = sum + IntVec::load(window + k);
-    return sum.v;
+    uint32_t sum = 0;
+    for (int k = 0; k < Depth; ++k) sum += static_cast<uint32_t>(read(window + k));
+    return static_cast<int32_t>(sum);
   }
 
   template <int Width, int Run>

@@ -68,11 +68,12 @@ Span Calibration::usefulSpanOf(const Group& group) const {
 }
 
 Scale Calibration::scaleOf(size_t group, int bits) const {
-  if (!scales_.contains({group, bits}))
-    scales_.emplace(std::pair(group, bits),
-                    histograms_[group].scaleFor(bits, placement.groups[group].isOutput,
-                                                usefulSpanOf(placement.groups[group])));
-  return scales_.at({group, bits});
+  if (const auto known = scales_.find({group, bits}); known != scales_.end()) return known->second;
+  const Group& members = placement.groups[group];
+  Scale scale = histograms_[group].scaleFor(bits, members.isOutput, usefulSpanOf(members));
+  // With finer steps, ONNX Runtime's integer softmax overflows and gives zeros.
+  if (members.isSoftmax && bits == 8) scale.step = std::max(scale.step, 0x1p-8f);
+  return scales_[{group, bits}] = scale;
 }
 
 const Rounded& Calibration::rounded(const Layer& layer, const Widths& widths) const {

@@ -247,6 +247,8 @@ class Placer {
     for (const auto [number, tensor] : llvm::enumerate(tensors_)) {
       Group& group = result_.groups[result_.groupOf[tensor] = classes[number]];
       group.tensors.push_back(tensor);
+      const SourceNode* producer = wiring_.producers.lookup(tensor);
+      group.isSoftmax |= producer && producer->op == "Softmax";
       group.isOutput |= wiring_.exposed.contains(tensor) && !wiring_.readers.contains(tensor);
       if (!copies.contains(tensor)) group.rounded.push_back(tensor);
     }

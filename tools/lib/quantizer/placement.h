@@ -10,8 +10,9 @@ namespace ingot::quantizer {
 // Tensors that have one scale and zero point.
 struct Group {
   Names tensors;
-  Names rounded = {};     // Those of them that are more than another's elements in a new order.
-  bool isOutput = false;  // Whether nothing is computed from them.
+  Names rounded = {};      // Those of them that are more than another's elements in a new order.
+  bool isSoftmax = false;  // Whether one of them is the result of one.
+  bool isOutput = false;   // Whether nothing is computed from them.
 };
 
 struct Span {

@@ -138,7 +138,8 @@ Result quantizeWith(const Request& request, const Network& original, const Data&
   Placement placement = place(network, floatNodes, setting, data.first());
   if (placement.groups.empty())
     throw Error("the model has no float32 layer that could be quantized",
-                "a model of float16 must be exported as float32");
+                "layers of float16, and those inside an If or a Loop, stay as they are; export the "
+                "model without those");
   const Calibration calibration(network, std::move(placement), setting, data);
   auto [widths, open] = widthsAskedFor(request, calibration);
   const auto flash = meetGoals(

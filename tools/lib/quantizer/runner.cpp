@@ -154,7 +154,8 @@ std::vector<Readings> Runner::run(const Sequence& sequence) {
     Readings& readings = all.emplace_back();
     for (const auto [name, tensor] : llvm::zip(tensors_, results)) readings[name] = tensor;
   }
-  if ((calls_[shapes] -= std::ssize(sequence)) <= 0) programs_.erase(shapes);
+  calls_[shapes] -= std::ssize(sequence);
+  if (calls_[shapes] <= 0) programs_.erase(shapes);
   return all;
 }
 

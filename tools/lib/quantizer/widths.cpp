@@ -107,7 +107,8 @@ struct Search {
     for (size_t more = 1;; count = std::min(count + more, order.size()), more *= 2) {
       for (const size_t item : ArrayRef(order).take_front(count))
         widths.groups[open.groups[item]] = 16;
-      if ((worst = worstOutputOf(widths)) >= *goals.decibels) return;
+      worst = worstOutputOf(widths);
+      if (worst >= *goals.decibels) return;
       if (count == order.size()) break;
     }
     throw Error(

@@ -1,7 +1,7 @@
 // NumPy's .npz files: archives of named arrays, compressed or not.
 #pragma once
 
-#include "compiler/frontend/import.h"
+#include "compiler/formats/formats.h"
 
 namespace ingot {
 
