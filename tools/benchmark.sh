@@ -7,7 +7,7 @@
 #   tools/benchmark.sh --language          checks and times SmolLM2
 #   tools/benchmark.sh --speech [--help]   checks and times Whisper, Piper and Kokoro
 #   tools/benchmark.sh --fit [--help]      fits the cost model to this machine
-#   tools/benchmark.sh --quantizer FILE.wav  measures what `ingot quantize` loses
+#   tools/benchmark.sh --quantizer FILE.wav  measures what quantizing loses
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -48,6 +48,16 @@ void Calibration::take(const Readings& readings) {
                                              : &readings.at(use.function));
     }
   }
+  // With finer steps than this, ONNX Runtime's integer softmax overflows and gives zeros.
+  for (const auto& [tensor, axis] : placement.softmaxAxes) {
+    if (!placement.groupOf.contains(tensor) || !readings.contains(tensor)) continue;
+    const Shape& shape = readings.at(tensor).shape();
+    float& least = leastSteps_[placement.groupOf.at(tensor)];
+    least = std::max(
+        least,
+        1 / static_cast<float>(
+                128 * std::max<int64_t>(shape[axis < 0 ? axis + std::ssize(shape) : axis], 1)));
+  }
   for (const Layer& layer : layers)
     moments_.at(layer.weights).add(layer, readings.at(layer.input()));
 }
@@ -71,8 +81,8 @@ Scale Calibration::scaleOf(size_t group, int bits) const {
   if (const auto known = scales_.find({group, bits}); known != scales_.end()) return known->second;
   const Group& members = placement.groups[group];
   Scale scale = histograms_[group].scaleFor(bits, members.isOutput, usefulSpanOf(members));
-  // With finer steps, ONNX Runtime's integer softmax overflows and gives zeros.
-  if (members.isSoftmax && bits == 8) scale.step = std::max(scale.step, 0x1p-8f);
+  if (bits == 8 && leastSteps_.contains(group))
+    scale.step = std::max(scale.step, leastSteps_.at(group));
   return scales_[{group, bits}] = scale;
 }
 

@@ -32,6 +32,7 @@ class Calibration {
   void take(const Readings& readings);
 
   std::vector<Histogram> histograms_;
+  std::map<size_t, float> leastSteps_;  // By group, for 8 bits.
   std::map<std::string, Moments> moments_;
   mutable std::map<std::pair<size_t, int>, Scale> scales_;
   mutable std::map<std::tuple<std::string, int, std::vector<int>>, Rounded> rounded_;

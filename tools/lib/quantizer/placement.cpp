@@ -247,8 +247,6 @@ class Placer {
     for (const auto [number, tensor] : llvm::enumerate(tensors_)) {
       Group& group = result_.groups[result_.groupOf[tensor] = classes[number]];
       group.tensors.push_back(tensor);
-      const SourceNode* producer = wiring_.producers.lookup(tensor);
-      group.isSoftmax |= producer && producer->op == "Softmax";
       group.isOutput |= wiring_.exposed.contains(tensor) && !wiring_.readers.contains(tensor);
       if (!copies.contains(tensor)) group.rounded.push_back(tensor);
     }
@@ -272,6 +270,8 @@ class Placer {
     if (node.op == "Softmax" && attrOf<int64_t>(node, "axis").value_or(-1) == -1 &&
         wiring_.soleReader(node.inputs[0]))
       result_.uses[node.inputs[0]].feedsSoftmax = true;
+    if (node.op == "Softmax")
+      result_.softmaxAxes[made] = attrOf<int64_t>(node, "axis").value_or(-1);
     const Use use = result_.uses.lookup(made);
     for (const int side : {0, 1}) {
       if (node.op != "Add" || !isQuantized(made) || use.function.empty() ||

@@ -10,9 +10,8 @@ namespace ingot::quantizer {
 // Tensors that have one scale and zero point.
 struct Group {
   Names tensors;
-  Names rounded = {};      // Those of them that are more than another's elements in a new order.
-  bool isSoftmax = false;  // Whether one of them is the result of one.
-  bool isOutput = false;   // Whether nothing is computed from them.
+  Names rounded = {};     // Those of them that are more than another's elements in a new order.
+  bool isOutput = false;  // Whether nothing is computed from them.
 };
 
 struct Span {
@@ -34,6 +33,7 @@ struct Placement {
   llvm::StringMap<size_t> groupOf;
   llvm::StringMap<Use> uses;
   llvm::StringSet<> integerNodes;
+  llvm::StringMap<int64_t> softmaxAxes;  // By the result.
   // By node: the quantized tensor in which its work ends.
   llvm::StringMap<std::string> resultOf;
 };
