@@ -5,6 +5,7 @@
 #include "codegen/plan/plan.h"
 #include "codegen/write/write.h"
 #include "compiler/ops/fused.h"
+#include "compiler/ops/ring.h"
 #include "compiler/ops/sizes.h"
 #include "passes/boundary.h"
 
@@ -13,12 +14,13 @@ namespace {
 
 std::vector<PortQuantization> quantizationOf(const Graph& graph) {
   std::vector<PortQuantization> known;
-  for (const Value* input : graph.inputs()) {
-    if (const auto q = quantizationOfInput(input)) known.push_back({input, 0, q->scale, q->zero});
+  for (const auto [index, input] : llvm::enumerate(graph.inputs())) {
+    if (const auto q = quantizationOfInput(input))
+      known.push_back({true, index, q->scale, q->zero});
   }
   for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
     if (const auto q = quantizationOfOutput(output))
-      known.push_back({nullptr, index, q->scale, q->zero});
+      known.push_back({false, index, q->scale, q->zero});
   }
   return known;
 }
@@ -32,26 +34,46 @@ int64_t spareBytesFor(const Graph& graph, CodegenOptions& options, const PassCon
   return options.plan.ramLimit ? spareBytesUnder(*options.plan.ramLimit, graph) : INT64_MAX;
 }
 
+PassContext contextFor(const CodegenOptions& options, Remarks& remarks) {
+  return {.target = options.target,
+          .remarks = remarks,
+          .packing = options.packing,
+          .storesScales = options.storesScales,
+          .halfWeights = options.halfWeights,
+          .states = options.states,
+          .opaqueState = options.opaqueState,
+          .stream = options.stream};
+}
+
 }  // namespace
 
-GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& observer) {
+void prepare(Graph& graph, CodegenOptions& options, const PassObserver& observer) {
+  if (std::exchange(options.isPrepared, true)) return;
+  if (const auto ring = llvm::find_if(graph.ops(), isRingOp); ring != graph.ops().end()) {
+    throw Error(str(ring->describe(), " can only come from the pass rings"),
+                "compile the IR from before that pass");
+  }
   // The passes leave no trace of the scales.
   options.quantization = quantizationOf(graph);
   Remarks remarks;
-  PassContext context{.target = options.target,
-                      .remarks = remarks,
-                      .packing = options.packing,
-                      .storesScales = options.storesScales,
-                      .halfWeights = options.halfWeights};
+  PassContext context = contextFor(options, remarks);
   for (const Pass& pass : allPasses()) {
     if (!llvm::is_contained(options.disabledPasses, pass.name))
       runPass(graph, pass, context, observer);
   }
+  require(options.stream.inputs.size() == context.streamed.inputs.size(),
+          "--stream needs the pass 'stream'");
+  options.states = std::move(context.states);
+  options.streamed = std::move(context.streamed);
+}
 
+GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& observer) {
+  prepare(graph, options, observer);
+  Remarks remarks;
+  PassContext context = contextFor(options, remarks);
   checkTensors(graph, options.target.limits);
   if (!options.plan.ramLimit) options.plan.ramLimit = options.target.limits.ram;
   options.plan.state = layOutState(graph, options.states, options.target.alignment);
-  context.states = options.plan.state.positions();
   Builder last(graph);
   checkSizes(last, options.plan.state.conditions);
   const Extent macs = macsOf(graph);

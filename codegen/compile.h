@@ -6,6 +6,9 @@
 
 namespace ingot {
 
+// Runs the passes, which settle what the code takes and gives. `compile` does so unless this has.
+void prepare(Graph& graph, CodegenOptions& options, const PassObserver& observer = {});
+
 // Takes any valid graph, and leaves it as the kernels run it. The observer also hears when planning
 // starts.
 GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& observer = {});

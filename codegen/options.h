@@ -31,8 +31,8 @@ enum class WeightStorage : uint8_t { Source, Incbin, Blob };
 
 // The integers of an input or an output stand for (integer - zero) * scale.
 struct PortQuantization {
-  const Value* input = nullptr;  // Null for an output.
-  size_t output = 0;
+  bool isInput = false;
+  size_t index = 0;
   float scale = 1;
   int64_t zero = 0;
 };
@@ -69,6 +69,8 @@ struct CodegenOptions {
   // where the build defines those macros.
   bool layerHooks = false;
   std::vector<StatePair> states = {};
+  bool opaqueState = false;
+  StreamRequest stream = {};
   // Whether weights that f16 or bf16 holds exactly are stored so.
   bool halfWeights = true;
   PlanOptions plan;
@@ -84,7 +86,10 @@ struct CodegenOptions {
   std::string weightsId;                               // The user's own, in the blob's header.
   std::optional<BlobDescription> matchedWeights = {};  // Which the code must accept.
   bool linkRuntime = false;  // Include the installed runtime instead of a copy.
-  std::vector<PortQuantization> quantization = {};  // Set by compile.
+  // Set by prepare.
+  bool isPrepared = false;
+  std::vector<PortQuantization> quantization = {};
+  StreamFacts streamed = {};
   // With a tensor for each input there is NAME_selftest.
   std::optional<Tensors> selfTestInputs = {};
 };

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "compiler/ir/evaluator.h"
+#include "compiler/ir/ports.h"
 #include "compiler/ir/verifier.h"
 #include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/elementwise.h"
@@ -154,11 +155,7 @@ class BoundaryBuilder {
 
   void chooseStateTypes() {
     for (const auto& [outputName, inputName] : boundary_.states) {
-      const size_t output =
-          llvm::find(model_.outputNames(), outputName) - model_.outputNames().begin();
-      const size_t input =
-          llvm::find_if(model_.inputs(), [&](const Value* x) { return x->name() == inputName; }) -
-          model_.inputs().begin();
+      const size_t output = outputNamed(model_, outputName), input = inputNamed(model_, inputName);
       if (output == model_.outputs().size() || input == model_.inputs().size()) continue;
       if (boundary_.opaqueState)
         chooseIntegers(model_.inputs()[input], model_.outputs()[output], outputName);

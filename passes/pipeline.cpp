@@ -8,6 +8,8 @@
 #include "passes/layout.h"
 #include "passes/limit_rank.h"
 #include "passes/lower_quantized.h"
+#include "passes/stream/stream.h"
+#include "passes/trim.h"
 
 namespace ingot {
 
@@ -22,6 +24,12 @@ ArrayRef<Pass> allPasses() {
       {"layout", "Make convolutions channels-last, and cancel transposes", chooseLayout},
       // After layout, which takes away the transposes between a layer and its batch norm or pad.
       {"fold", "Compute constants; fold scales, shifts and pads into their layers", fold},
+      // After fold, so that each layer has its own padding, and its integers are the whole model's.
+      {"stream", "With --stream, take a few positions a call, and keep a history of the others",
+       stream},
+      // After stream, which needs every position.
+      {"trim", "Compute only the positions that a slice keeps", trim},
+      {"rings", "Make rings of the states that a concat and a slice move along", makeRings},
       // After the passes that raise or cancel most of the ops with a high rank.
       {"limit-rank", "Merge axes and split transposes, to meet the target's highest rank",
        limitRank},

@@ -7,6 +7,7 @@
 
 #include "compiler/ir/graph.h"
 #include "compiler/ir/packing.h"
+#include "compiler/ir/ports.h"
 #include "compiler/target/target.h"
 
 namespace ingot {
@@ -20,8 +21,11 @@ struct PassContext {
   // For legalizing: whether f16 may store weights, and the largest copy that may be made for speed.
   bool halfWeights = true;
   int64_t spareBytes = INT64_MAX;
-  // The positions of each input that is state, and of the output that is its next value.
-  std::vector<std::pair<size_t, size_t>> states = {};
+  // Passes may add states, and change the layout of those that are the model's own or opaque.
+  std::vector<StatePair> states = {};
+  bool opaqueState = false;
+  StreamRequest stream = {};
+  StreamFacts streamed = {};
 };
 
 struct Pass {

@@ -8,8 +8,8 @@ inline namespace INGOT_VARIANT {
 
 // Rows are numbered through the whole batch, and pixels through all rows. A PixelStride above the
 // channel count makes the image a slice of a wider one. With RingRows, only that many rows exist,
-// and each new row takes the place of the oldest.
-template <int Width, int PixelStride, int RingRows = 0>
+// and each new row takes the place of the oldest; row 0 is kept at FirstRow.
+template <int Width, int PixelStride, int RingRows = 0, int FirstRow = 0>
 struct Image {
   static constexpr int kWidth = Width;
   static constexpr int kPixelStride = PixelStride;
@@ -19,7 +19,7 @@ struct Image {
 
   template <class T>
   static INGOT_INLINE T* row(T* data, int y) {
-    return data + ptrdiff_t{wrap<RingRows>(y)} * kRowStride;
+    return data + ptrdiff_t{wrapRow(y)} * kRowStride;
   }
 
   template <class T>
@@ -28,7 +28,7 @@ struct Image {
   }
 
   // Where a row is kept, and from that, where the one Step further down is.
-  static INGOT_INLINE int wrapRow(int y) { return wrap<RingRows>(y); }
+  static INGOT_INLINE int wrapRow(int y) { return wrap<RingRows>(y + FirstRow); }
   template <int Step>
   static INGOT_INLINE int rowBelow(int kept) {
     if constexpr (kRing) {
@@ -40,7 +40,7 @@ struct Image {
   }
 
   static INGOT_INLINE ptrdiff_t offset(int pixel) {
-    return ptrdiff_t{wrap<RingRows * Width>(pixel)} * kPixelStride;
+    return ptrdiff_t{wrap<RingRows * Width>(pixel + FirstRow * Width)} * kPixelStride;
   }
 
  private:

@@ -19,6 +19,8 @@ std::string Emitter::image(const Value* value, int64_t width) const {
   const int64_t stride =
       evenStride(shape.drop_back(), ArrayRef(strides(value)).drop_back(), shape.back()).value();
   const int64_t ring = ringPixels(value);
+  if (const int64_t first = firstRingRow(value))
+    return instance("Image", width, stride, ring / width, first);
   return ring ? instance("Image", width, stride, ring / width) : instance("Image", width, stride);
 }
 

@@ -63,6 +63,8 @@ class Emitter {
   virtual Ints strides(const Value* value) const = 0;
   // How many pixels a ring buffer holds; 0 for a whole tensor.
   virtual int64_t ringPixels(const Value* value) const = 0;
+  // Where in its ring the value's row 0 is kept.
+  virtual int64_t firstRingRow(const Value* value) const = 0;
   // Whether a call's pixels may run over the end of the value's ring.
   virtual bool wrapsAround(const Value* value) const = 0;
   // The Image type of a value with even pixel strides, taken as rows of `width` pixels.

@@ -1,12 +1,14 @@
 #include "codegen/kernels/geometry.h"
 
+#include "codegen/layer/rings.h"
 #include "compiler/ops/window.h"
 
 namespace ingot {
 
 std::string AxisGeometry::type() const {
-  return isIdentity() ? instance("Axis", in, out)
-                      : instance("Axis", in, out, taps, stride, dilation, pad);
+  const int64_t inputs = in + (slots - 1) * out * stride, outputs = slots * out;
+  return isIdentity() ? instance("Axis", inputs, outputs)
+                      : instance("Axis", inputs, outputs, taps, stride, dilation, pad);
 }
 
 std::optional<RowAccess> Geometry::rowAccess() const {
@@ -22,22 +24,24 @@ Members Geometry::members(StringRef inputImage) const {
       .constant("kBatch", batch);
 }
 
-SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool) {
-  const Window window = Window::of(convOrPool);
+SmallVector<Geometry, 2> geometriesOf(const Layer& convOrPool) {
+  const Op& op = *convOrPool.anchor;
+  const Window window = Window::of(op);
   if (!window.channelsLast || window.rank() > 2) return {};
   const auto axis = [&](int64_t i) {
     if (i >= window.rank()) return AxisGeometry{};
-    AxisGeometry a{convOrPool.operand(0)->dim(i + 1),
-                   convOrPool.result()->dim(i + 1),
-                   window.taps[i],
-                   window.strides[i],
-                   window.dilations[i],
-                   window.pads[i]};
+    AxisGeometry a{op.operand(0)->dim(i + 1), op.result()->dim(i + 1), window.taps[i],
+                   window.strides[i],         window.dilations[i],     window.pads[i]};
     if (a.out == 1) a.stride = 1;
     if (a.taps == 1) a.dilation = 1;
     return a;
   };
-  const Geometry plain{convOrPool.result()->dim(0), axis(0), axis(1)};
+  Geometry plain{op.result()->dim(0), axis(0), axis(1)};
+  if (const Op* read = ringReadBy(convOrPool)) {
+    plain.y.stride = read->get(attr::step) / plain.y.out;
+    plain.y.slots = slotsOf(*read);
+    return {plain};
+  }
   if (!plain.x.isIdentity() || plain.x.in != 1 || plain.y.isIdentity()) return {plain};
   return {Geometry{plain.batch, plain.x, plain.y, /*keepsRows=*/false}, plain};
 }

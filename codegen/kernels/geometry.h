@@ -7,6 +7,7 @@ namespace ingot {
 
 struct AxisGeometry {
   int64_t in = 1, out = 1, taps = 1, stride = 1, dilation = 1, pad = 0;
+  int64_t slots = 1;  // Along a ring, the kernel counts on through so many calls' outputs.
 
   int64_t span() const { return (taps - 1) * dilation + 1; }
   bool isIdentity() const { return taps == 1 && stride == 1 && pad == 0 && in == out; }
@@ -30,7 +31,7 @@ struct Geometry {
 
 // The ways to see the op; none above two spatial axes. An image that is one pixel wide can also be
 // taken as one row, which is faster but cannot run row by row.
-SmallVector<Geometry, 2> geometriesOf(const Op& convOrPool);
+SmallVector<Geometry, 2> geometriesOf(const Layer& convOrPool);
 
 // The cells of a Split whose pixels are patches of this many outputs.
 Ints patchCells(const Op& conv, const Geometry& geometry, int64_t height, int64_t width);

@@ -5,6 +5,7 @@
 #include "compiler/ops/interpolate.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/quantized.h"
+#include "compiler/ops/ring.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/ops/state.h"
 
@@ -56,7 +57,7 @@ bool isMovement(const Op& op) {
   using namespace ops;
   return op.isOneOf({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Enlarge, &Shrink,
                      &AppendState}) ||
-         isStateOp(op);
+         isStateOp(op) || isRingOp(op);
 }
 
 bool keepsPositions(const Op& op) {

@@ -2,6 +2,7 @@
 
 #include "compiler/ops/control.h"
 #include "compiler/ops/random.h"
+#include "compiler/ops/ring.h"
 
 namespace ingot {
 namespace {
@@ -59,12 +60,6 @@ const StateSlot* State::ofOutput(size_t index) const {
   return findSlot(slots, &StateSlot::output, index);
 }
 
-std::vector<std::pair<size_t, size_t>> State::positions() const {
-  std::vector<std::pair<size_t, size_t>> pairs;
-  for (const StateSlot& slot : slots) pairs.emplace_back(slot.input, slot.output);
-  return pairs;
-}
-
 State layOutState(const Graph& graph, ArrayRef<StatePair> pairs, int64_t alignment) {
   std::vector<std::string> inputNames;
   for (const Value* input : inputsBesideSeed(graph)) inputNames.push_back(input->name());
@@ -95,6 +90,8 @@ State layOutState(const Graph& graph, ArrayRef<StatePair> pairs, int64_t alignme
                     "that grows with --dim NAME=0..MAX");
       }
       checkLimits(slot.room);
+      slot.isRing = graph.outputs()[output]->producer(ops::WriteRing);
+      slot.isPrivate = pair.isPrivate;
       if (!slot.grows) slot.initial = pair.initial ? *pair.initial : Tensor::filled(slot.room, 0);
       state.slots.push_back(slot);
     } catch (const Error& error) {

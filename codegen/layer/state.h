@@ -2,22 +2,17 @@
 #pragma once
 
 #include <llvm/ADT/MapVector.h>
-#include "compiler/ir/graph.h"
+
+#include "compiler/ir/ports.h"
 
 namespace ingot {
-
-struct StatePair {
-  std::string output, input;
-  std::optional<Tensor> initial = {};  // What a reset gives it, if not zeros.
-  bool isOwn = false;                  // The model has it, and no option asked for it.
-};
 
 struct StateSlot {
   size_t input, output;  // Positions among the graph's.
   int64_t offset;
   Tensor initial;  // Of no use where it grows.
   Type room;       // It lies at the start of such a tensor.
-  bool grows = false;
+  bool grows = false, isRing = false, isPrivate = false;
 };
 
 struct State {
@@ -33,8 +28,6 @@ struct State {
   // Null for an input or an output that stays a parameter.
   const StateSlot* ofInput(size_t index) const;
   const StateSlot* ofOutput(size_t index) const;
-  // Of each slot's input and output.
-  std::vector<std::pair<size_t, size_t>> positions() const;
 };
 
 // Throws one Error with all that is wrong with the pairs.

@@ -47,6 +47,7 @@ ArrayRef<Pass> legalizingPasses() {
       {"separate-outputs", "Make each output a value of its own", separateOutputs},
       // After lower, whose rules know no prologues.
       {"fuse-prologues", "Let a convolution look up its own input bytes", fusePrologues},
+      {"read-rings", "Let convolutions and pools read a ring where it lies", readRings},
       // After the passes that change movements, which it follows.
       {"place-state", "Turn each next state into updates of the last", placeState},
       // Last, since a constant that is made from another has no encoding.

@@ -1,4 +1,4 @@
-// The legalizing passes that have a file of their own. All but placeState go into branches and
+// The legalizing passes that have a file of their own. All but those for state go into branches and
 // loops too.
 #pragma once
 
@@ -13,6 +13,8 @@ void boundSizes(Graph& graph, PassContext& context);
 void lowerOps(Graph& graph, PassContext& context);
 // Makes each channel_lookup the prologue of the convolution that reads it, if that can take one.
 void fusePrologues(Graph& graph, PassContext& context);
+// Marks each read_ring that a kernel can do without.
+void readRings(Graph& graph, PassContext& context);
 // Puts the ops of compiler/ops/state.h between each state's input and its output.
 void placeState(Graph& graph, PassContext& context);
 // Gives constants their Encoding.

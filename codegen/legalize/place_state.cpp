@@ -8,6 +8,7 @@
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/ordering.h"
+#include "compiler/ops/ring.h"
 #include "compiler/ops/state.h"
 #include "passes/rewrite/rewriter.h"
 
@@ -255,7 +256,9 @@ void placeState(Graph& graph, PassContext& context) {
                 "compile the IR from before the pass place-state");
   });
   if (context.states.empty() || !kSincePacking2.contains(context.packing)) return;
-  for (const auto& [input, output] : context.states) {
+  for (const StatePair& pair : context.states) {
+    const size_t input = inputNamed(graph, pair.input), output = outputNamed(graph, pair.output);
+    if (skipReshapes(graph.outputs()[output])->producer(ops::WriteRing)) continue;
     const Type& type = graph.inputs()[input]->type();
     if (type.isFixed() && type == graph.outputs()[output]->type()) {
       StatePlacer(graph, graph.inputs()[input]).run(output);

@@ -3,6 +3,7 @@
 #include "codegen/layer/strides.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
+#include "passes/rewrite/rewriter.h"
 
 namespace ingot {
 namespace {
@@ -99,15 +100,6 @@ Pieces piecesAfter(Op& op, ArrayRef<Pieces> operands) {
   if (op.is(ops::Transpose)) return afterTranspose(op, operands[0]);
   if (op.is(ops::Reshape)) return afterReshape(op, operands[0]);
   return {};
-}
-
-Builder builderAfter(Value* value) {
-  Graph& graph = value->graph();
-  Op* producer = value->producer();
-  Builder b(producer ? *graph.next(producer) : graph.ops().front());
-  b.origins = producer ? producer->origins : Origins{};
-  b.folds = false;
-  return b;
 }
 
 }  // namespace ingot

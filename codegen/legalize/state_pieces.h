@@ -36,7 +36,4 @@ Piece wholePiece(Value* value, std::optional<StatePlace> place = {});
 // Adds ops for the parts, most of which stay unused.
 Pieces piecesAfter(Op& op, ArrayRef<Pieces> operands);
 
-// Inserts right after the value, so that what is made of it does not keep it alive for long.
-Builder builderAfter(Value* value);
-
 }  // namespace ingot

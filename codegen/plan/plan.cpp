@@ -145,6 +145,11 @@ Plan planWithin(int64_t limit, const Graph& graph, const Selection& selection,
 
 }  // namespace
 
+bool Plan::meetsRing(const Step& step) const {
+  return llvm::any_of(llvm::concat<const Value* const>(step.reads, step.writes),
+                      [&](const Value* value) { return buffers[bufferOf(value)].ringOp; });
+}
+
 SmallVector<const Buffer*> Plan::updatedStatesOf(const Step& step) const {
   SmallVector<const Buffer*> found;
   for (const Value* value : step.reads) {

@@ -18,6 +18,10 @@ struct Buffer {
   const Value* constant = nullptr;  // Of a constant.
   // Of an input that is state. All its versions lie in one memory, which holds one at a time.
   const Value* version = nullptr;
+  // Of an input that is a ring: the op whose rows these are. They lie in the slot so far after this
+  // call's, or with `ringRows` anywhere in the ring.
+  const Op* ringOp = nullptr;
+  std::optional<int64_t> slotsAhead = {};
 
   // Of a parameter with open sizes: it is dense, and ends with this run's last element.
   bool isTight = false;
@@ -107,6 +111,7 @@ struct Plan {
   // Of an input or an output that is in the arena.
   int64_t arenaOffsetOf(const Value* port) const { return buffers[bufferOf(port)].offset; }
   int bufferOf(const Value* value) const { return views.at(value).buffer; }
+  bool meetsRing(const Step& step) const;
   // The versions that the step reads, other than those on entry.
   SmallVector<const Buffer*> updatedStatesOf(const Step& step) const;
 };

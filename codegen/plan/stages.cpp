@@ -90,8 +90,8 @@ void StageChoices::addWhole(size_t index) {
 }
 
 std::optional<RowMember> StageChoices::rowMember(const Step& step, int64_t tilesPerTurn) const {
-  // The other steps of the stage may need another version.
-  if (!draft_.updatedStatesOf(step).empty()) return std::nullopt;
+  // The other steps of the stage may need another version, or other rows of the same ring.
+  if (!draft_.updatedStatesOf(step).empty() || draft_.meetsRing(step)) return std::nullopt;
   const bool lean = tilesPerTurn == 0;
   std::optional<RowMember> best;
   for (const auto [choice, kernel] : llvm::enumerate(*step.candidates)) {

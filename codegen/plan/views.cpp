@@ -2,10 +2,13 @@
 
 #include <llvm/ADT/DenseSet.h>
 #include "codegen/kernels/general/copy.h"
+#include "codegen/kernels/general/ring.h"
 #include "codegen/layer/strides.h"
 #include "codegen/plan/movements.h"
+#include "codegen/plan/ring_views.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/ring.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/ops/state.h"
 
@@ -46,11 +49,12 @@ class ViewAssigner {
     for (const Op& op : graph.ops()) {
       if (isStateOp(op)) placeVersion(op);
       if (op.is(ops::AppendState)) plan_.views[op.result()] = viewOf(op.operand(0));
+      if (op.is(ops::WriteRing)) plan_.views[op.result()] = viewOfRing(plan_, op);
     }
     for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
       const Value* source = output->producer()->operand(0);
       if (asked.state.ofOutput(index) && source->producer() &&
-          (isStateOp(*source->producer()) ||
+          (isStateOp(*source->producer()) || source->producer(ops::WriteRing) ||
            (source->producer(ops::AppendState) &&
             source->producer()->operand(0) ==
                 graph.inputs()[asked.state.ofOutput(index)->input]))) {
@@ -67,7 +71,11 @@ class ViewAssigner {
     }
     for (const Op& op : llvm::make_pointee_range(order)) {
       if (isStateOp(op)) continue;
-      if (isMovement(op)) {
+      if (op.is(ops::WriteRing)) {
+        writeRing(op);
+      } else if (op.is(ops::ReadRing)) {
+        readRing(op);
+      } else if (isMovement(op)) {
         addMovement(op);
       } else {
         Step& step = *stepOf_[&op];
@@ -125,7 +133,7 @@ class ViewAssigner {
 
   bool canLiveIn(const Value* value, const View& view, bool hasRoom) const {
     const Op* producer = value->producer();
-    if (!producer || plan_.views.contains(value)) return false;
+    if (!producer || plan_.views.contains(value) || producer->is(ops::ReadRing)) return false;
     // A reshape that is not free has to copy, and can do so only in its operand's shape.
     if (producer->is(ops::Reshape) && operandViews(*producer, view).empty()) return false;
     // A kernel may write past its open sizes.
@@ -135,6 +143,11 @@ class ViewAssigner {
 
   // Has producers write into a concat's result or an output, through reshapes and transposes.
   void placeOperands(const Op& op) {
+    if (op.is(ops::WriteRing)) {
+      const View slot = slots_[&op] = viewOfNewRows(plan_, op);
+      if (canLiveIn(op.operand(2), slot, /*hasRoom=*/false)) plan_.views[op.operand(2)] = slot;
+      return;
+    }
     if (!isMovement(op) || (!op.is(ops::Concat) && !plan_.views.contains(op.result()))) return;
     for (auto [operand, view] : llvm::zip(op.operands(), operandViews(op, viewOf(op.result())))) {
       const bool hasRoom = haveRoom_.contains(op.result()) && sharesRoom(op, operand);
@@ -157,6 +170,30 @@ class ViewAssigner {
              isReadAtOnce(op);
     const Buffer& buffer = plan_.buffers[view.buffer];
     return view.isFixed() && !buffer.isTight && liesWithin(result->type(), view, buffer.bytes);
+  }
+
+  void addStep(const Op& op, Kernel kernel, const Value* read, const Value* written) {
+    Step& step =
+        plan_.steps.emplace_back(Step{.layer = Layer(op), .reads = {read}, .writes = {written}});
+    step.offer({std::move(kernel)});
+  }
+
+  void writeRing(const Op& op) {
+    const Value* rows = op.operand(2);
+    const Copy copy{rows->type(), viewOf(rows), slots_.at(&op)};
+    if (!sameView(copy.from, copy.to, rows->shape()))
+      addStep(op, copyKernel({copy}, options_.target), rows, op.result());
+  }
+
+  void readRing(const Op& op) {
+    if (const std::optional<View> view = viewOfRowsRead(plan_, op)) {
+      require(usersAccept(op.result(), *view), "internal error: a layer cannot read ",
+              op.describe());
+      plan_.views[op.result()] = *view;
+    } else {
+      viewOf(op.result());
+      addStep(op, unrollKernel(op, options_.target), op.operand(0), op.result());
+    }
   }
 
   void addMovement(const Op& op) {
@@ -202,6 +239,7 @@ class ViewAssigner {
   const CodegenOptions& options_;
   std::vector<Step> computed_;
   llvm::DenseMap<const Op*, Step*> stepOf_;
+  llvm::DenseMap<const Op*, View> slots_;      // Where each write_ring puts its rows.
   llvm::DenseMap<const Op*, int> checksUpTo_;  // How many ops have defined or checked sizes.
   // The values that have the room past their open sizes to themselves, up to the bounds.
   llvm::DenseSet<const Value*> haveRoom_;

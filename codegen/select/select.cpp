@@ -3,6 +3,7 @@
 #include <set>
 
 #include "codegen/kernels/families.h"
+#include "codegen/layer/rings.h"
 #include "codegen/select/sharing.h"
 #include "compiler/ops/control.h"
 
@@ -55,6 +56,10 @@ KernelRequest requestFor(const CodegenOptions& options, bool inRegion) {
 Kernels sortedKernelsFor(const Layer& layer, KernelRequest request) {
   request.isOpen = layer.isOpen();
   Kernels kernels = kernelsFor(layer, request);
+  llvm::erase_if(kernels, [&](const Kernel& kernel) {
+    return ringReadBy(layer) &&
+           (!kernel.rows || kernel.split.pixels % kernel.split.pixelGrain != 0);
+  });
   for (Kernel& kernel : kernels) {
     if (layer.isOpen()) kernel.rows.reset();
   }

@@ -96,16 +96,16 @@ class FunctionWriter {
           "[[maybe_unused]] const unsigned char* const blob = at<unsigned "
           "char>(context->weights);\n";
     }
-    const auto read = [&](size_t input, StringRef address, bool grows = false) {
+    const auto read = [&](size_t input, StringRef address, bool isWritten = false) {
       const std::string name = parameterName(Buffer::Kind::Input, input);
       if (!needs.names.contains(name)) return;
       const DType dtype = plan_.graph->inputs()[input]->dtype();
-      code += str(grows ? "" : "const ", cTypeOf(dtype), "* const ", name, " = ",
+      code += str(isWritten ? "" : "const ", cTypeOf(dtype), "* const ", name, " = ",
                   typedPointer(dtype, address), ";\n");
     };
     if (state.seed) read(*state.seed, "&context->seed");
     for (const StateSlot& slot : state.slots)
-      read(slot.input, str("context->state, ", slot.offset), slot.grows);
+      read(slot.input, str("context->state, ", slot.offset), slot.grows || slot.isRing);
     return code;
   }
 

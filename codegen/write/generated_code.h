@@ -46,6 +46,7 @@ struct PortSummary {
   std::optional<int64_t> stateOffset;
   std::optional<PortQuantization> quantization;
   Type room;  // At the largest sizes.
+  std::optional<StreamedPort> streamed;
 };
 
 // Where a layer runs, in a model that has an accelerator or extern ops.
@@ -65,6 +66,7 @@ struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
   int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
   State state;
+  StreamFacts streamed = {};
   Extent macsBySize = 0;
   std::function<int64_t(Extent::Values)> arenaBytesAt = {};
   std::vector<OpenDimension> dimensions = {};

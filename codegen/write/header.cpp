@@ -34,9 +34,10 @@ class HeaderWriter {
       define("STATE_BYTES", unit_.state().bytes);
       define("STATE_ALIGN", unit_.options.target.alignment);
     }
+    describeStream();
     describeDimensions();
     for (const Port& port : ports_) {
-      if (!port.isCount || unit_.options.plan.ioInArena) describe(port);
+      if (!port.isPrivate && (!port.isCount || unit_.options.plan.ioInArena)) describe(port);
     }
     out_ << "\n/* Results of " << unit_.symbol << "_run. */\n";
     if (llvm::is_contained({"F_OK", "R_OK", "W_OK", "X_OK"}, unit_.macro("OK"))) {
@@ -89,6 +90,16 @@ class HeaderWriter {
     }
   }
 
+  void describeStream() {
+    const StreamFacts& facts = unit_.options.streamed;
+    if (facts.inputs.empty()) return;
+    out_ << "\n/* The positions that a call takes, and the calls that pass after a reset before "
+            "all\n"
+            "   outputs are valid. */\n";
+    define("STREAM_STEP", facts.inputs.front().step);
+    define("STREAM_WARM_UP", facts.warmUp);
+  }
+
   void describeDimensions() {
     if (unit_.dimensions().empty()) return;
     out_ << "\n/* The ranges of the open dimensions. A tensor is dense at the sizes of a run, and "
@@ -134,6 +145,11 @@ class HeaderWriter {
       define(port, "SCALE", floatLiteral(port.quantization->scale));
       const int64_t zero = port.quantization->zero;
       define(port, "ZERO_POINT", zero < 0 ? str("(", zero, ")") : str(zero));
+    }
+    if (port.streamed) define(port, "STREAM_AXIS", port.streamed->axis);
+    if (port.streamed && !port.isInput) {
+      out_ << "/* Its positions come so many later than the call's own. */\n";
+      define(port, "STREAM_DELAY", port.streamed->delay);
     }
     if (!port.countedAxis) return;
     out_ << "/* Its count says how much of axis " << *port.countedAxis

@@ -63,18 +63,23 @@ std::vector<Port> portsOf(const Graph& graph, const CodegenOptions& options) {
     const StateSlot* slot = state.ofInput(index);
     ports.push_back(
         {input, input->name(), true, slot ? str("state_", states++) : str("input_", inputs++)});
-    if (slot)
-      std::tie(ports.back().stateOffset, ports.back().room) = std::tie(slot->offset, slot->room);
+    if (slot) {
+      ports.back().stateOffset = slot->offset;
+      ports.back().room = slot->room;
+      ports.back().isPrivate = slot->isPrivate;
+    }
+    ports.back().streamed = streamedAt(options.streamed.inputs, index);
     for (const PortQuantization& known : options.quantization) {
-      if (known.input == input) quantize(known);
+      if (known.isInput && known.index == index) quantize(known);
     }
   }
   const std::vector<OutputCount> counts = outputCountsOf(graph);
   for (const auto [index, output] : llvm::enumerate(graph.outputs())) {
     if (state.ofOutput(index)) continue;
     ports.push_back({output, graph.outputNames()[index], false, str("output_", outputs++)});
+    ports.back().streamed = streamedAt(options.streamed.outputs, index);
     for (const PortQuantization& known : options.quantization) {
-      if (!known.input && known.output == index) quantize(known);
+      if (!known.isInput && known.index == index) quantize(known);
     }
     for (const OutputCount& count : counts) {
       if (count.output == index) ports.back().countedAxis = count.axis;
@@ -91,7 +96,7 @@ std::vector<PortSummary> summarizePorts(const Unit& unit, const Graph& graph) {
   for (const Port& port : portsOf(graph, unit.options)) {
     summaries.push_back({port.modelName.str(), port.value, port.isInput,
                          unit.macro(port.macroStems().front()), port.stateOffset, port.quantization,
-                         port.room});
+                         port.room, port.streamed});
   }
   return summaries;
 }

@@ -18,6 +18,8 @@ std::string optionsText(const CodegenOptions& options) {
   for (const std::string& pass : options.disabledPasses) add(true, "disable-pass=", pass);
   for (const StatePair& pair : options.states)
     add(!pair.isOwn, "state=", pair.output, "=", pair.input);
+  for (const auto& [input, axis] : options.stream.inputs) add(true, "stream=", input, "=", axis);
+  add(options.stream.step.has_value(), "stream-step=", options.stream.step.value_or(0));
   add(plan.leastRam, "optimize=ram");
   add(plan.ramLimit.has_value(), "ram-limit=", plan.ramLimit.value_or(0));
   add(plan.ioInArena, "io=arena");

@@ -8,10 +8,10 @@ namespace ingot {
 std::string defineReset(Unit& unit) {
   if (unit.state().slots.empty()) return "";
   const State& state = unit.state();
-  std::string arrays, body;
+  std::string arrays, body = "using namespace ingot;\n";
   if (state.growth.empty() || state.resetBytes > 0)
-    body = str("memset(context->state, 0, ",
-               state.growth.empty() ? unit.macro("STATE_BYTES") : str(state.resetBytes), ");\n");
+    body += str("memset(context->state, 0, ",
+                state.growth.empty() ? unit.macro("STATE_BYTES") : str(state.resetBytes), ");\n");
   for (const auto& [dimension, next] : state.growth)
     body += str("context->dims.", memberOf(*dimension), " = 0;\n");
   for (const StateSlot& slot : unit.state().slots) {
@@ -20,17 +20,17 @@ std::string defineReset(Unit& unit) {
     const bool inBlob = unit.options.storesScales && isInt(initial.dtype());
     if (!inBlob && llvm::all_of(initial.bytes(), [](char byte) { return byte == 0; })) continue;
     const std::string place =
-        str("ingot::at<", cTypeOf(initial.dtype()), ">(context->state, ", slot.offset, ")");
+        str("at<", cTypeOf(initial.dtype()), ">(context->state, ", slot.offset, ")");
     if (inBlob) {
       const size_t array = unit.addWeights(unit.records.size() - 1, str("state", slot.input),
                                            StoredArray::of(initial));
       body +=
-          block("", str("const unsigned char* const blob = ingot::at<unsigned "
+          block("", str("const unsigned char* const blob = at<unsigned "
                         "char>(context->weights);\nmemcpy(",
                         place, ", ", unit.addressOf(array), ", ", initial.type().bytes(), ");"));
     } else if (initial.splat()) {
-      body += str("for (int i = 0; i < ", initial.elements(), "; ++i) ingot::write(", place,
-                  " + i, ", literalOf(initial), ");\n");
+      body += str("for (int i = 0; i < ", initial.elements(), "; ++i) write(", place, " + i, ",
+                  literalOf(initial), ");\n");
     } else {
       const std::string name = str(unit.symbol, "_initial", slot.input);
       arrays += arrayOf(unit, name, initial.bytes()) + "\n";

@@ -61,7 +61,7 @@ std::string commitState(Unit& unit, const Plan& plan, Needs& needs) {
       code += writeEach(unit, plan, next, emitUpdate, needs);
       continue;
     }
-    if (next.kind != Buffer::Kind::Arena) continue;  // It has been appended to.
+    if (next.kind != Buffer::Kind::Arena) continue;  // It has been appended to, or is a ring.
     if (const Value* output = plan.graph->outputs()[slot.output]; output->type() != slot.room) {
       code += writeWithoutLayer(unit, plan, *output->producer(), needs, [&](Emitter& e) {
         const Copy copy{output->type(), e.view(output), {.strides = stridesOf(slot.room.shape)}};

@@ -1,5 +1,7 @@
 #include "codegen/write/step_emitter.h"
 
+#include "codegen/kernels/general/ring.h"
+#include "codegen/layer/rings.h"
 #include "codegen/text/names.h"
 #include "codegen/write/entry_points.h"
 #include "codegen/write/hand_off.h"
@@ -51,7 +53,11 @@ class StepEmitter : public Emitter {
     }
     if (buffer.kind == Buffer::Kind::Constant)
       return typedPointer(dtype, addressOf(buffer.constant), byteOffset(view.offset));
-    const std::string name = need(parameterName(buffer.kind, buffer.parameter));
+    std::string name = need(parameterName(buffer.kind, buffer.parameter));
+    if (const Op* ring = buffer.ringOp; buffer.slotsAhead) {
+      name += str(" + ptrdiff_t{", slotOf(*this, *ring, *buffer.slotsAhead), "} * ",
+                  ring->operand(0)->elements() / slotsOf(*ring));
+    }
     return view.offset == 0 ? name
                             : str(name, " + ", offsetText(floorOf(view.offset, bytesOf(dtype))));
   }
@@ -70,6 +76,7 @@ class StepEmitter : public Emitter {
   }
 
   int64_t ringPixels(const Value* value) const override {
+    if (followsSlots(value)) return step_.kernel().split.pixels;
     if (value->constant()) return 0;
     const int64_t rows =
         value == ring_.value ? ring_.rows : plan_.buffers[plan_.bufferOf(value)].ringRows;
@@ -78,8 +85,15 @@ class StepEmitter : public Emitter {
 
   bool wrapsAround(const Value* value) const override {
     const int64_t ring = ringPixels(value);
+    if (ringReadBy(step_.layer)) return value == step_.layer.input();
     return ring != 0 && (value == ring_.value || ring % step_.division.pixels != 0 ||
                          value->elements() != step_.kernel().split.pixels * value->dim(-1));
+  }
+
+  int64_t firstRingRow(const Value* value) const override {
+    const Op* read = ringReadBy(step_.layer);
+    if (!read || value != read->result()) return 0;
+    return (read->get(attr::step) + read->get(attr::starts)[1]) % read->operand(0)->dim(1);
   }
 
   std::string scratch(DType dtype, int64_t byteOffset = 0) override {
@@ -107,6 +121,11 @@ class StepEmitter : public Emitter {
         openRangesOf(step_, portion_, part, [&](Extent extent) { return intSize(extent); });
     portion_ = std::move(ranges.portion);
     if (portion_.isOpen) include("open/pixel_runs.h");
+    if (const Op* read = ringReadBy(step_.layer)) {
+      include("parts.h");
+      portion_.pixels = str(instance("inSlot", step_.kernel().split.pixels), "(",
+                            slotOf(*this, *read, 0), ", ", portion_.pixels, ")");
+    }
     step_.kernel().emit(*this);
     if (step_.layer.is(ops::EnterSizes) && !plan_.scale.shares.empty())
       statement(
@@ -133,7 +152,8 @@ class StepEmitter : public Emitter {
   }
 
   bool isWhole() const override {
-    return !portion_.isOpen && portion_.pixelCounts == Ints{step_.kernel().split.pixels};
+    return !portion_.isOpen && !ringReadBy(step_.layer) &&
+           portion_.pixelCounts == Ints{step_.kernel().split.pixels};
   }
 
   void check(StringRef condition, Fault fault) override {
@@ -168,6 +188,13 @@ class StepEmitter : public Emitter {
   }
 
  private:
+  // A layer that reads a ring of the state counts its pixels on from slot to slot.
+  bool followsSlots(const Value* value) const {
+    const Layer& layer = step_.layer;
+    return ringReadBy(layer) && value != layer.input() && value->rank() > 0 &&
+           value->shape().dropBack() == layer.output()->shape().dropBack();
+  }
+
   std::string offsetText(Extent offset) {
     return offset.isFixed() ? str(offset) : str("(", size(offset), ")");
   }

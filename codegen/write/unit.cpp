@@ -87,7 +87,7 @@ std::string Unit::addressOf(size_t array) const {
 std::string describeInterface(const CodegenOptions& options) {
   std::string text = options.target.weightsFamily;
   for (const PortQuantization& port : options.quantization) {
-    text += options.storesScales ? str(" ", port.input ? "input" : str(port.output))
+    text += options.storesScales ? str(" ", port.isInput ? "input" : str(port.index))
                                  : str(" ", shortest(port.scale), " ", port.zero);
   }
   return text;

@@ -135,7 +135,9 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
   if (options.selfTestInputs) others += selfTest.emplace(writeSelfTest(*unit, plan)).definition;
   const Header header = writeHeader(*unit, plan, body, selfTest);
 
-  GeneratedCode code{.state = options.plan.state, .choices = {.spareBytes = spareBytes}};
+  GeneratedCode code{.state = options.plan.state,
+                     .streamed = options.streamed,
+                     .choices = {.spareBytes = spareBytes}};
   code.choices.layers.reserve(unit->records.size());
   for (const LayerRecord& record : unit->records) code.choices.layers.push_back(record.choice);
   code.symbol = unit->symbol;

@@ -25,6 +25,9 @@ struct SourceNode;
 struct ImportOptions {
   std::vector<std::pair<std::string, Shape>> shapes;  // By input name.
   std::vector<std::pair<std::string, Extent>> dims;   // By symbolic dimension.
+  // Axes of inputs that have `assumedLength` if nothing else binds them.
+  std::vector<std::pair<std::string, int64_t>> streamedAxes;
+  int64_t assumedLength = 0;
   // Inputs to freeze: at a tensor, or at text such as "16000" or "[1, 2]" in the input's type.
   std::vector<std::pair<std::string, std::variant<Tensor, std::string>>> constants;
   // Example values of inputs. Each gives its input's shape, and is frozen if a node needs it at

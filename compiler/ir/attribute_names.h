@@ -30,8 +30,8 @@ inline constexpr Attribute<StringRef> arithmetic{"arithmetic"}, attributes{"attr
     kind{"kind"}, mode{"mode"}, name{"name"}, rounding{"rounding"}, to{"to"}, types{"types"};
 
 inline constexpr Attribute<bool> channelsLast{"channels_last", false},
-    exclusive{"exclusive", false}, implicit{"implicit", false}, inverse{"inverse", false},
-    last{"last", false}, log{"log", false}, mayRound{"may_round", false},
+    exclusive{"exclusive", false}, implicit{"implicit", false}, inPlace{"in_place", false},
+    inverse{"inverse", false}, last{"last", false}, log{"log", false}, mayRound{"may_round", false},
     onesided{"onesided", false}, reflect{"reflect", false}, reverse{"reverse", false},
     smallest{"smallest", false}, steep{"steep", false}, zeroesNans{"zeroes_nans", false};
 

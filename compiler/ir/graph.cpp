@@ -130,10 +130,15 @@ Graph::~Graph() {
 }
 
 Value* Graph::addInput(Type type, std::string name) {
+  return insertInput(inputs_.size(), std::move(type), std::move(name));
+}
+
+Value* Graph::insertInput(size_t index, Type type, std::string name) {
   checkLimits(type);
-  Value* input = ownedInputs_.emplace_back(new Value(this, std::move(type))).get();
+  const auto place = ownedInputs_.begin() + static_cast<ptrdiff_t>(index);
+  Value* input = ownedInputs_.emplace(place, new Value(this, std::move(type)))->get();
   input->name_ = std::move(name);
-  inputs_.push_back(input);
+  inputs_.insert(inputs_.begin() + index, input);
   return input;
 }
 

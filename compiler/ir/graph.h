@@ -142,6 +142,7 @@ class Graph {
   ~Graph();
 
   Value* addInput(Type type, std::string name = "");
+  Value* insertInput(size_t index, Type type, std::string name = "");
   // The input must be unused.
   void eraseInput(size_t index);
   ArrayRef<Value*> inputs() const { return inputs_; }

@@ -15,6 +15,7 @@
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/random.h"
 #include "compiler/ops/reduction.h"
+#include "compiler/ops/ring.h"
 #include "compiler/ops/signal.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/ops/state.h"
@@ -39,6 +40,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&BlockMatMul, &BlockGather});
     add({&If, &Loop, &Guard, &CountOf, &Extern});
     add({&ReadState, &UpdateState, &ScatterState, &ShiftState, &AppendState});
+    add({&WriteRing, &ReadRing});
     add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});
     add(elementwiseOps());
     return defs;

@@ -73,18 +73,22 @@ Attrs permutedAttrs(const Op& op, ArrayRef<int64_t> perm) {
   return attrs;
 }
 
-bool ignoresAxis(const Op& op, int64_t axis) {
-  if (op.def().axisMap == AxisMap::None || op.resultCount() != 1) return false;
-  for (size_t i = 1; i < op.operands().size(); ++i) {
-    if (followsAxes(op, i) && op.operand(i)->dim(axis) != 1) return false;
-  }
-  return llvm::none_of(op.def().attrs, [&](const AttrSpec& spec) {
+bool namesAxis(const Op& op, int64_t axis) {
+  return llvm::any_of(op.def().attrs, [&](const AttrSpec& spec) {
     if (!op.attrs().has(spec.name)) return false;
     if (spec.kind == AttrKind::Axis) return op.get(Attribute<int64_t>{spec.name}) == axis;
     if (spec.kind == AttrKind::Axes)
       return llvm::is_contained(op.get(Attribute<Ints>{spec.name}), axis);
     return spec.kind == AttrKind::PerAxis;
   });
+}
+
+bool ignoresAxis(const Op& op, int64_t axis) {
+  if (op.def().axisMap == AxisMap::None || op.resultCount() != 1) return false;
+  for (size_t i = 1; i < op.operands().size(); ++i) {
+    if (followsAxes(op, i) && op.operand(i)->dim(axis) != 1) return false;
+  }
+  return !namesAxis(op, axis);
 }
 
 }  // namespace ingot

@@ -22,6 +22,8 @@ Ints longAxesIn(ArrayRef<int64_t> order, const Shape& shape);
 bool followsAxes(const Op& op, size_t operand);
 // The op's attributes once those operands have been transposed by `perm`.
 Attrs permutedAttrs(const Op& op, ArrayRef<int64_t> perm);
+// Whether an attribute names this axis, or has an entry for each.
+bool namesAxis(const Op& op, int64_t axis);
 // Whether the op treats all positions along this axis of its first operand alike and apart.
 bool ignoresAxis(const Op& op, int64_t axis);
 

@@ -159,6 +159,15 @@ std::vector<Op*> snapshot(const Graph& graph) {
   return list;
 }
 
+Builder builderAfter(Value* value) {
+  Graph& graph = value->graph();
+  Op* producer = value->producer();
+  Builder b(producer ? *graph.next(producer) : graph.ops().front());
+  b.origins = producer ? producer->origins : Origins{};
+  b.folds = false;
+  return b;
+}
+
 Value* rebuild(Builder& b, const Op& op, ArrayRef<Value*> operands) {
   return b.create(op.def(), operands, op.attrs());
 }

@@ -31,6 +31,9 @@ void forEachGraph(Graph& graph, llvm::function_ref<void(Graph&)> visit);
 // The graph's ops, in a list that stays as it is while they change.
 std::vector<Op*> snapshot(const Graph& graph);
 
+// Inserts right after the value, so that what is made of it does not keep it alive for long.
+Builder builderAfter(Value* value);
+
 // Builds an op like `op` on other operands.
 Value* rebuild(Builder& b, const Op& op, ArrayRef<Value*> operands);
 Value* rebuildOn(Builder& b, const Op& op, Value* first);

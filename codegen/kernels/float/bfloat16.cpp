@@ -116,8 +116,7 @@ void addBFloat16Kernels(const Layer& layer, const KernelRequest& request, Kernel
   if (channels % 2 != 0 || channels < kLeastChannels || storedTypeOf(weights, nullptr) == DType::I8)
     return;
   const int64_t rows = layer.output()->elements() / layer.output()->dim(-1);
-  const Geometry geometry =
-      isConv ? geometriesOf(*layer.anchor).front() : Geometry{.x = {rows, rows}};
+  const Geometry geometry = isConv ? geometriesOf(layer).front() : Geometry{.x = {rows, rows}};
   kernels.push_back(pairKernel(layer, geometry, request));
 }
 

@@ -125,7 +125,7 @@ void addChannelwiseKernels(const Layer& layer, const KernelRequest& request, Ker
   const WeightLayout layout =
       layer.is(ops::Pool) ? WeightLayout() : depthwiseLayoutOf(layer, request);
   const int64_t width = layer.is(ops::Pool) ? 1 : int64_t{layer.input(1)->dim(1)};
-  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+  for (const Geometry& geometry : geometriesOf(layer)) {
     const ChannelwiseTiling tiling(layer, geometry, request.target);
     const int64_t steps =
         geometry.pixels() * geometry.taps() * width * divideUp(channels, request.target.lanes);

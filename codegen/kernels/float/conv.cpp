@@ -77,7 +77,7 @@ void addConvKernels(const Layer& layer, const KernelRequest& request, Kernels& k
   const bool packs = weights->constant() != nullptr;
   const Epilogue epilogue(layer, separateBiasOf(layer));
   const int64_t groups = layer.anchor->get(attr::groups);
-  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+  for (const Geometry& geometry : geometriesOf(layer)) {
     const ProductShape shape{geometry.pixels(), weights->dim(1) * geometry.taps(),
                              weights->dim(0) / groups, groups, geometry.isPointwise()};
     const CostedTile tile = chooseTile(shape, request, kPanels);

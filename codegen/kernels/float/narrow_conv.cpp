@@ -36,7 +36,7 @@ void addNarrowConvKernels(const Layer& layer, const KernelRequest& request, Kern
     return;
   }
   const Epilogue epilogue(layer);
-  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+  for (const Geometry& geometry : geometriesOf(layer)) {
     if (geometry.x.dilation != 1) continue;
     const int64_t tile =
         std::min({(target.vectorRegisters - 1 - out) / out, 8 / out + 1, geometry.x.out});

@@ -207,7 +207,7 @@ void addWinogradKernels(const Layer& layer, const KernelRequest& request, Kernel
   if (stored == DType::I8 || (bitsOf(stored) == 16 && pixels < kManyPixels)) return;
   if (weights->shape()[1] < request.target.lanes) return;
   const Epilogue epilogue(layer, layer.input(2));
-  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+  for (const Geometry& geometry : geometriesOf(layer)) {
     if (!suitsWinograd(geometry.y) || !suitsWinograd(geometry.x) ||
         !epilogue.fits(layer.output()->rank() - 1) || geometry.taps() == 1)
       continue;

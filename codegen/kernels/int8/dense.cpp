@@ -67,7 +67,7 @@ PanelProduct productOf(const IntegerConv& conv, const KernelRequest& request) {
 }
 
 SmallVector<Geometry, 2> geometriesOfProduct(const Layer& layer) {
-  if (layer.is(ops::Conv)) return geometriesOf(*layer.anchor);
+  if (layer.is(ops::Conv)) return geometriesOf(layer);
   const int64_t rows = layer.output()->elements() / layer.output()->dim(-1);
   return {Geometry{.y = {rows, rows}}};
 }

@@ -50,7 +50,7 @@ Kernel poolKernel(const Layer& layer, const Geometry& geometry, const IntegerUni
 
 bool isGlobalAverage(const Layer& layer, const Geometry& geometry) {
   const auto isWhole = [](const AxisGeometry& axis) {
-    return axis.out == 1 && axis.taps == axis.in && !axis.isPadded();
+    return axis.out == 1 && axis.taps == axis.in && !axis.isPadded() && axis.slots == 1;
   };
   return layer.anchor->get(attr::kind) == "average" && geometry.rowAccess() &&
          isWhole(geometry.y) && isWhole(geometry.x);
@@ -83,7 +83,7 @@ void addIntegerPoolKernels(const Layer& layer, const KernelRequest& request, Ker
   using namespace int8;
   if (!isIntegerPool(layer)) return;
   const IntegerUnit& unit = request.target.integers;
-  for (const Geometry& geometry : geometriesOf(*layer.anchor)) {
+  for (const Geometry& geometry : geometriesOf(layer)) {
     kernels.push_back(poolKernel(layer, geometry, unit));
     if (!isGlobalAverage(layer, geometry)) continue;
     // Its one row would need all of the input at once.

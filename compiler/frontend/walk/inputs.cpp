@@ -83,6 +83,7 @@ class Binder {
               "an open --dim needs packing 2");
     }
     forEachInput(&Binder::applyShape);
+    forEachInput(&Binder::assumeLength);
     forEachInput(&Binder::takeUsualSizes);
     forEachInput(&Binder::defaultBatch);
     reportSharedSymbols();
@@ -250,6 +251,16 @@ class Binder {
     // Scalars are often declared with rank 1 and stored with rank 0, or the other way round.
     const bool scalar = sample->elements() == 1 && input.dims;
     bind(input, scalar ? Shape(input.dims->size(), 1) : sample->shape(), !frozen);
+  }
+
+  void assumeLength(Declaration& input) {
+    const int64_t* given = findNamed(options_.streamedAxes, input.name);
+    const int64_t rank = input.dims ? std::ssize(*input.dims) : 0;
+    if (!given || *given < -rank || *given >= rank) return;
+    Dimension& dim = (*input.dims)[(*given + rank) % rank];
+    if (dim.size >= 0 || namedSize(dim)) return;
+    dim.size = options_.assumedLength;
+    if (!dim.symbol.empty()) session_.symbols[dim.symbol] = dim.size;
   }
 
   void takeUsualSizes(Declaration& input) {

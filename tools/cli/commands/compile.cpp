@@ -46,6 +46,7 @@ class Compile : public Command {
     codegen.modelName = llvm::sys::path::filename(source_.path);
     codegen.modelHash = hashOf(model.files);
     if (selfTest_.value_or(!selfTestFiles_.empty())) {
+      if (compilation_.mayChangePorts()) compilation_.prepare(*model.graph, source_, console);
       compilation_.codegen.selfTestInputs = selfTestInputs(*model.graph);
     }
     const GeneratedCode code = compilation_.run(*model.graph, source_, console);
@@ -144,6 +145,9 @@ class Compile : public Command {
       std::vector<NamedTensor> samples;
       for (const std::string& file : selfTestFiles_) samples.push_back(readSample(file));
       compilation_.convertState(samples);
+      for (const StatePair& pair : compilation_.codegen.states) {
+        if (pair.isPrivate) samples.push_back({pair.input, pair.initial.value()});
+      }
       return fitInputs(graph, samples);
     }
     // The least sizes take the least flash.

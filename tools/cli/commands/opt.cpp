@@ -2,6 +2,7 @@
 #include "compiler/target/spellings.h"
 #include "tools/cli/options/model_source.h"
 #include "tools/cli/options/pass_runner.h"
+#include "tools/cli/options/streaming.h"
 #include "tools/lib/inspect/graphviz.h"
 
 namespace ingot {
@@ -16,6 +17,7 @@ class Opt : public Command {
                   [this](StringRef text) { graphviz_ = parseChoice(text, {"ir", "dot"}) == 1; });
     source_.declare(options, "FILE");
     passes_.declare(options, PassRunner::Runs::NamedPasses);
+    declareStream(options, passes_.stream);
   }
 
   void run(Console& console) override {

@@ -46,13 +46,17 @@ class Verify : public Command {
       if (layers_ && outcome.status == 0) checkEachLayer(sample, outcome);
       check(sample, outcome);
     }
-    if (trial_.isStream && !layers_ && llvm::all_of(trial_.samples, lacksOutputs))
+    if (trial_.sequence) {
+      checkSequence(execution);
+    } else if (trial_.isStream && !layers_ && llvm::all_of(trial_.samples, lacksOutputs)) {
       problems_.add("no data set has outputs to compare with", "add them, or use --layers");
+    }
     table_.print(console.summary());
     printFigures(console.summary(), execution);
     inFile(trial_.modelPath(), [&] { problems_.throwIfAny(); });
     console.summary() << "verified on " << trial_.target().name << ": "
-                      << counted(trial_.samples.size(), "sample") << '\n';
+                      << counted(trial_.samples.size(), trial_.sequence ? "call" : "sample")
+                      << '\n';
   }
 
  private:
@@ -84,24 +88,36 @@ class Verify : public Command {
     }
     for (size_t k = 0; k < sample.expected.size(); ++k) {
       if (trial_.isStream && trial_.code().state.ofOutput(k)) continue;
-      const Tensor &got = outcome.outputs[k], &expected = sample.expected[k];
-      if (got.type() != expected.type()) {
-        problems_.add(str(sample.name, ": output ", quote(outputName(trial_.graph(), k)), " is ",
-                          got.type(), ", not ", expected.type()));
-        continue;
-      }
-      const double allowed =
-          tolerance_.value_or(trial_.folderTolerance.value_or(defaultTolerance(expected.dtype())));
-      const Difference difference = compareTensors(got, expected);
-      const std::string name = outputName(trial_.graph(), k);
-      const std::string error =
-          str(llvm::format("error %.3g, allowed %.3g", difference.share, allowed));
-      const bool passes = difference.share <= allowed;
-      table_.add({sample.name, printable(name), error, passes ? "ok" : "FAILED"});
-      if (passes) continue;
-      problems_.add(str(sample.name, ": output ", quote(name), " differs: ", error),
-                    describeDifference(got, expected, difference));
+      compare(sample.name, k, outcome.outputs[k], sample.expected[k]);
     }
+  }
+
+  void checkSequence(const Execution& execution) {
+    std::vector<Tensors> outputs;
+    for (const Outcome& outcome : execution.outcomes) outputs.push_back(outcome.outputs);
+    const auto all = inFile(trial_.modelPath(), [&] { return trial_.sequence->compare(outputs); });
+    for (const auto& [place, output, got, expected] : all) compare(place, output, got, expected);
+    if (all.empty())
+      problems_.add("no output became valid in these calls",
+                    "give more --samples, or a longer input");
+  }
+
+  void compare(const std::string& place, size_t output, const Tensor& got, const Tensor& expected) {
+    const std::string name = outputName(trial_.graph(), output);
+    if (got.type() != expected.type()) {
+      return problems_.add(
+          str(place, ": output ", quote(name), " is ", got.type(), ", not ", expected.type()));
+    }
+    const double allowed =
+        tolerance_.value_or(trial_.folderTolerance.value_or(defaultTolerance(expected.dtype())));
+    const Difference difference = compareTensors(got, expected);
+    const std::string error =
+        str(llvm::format("error %.3g, allowed %.3g", difference.share, allowed));
+    const bool passes = difference.share <= allowed;
+    table_.add({place, printable(name), error, passes ? "ok" : "FAILED"});
+    if (passes) return;
+    problems_.add(str(place, ": output ", quote(name), " differs: ", error),
+                  describeDifference(got, expected, difference));
   }
 
   Trial trial_;

@@ -8,6 +8,7 @@
 #include "compiler/ops/sizes.h"
 #include "compiler/target/spellings.h"
 #include "tools/cli/options/state_patterns.h"
+#include "tools/cli/options/streaming.h"
 
 namespace ingot {
 namespace {
@@ -77,7 +78,8 @@ void Compilation::declare(Options& options) {
       },
       Count::Any);
   options.toggle("--opaque-state", "Let ingot choose how state is stored, such as in integers",
-                 opaqueState_);
+                 codegen.opaqueState);
+  declareStream(options, codegen.stream);
   options.toggle("--half-cache", "Store a state that grows as float16", halfCache_);
   options.toggle("--half-weights",
                  "Store weights as float16 or bfloat16 where that is exact (default: on)",
@@ -122,6 +124,12 @@ Table Compilation::summarize(const GeneratedCode& code) const {
   const std::string flags = join(target.compilerFlags, " ");
   table.add({"target", target.name + (flags.empty() ? "" : " (build with " + flags + ")")});
   table.add({"arena", withCommas(code.arenaBytes) + " bytes" + missedBound(code)});
+  if (code.state.bytes > 0) table.add({"state", withCommas(code.state.bytes) + " bytes"});
+  if (const StreamFacts& facts = code.streamed; !facts.inputs.empty()) {
+    table.add(
+        {"stream", str(counted(facts.inputs.front().step, "position"), " a call; valid ",
+                       facts.warmUp == 0 ? "at once" : "after " + counted(facts.warmUp, "call"))});
+  }
   table.add({"weights", withCommas(code.weightBytes) + " bytes"});
   table.add({"MACs", withCommas(code.macs)});
   return table;
@@ -141,10 +149,14 @@ ImportedModel Compilation::load(ModelSource& source, const Console& console,
                                 ArrayRef<NamedTensor> samples) {
   if (!storedBlob.empty()) matchWeights(source);
   codegen.states = inFile(source.path, [&] { return expandPatterns(codegen.states, source); });
-  if (opaqueState_) source.makeStateOpaque();
+  if (codegen.opaqueState) source.makeStateOpaque();
   if (halfCache_) source.makeCachesHalves();
   for (const StatePair& pair : codegen.states) source.keepForState(pair.output, pair.input);
-  ImportedModel model = source.load(console, samples);
+  configure(source);
+  bindStreamedAxis(source, codegen);
+  // The samples of a stream are its calls, and say nothing of the model's own length.
+  ImportedModel model =
+      source.load(console, codegen.stream.inputs.empty() ? samples : std::nullopt);
   for (StatePair& pair : codegen.states) feedBack(*model.graph, pair, source.packing(), console);
   for (const OwnState& state : model.states)
     codegen.states.push_back({state.output, state.input, state.initial, /*isOwn=*/true});
@@ -153,15 +165,14 @@ ImportedModel Compilation::load(ModelSource& source, const Console& console,
 
 // A pair that does not fit is left for compile to refuse.
 void Compilation::feedBack(Graph& graph, StatePair& pair, Packing packing, const Console& console) {
-  const size_t index = llvm::find(graph.outputNames(), pair.output) - graph.outputNames().begin();
-  const auto* input =
-      llvm::find_if(graph.inputs(), [&](const Value* x) { return x->name() == pair.input; });
+  const size_t index = outputNamed(graph, pair.output);
+  const auto* input = graph.inputs().begin() + inputNamed(graph, pair.input);
   if (index == graph.outputs().size() || input == graph.inputs().end()) return;
   Value* output = graph.outputs()[index];
   const bool isOpen = !(*input)->type().isFixed() && output->dtype() == (*input)->dtype();
   if (output->type() != (*input)->type() && !isOpen) return;
 
-  if (const auto q = opaqueState_ ? quantizationOfInput(*input) : std::nullopt)
+  if (const auto q = codegen.opaqueState ? quantizationOfInput(*input) : std::nullopt)
     stored_[pair.input] = stored_[pair.output] = *q;
   const Feedback feedback(output, *input);
   pair.initial = feedback.zero();
@@ -202,7 +213,7 @@ Tensors Compilation::asFedBack(Tensors outputs) const {
   return outputs;
 }
 
-GeneratedCode Compilation::run(Graph& graph, const ModelSource& source, const Console& console) {
+void Compilation::configure(const ModelSource& source) {
   codegen.target = passes.target();
   codegen.packing = source.packing();
   codegen.modelOptions = source.optionsText();
@@ -217,11 +228,27 @@ GeneratedCode Compilation::run(Graph& graph, const ModelSource& source, const Co
     require(!codegen.roundsToBFloat16 || kSincePacking2.contains(codegen.packing),
             "--precision bf16 needs packing 2");
   });
+}
+
+bool Compilation::mayChangePorts() const {
+  return !codegen.stream.inputs.empty() || codegen.opaqueState ||
+         llvm::any_of(codegen.states, std::mem_fn(&StatePair::isOwn));
+}
+
+void Compilation::prepare(Graph& graph, const ModelSource& source, const Console& console) {
+  inFile(source.path, [&] {
+    stateOf(graph);
+    ingot::prepare(graph, codegen, observer_.emplace(passes.observe(graph, console)));
+  });
+}
+
+GeneratedCode Compilation::run(Graph& graph, const ModelSource& source, const Console& console) {
   if (!choicesFile.empty()) {
     codegen.choices =
         inFile(choicesFile, [&] { return parseChoices(readText(choicesFile), choicesFile); });
   }
-  const PassObserver observer = passes.observe(graph, console);
+  const PassObserver observer =
+      observer_ ? *std::exchange(observer_, {}) : passes.observe(graph, console);
   try {
     return compile(graph, codegen, observer);
   } catch (const MismatchError&) {

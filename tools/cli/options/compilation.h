@@ -24,6 +24,10 @@ class Compilation {
   void resetState(const Graph& graph, Tensors& inputs) const;
   State stateOf(const Graph& graph) const { return layOutState(graph, codegen.states, 1); }
 
+  // Whether the passes may change what the model takes and gives.
+  bool mayChangePorts() const;
+  // Runs those passes ahead of run().
+  void prepare(Graph& graph, const ModelSource& source, const Console& console);
   // Leaves `graph` as the kernels run it.
   GeneratedCode run(Graph& graph, const ModelSource& source, const Console& console);
   // The target, and what the code takes of it.
@@ -34,10 +38,12 @@ class Compilation {
   std::string choicesFile, storedBlob;
 
  private:
+  void configure(const ModelSource& source);
   void matchWeights(ModelSource& source);
   void feedBack(Graph& graph, StatePair& pair, Packing packing, const Console& console);
 
-  bool opaqueState_ = false, halfCache_ = false;
+  bool halfCache_ = false;
+  std::optional<PassObserver> observer_;        // From prepare to run.
   std::map<std::string, Quantization> stored_;  // By the names of both ends of a state.
   std::map<size_t, Feedback> rescaled_;         // By the position of the output.
 };

@@ -22,6 +22,11 @@ class ModelSource {
   // Lets ingot choose the type of each state.
   void makeStateOpaque() { boundary_.opaqueState = true; }
   void makeCachesHalves() { boundary_.halfCache = true; }
+  // Gives these axes of inputs a length, where the model and the options leave them unbound.
+  void assumeLength(std::vector<std::pair<std::string, int64_t>> axes, int64_t length) {
+    options_.streamedAxes = std::move(axes);
+    options_.assumedLength = length;
+  }
   // Does to samples of the outputs what --last-position does to the model.
   void keepLastPositions(std::vector<NamedTensor>& outputs) const;
   // As the file has them. Empty if it cannot be read.

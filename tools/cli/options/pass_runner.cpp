@@ -106,7 +106,8 @@ void PassRunner::runQuietlyThrough(Graph& graph, const ModelSource& source, Stri
 
 void PassRunner::run(Graph& graph, const ModelSource& source, const Console& console) {
   Remarks remarks;
-  PassContext context{target(), remarks, source.packing()};
+  PassContext context{
+      .target = target(), .remarks = remarks, .packing = source.packing(), .stream = stream};
   const PassObserver watching = observe(graph, console);
   for (const Pass* pass : chosen_) {
     if (!llvm::is_contained(disabled_, pass))

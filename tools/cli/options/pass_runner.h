@@ -33,6 +33,7 @@ class PassRunner {
   // Called on the graph as imported, and after each pass.
   std::function<void(StringRef stage, const Graph&)> observer;
 
+  StreamRequest stream;        // For run().
   bool needsBFloat16 = false;  // Of the target.
 
  private:

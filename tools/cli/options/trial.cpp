@@ -35,6 +35,7 @@ void Trial::load(const Console& console, std::optional<int64_t> seededSamples) {
   target();
   if (llvm::sys::fs::is_directory(source_.path)) return loadFolder(console);
   model_ = compilation_.load(source_, console);
+  if (compilation_.mayChangePorts() && seedSequence(console, seededSamples)) return;
   const int64_t count = seededSamples.value_or(dimensionsOf(graph()).empty() ? 2 : 4);
   for (int64_t i = 0; i < count; ++i) {
     const uint64_t seed = static_cast<uint64_t>(seed_) + i;
@@ -45,6 +46,24 @@ void Trial::load(const Console& console, std::optional<int64_t> seededSamples) {
                        seededInputs(graph(), seed, sizes),
                        {}});
   }
+}
+
+// Private state cannot be set or compared from outside, so the samples must follow each other.
+bool Trial::seedSequence(const Console& console, std::optional<int64_t> calls) {
+  const CodegenOptions& options = compilation_.codegen;
+  const std::vector<StatePair> states = options.states;
+  whole_ = inFile(source_.path, [&] { return reference(); });
+  compilation_.prepare(*model_.graph, source_, console);
+  const bool hasPrivate = llvm::any_of(options.states, std::mem_fn(&StatePair::isPrivate));
+  if (!hasPrivate && options.streamed.inputs.empty()) return false;
+  if (!dimensionsOf(graph()).empty()) {
+    whole_ = graph().clone();
+    return false;
+  }
+  sequence.emplace(*whole_, states, graph(), options.states, options.streamed, seed_, calls);
+  for (int64_t call = 0; call < sequence->calls(); ++call)
+    samples.push_back({str("call ", call), sequence->inputsOf(call), {}});
+  return isStream = true;
 }
 
 void Trial::loadFolder(const Console& console) {
@@ -72,7 +91,10 @@ void Trial::loadFolder(const Console& console) {
                 " is needed at compile time, but differs from the first data set's");
         return true;
       });
-      if (samples.empty()) isStream = lacksState(set);
+      if (samples.empty()) {
+        isStream = lacksState(set) || !compilation_.codegen.stream.inputs.empty();
+        prepare(console);
+      }
       if (isStream) addInitialState(set);
       compilation_.convertState(set.inputs);
       compilation_.convertState(set.outputs);
@@ -81,6 +103,13 @@ void Trial::loadFolder(const Console& console) {
           {set.name, fitInputs(graph(), set.inputs, seed_), expectedOutputs(set.outputs)});
     });
   }
+}
+
+void Trial::prepare(const Console& console) {
+  if (!compilation_.mayChangePorts()) return;
+  if (isStream) return compilation_.prepare(*model_.graph, source_, console);
+  console.note("the data sets hold the state, so it keeps the model's layout, and has no rings");
+  compilation_.codegen.disabledPasses.emplace_back("rings");
 }
 
 bool Trial::lacksState(const DataSet& set) const {
@@ -119,8 +148,7 @@ void Trial::addInitialState(DataSet& set) const {
   for (const StatePair& pair : compilation_.codegen.states) {
     for (const Value* input : graph().inputs()) {
       if (input->name() != pair.input) continue;
-      const size_t output =
-          llvm::find(graph().outputNames(), pair.output) - graph().outputNames().begin();
+      const size_t output = outputNamed(graph(), pair.output);
       const Type type{input->dtype(), shapeOfState(input, output, set)};
       set.inputs.push_back({pair.input, pair.initial && input->type().isFixed()
                                             ? *pair.initial
@@ -156,6 +184,7 @@ Tensors Trial::expectedOutputs(std::vector<NamedTensor> outputs) const {
 }
 
 std::unique_ptr<Graph> Trial::reference() {
+  if (whole_) return whole_->clone();
   std::unique_ptr<Graph> copy = graph().clone();
   if (llvm::any_of(copy->ops(), [](const Op& op) { return op.is(ops::Quantize); })) {
     compilation_.passes.runQuietlyThrough(*copy, source_, "lower-quantized");

@@ -4,6 +4,7 @@
 #include "tools/cli/options/compilation.h"
 #include "tools/cli/options/model_source.h"
 #include "tools/lib/harness/driver.h"
+#include "tools/lib/samples/sequence.h"
 #include "tools/lib/samples/test_data.h"
 #include "tools/lib/tuning/build.h"
 
@@ -42,12 +43,15 @@ class Trial {
   const Target& target() { return compilation_.passes.target(); }
 
   std::vector<Sample> samples;
+  std::optional<Sequence> sequence;  // That the samples are the calls of, for a bare model.
   std::optional<double> folderTolerance;
   // Whether the data sets hold no state, and so are consecutive calls after a reset.
   bool isStream = false;
 
  private:
   void loadFolder(const Console& console);
+  void prepare(const Console& console);
+  bool seedSequence(const Console& console, std::optional<int64_t> calls);
   bool lacksState(const DataSet& set) const;
   void addInitialState(DataSet& set) const;
   Shape shapeOfState(const Value* input, size_t output, const DataSet& set) const;
@@ -59,6 +63,7 @@ class Trial {
   BuildOptions build_;
   int64_t seed_ = 0;
   ImportedModel model_;
+  std::unique_ptr<Graph> whole_;  // The reference, from before the passes changed the ports.
   GeneratedCode code_;
 };
 

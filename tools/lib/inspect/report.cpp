@@ -38,6 +38,7 @@ class ReportWriter {
     out_.attribute("state_bytes", code_.state.bytes);
     out_.attribute("weight_bytes", code_.weightBytes);
     out_.attribute("macs", code_.macs);
+    if (!code_.streamed.inputs.empty()) out_.attribute("stream_warm_up", code_.streamed.warmUp);
     const auto isInput = [](const PortSummary& port) { return port.isInput; };
     objects("inputs", llvm::make_filter_range(code_.ports, isInput));
     objects("outputs", llvm::make_filter_range(code_.ports, std::not_fn(isInput)));
@@ -78,6 +79,10 @@ class ReportWriter {
     write(port.value->type());
     out_.attribute("bytes", int64_t{port.room.bytes()});
     if (port.stateOffset) out_.attribute("state_offset", *port.stateOffset);
+    if (port.streamed) {
+      out_.attribute("stream_axis", port.streamed->axis);
+      out_.attribute("stream_delay", port.streamed->delay);
+    }
     if (port.quantization) {
       out_.attribute("scale", port.quantization->scale);
       out_.attribute("zero_point", port.quantization->zero);
