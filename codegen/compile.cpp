@@ -30,7 +30,7 @@ int64_t spareBytesFor(const Graph& graph, CodegenOptions& options, const PassCon
   if (options.packing == Packing::V1) return packing1::spareBytesFor(graph, options, context);
   if (options.matchedWeights) return options.matchedWeights->choices.spareBytes;
   if (options.choices) return options.choices->spareBytes;
-  if (options.plan.leastRam) return 0;
+  if (options.plan.leastRam || options.leastFlash) return 0;
   return options.plan.ramLimit ? spareBytesUnder(*options.plan.ramLimit, graph) : INT64_MAX;
 }
 
@@ -73,6 +73,10 @@ GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& 
   PassContext context = contextFor(options, remarks);
   checkTensors(graph, options.target.limits);
   if (!options.plan.ramLimit) options.plan.ramLimit = options.target.limits.ram;
+  const std::vector<Memory> rams = memoriesFor(options.target.memories, &Memory::holdsTensors);
+  if (!options.plan.ramLimit && !rams.empty() && rams.back().bytes != INT64_MAX)
+    options.plan.ramLimit = rams.back().bytes;
+  options.plan.fastMemories = fastMemoriesOf(options.target);
   options.plan.state = layOutState(graph, options.states, options.target.alignment);
   Builder last(graph);
   checkSizes(last, options.plan.state.conditions);

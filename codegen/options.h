@@ -22,7 +22,8 @@ struct PlanOptions {
   std::optional<int64_t> sliceCycles = {};
   // It stays outside the arena. Set by compile.
   State state = {};
-  Symbols sizes = {};  // Whose values the arena holds. Set by compile.
+  std::vector<Memory> fastMemories = {};  // Beside the arena. Set by compile.
+  Symbols sizes = {};                     // Whose values the arena holds. Set by compile.
 };
 
 // Where the packed weights go: into the source; into a file that the assembler takes in; or into a
@@ -75,6 +76,7 @@ struct CodegenOptions {
   bool halfWeights = true;
   PlanOptions plan;
   bool winograd = true;
+  bool leastFlash = false;        // Rather than least time.
   bool roundsToBFloat16 = false;  // Whether products may, on a target that withBFloat16 gave.
   // Whether the inputs of weights in blocks become bytes. Unset, each op says.
   std::optional<bool> roundsActivations = {};

@@ -9,6 +9,7 @@
 #include "compiler/ir/evaluator.h"
 #include "compiler/ir/ports.h"
 #include "compiler/ir/verifier.h"
+#include "compiler/ops/camera.h"
 #include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/movement.h"
@@ -43,7 +44,7 @@ std::optional<Quantization> conversionAfter(const Value* value, const OpDef& def
     pending.pop_back();
     if (value->users().empty()) return std::nullopt;
     for (const Op* user : value->users()) {
-      if (onlyMoves(*user) || (next && user->is(ops::Concat))) {
+      if (onlyMoves(*user) || user->is(ops::ReadRows) || (next && user->is(ops::Concat))) {
         if (seen.insert(user->result()).second) pending.push_back(user->result());
         continue;
       }
@@ -117,6 +118,8 @@ class BoundaryBuilder {
   std::unique_ptr<Graph> build() {
     for (const std::string& name : boundary_.channelsLast) checkName(name);
     for (const std::string& name : llvm::make_first_range(boundary_.images)) checkName(name);
+    for (const std::string& name : llvm::make_first_range(boundary_.formats)) checkName(name);
+    if (!boundary_.byRows.empty()) checkName(boundary_.byRows);
     for (const std::string& name : boundary_.lastPosition) checkOutputName(name);
     chooseStateTypes();
     Values inputs;
@@ -216,6 +219,30 @@ class BoundaryBuilder {
     return b.create(op.def(), undo(op.operand(0)), op.attrs());
   }
 
+  // Gives a value of this type, from an input that may be as a camera has it.
+  Value* addInput(Builder& b, Type type, const std::string& name) {
+    const auto format = llvm::find_if(boundary_.formats, [&](auto& x) { return x.first == name; });
+    const bool isEncoded = format != boundary_.formats.end();
+    const bool isImage =
+        type.rank() == 4 && type.isFixed() && (type.shape[3] == 1 || type.shape[3] == 3);
+    if (isEncoded && (!isImage || type.dtype != DType::U8)) {
+      throw Error(str("--pixel-format needs bytes with 1 or 3 channels last, but ", quote(name),
+                      " is ", type),
+                  "give --uint8-image too, and --channels-last if the channels come first");
+    }
+    const int64_t channels = isEncoded ? std::exchange(type.shape.back(), 2) : Extent(0);
+    Value* x = graph_->addInput(type, name);
+    if (name == boundary_.byRows && type.rank() == 4 && type.shape[1].most() <= 4 &&
+        type.shape[3].most() > 4) {
+      throw Error(str("the rows of ", quote(name), ", which is ", type, ", would be its channels"),
+                  "give --channels-last too");
+    }
+    if (name == boundary_.byRows) x = b.create(ops::ReadRows, x);
+    return isEncoded
+               ? b.create(ops::DecodePixels, x, {{"kind", format->second}, {"count", channels}})
+               : x;
+  }
+
   // Adds the new input, and gives what the model sees of it.
   Value* adaptInput(const Value* input) {
     const std::string& name = input->name();
@@ -235,7 +262,7 @@ class BoundaryBuilder {
     const DType dtype = isImage ? DType::U8 : q ? q->dtype : isHalf ? DType::F16 : input->dtype();
     Builder b(*graph_);
     b.origins = {name};
-    Value* x = graph_->addInput({dtype, permute(input->shape(), perm)}, name);
+    Value* x = addInput(b, {dtype, permute(input->shape(), perm)}, name);
     x = transpose(b, x, inversePerm(perm));
     if (isImage) return normalize(b, x, input, image->second);
     return q ? convert(b, ops::Dequantize, x, *q) : cast(b, x, input->dtype());

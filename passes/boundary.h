@@ -16,6 +16,8 @@ struct Normalization {
 struct Boundary {
   std::vector<std::string> channelsLast;                      // Inputs, by name.
   std::vector<std::pair<std::string, Normalization>> images;  // Inputs that arrive as u8.
+  std::vector<std::pair<std::string, std::string>> formats;   // And those that have a pixel format.
+  std::string byRows;
   bool integers = false;  // Leaves the outer quantize and dequantize to the caller.
   std::vector<std::pair<std::string, std::string>> states;  // Outputs, and the inputs they feed.
   bool opaqueState = false;               // Stores a state as integers where that loses nothing.
@@ -23,8 +25,8 @@ struct Boundary {
   std::vector<std::string> lastPosition;  // Outputs that give only that.
 
   bool changesNothing() const {
-    return channelsLast.empty() && images.empty() && !integers && !opaqueState && !halfCache &&
-           lastPosition.empty();
+    return channelsLast.empty() && images.empty() && formats.empty() && byRows.empty() &&
+           !integers && !opaqueState && !halfCache && lastPosition.empty();
   }
 };
 

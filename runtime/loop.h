@@ -20,7 +20,29 @@ struct Carried {
 
   T* next() const { return now == result ? spare : result; }
   void advance() { now = next(); }
+  void skip(int64_t iterations) {
+    now = iterations == 0 ? now : iterations % 2 != 0 ? result : spare;
+  }
   void finish() const { moveBytes<Count* int{sizeof(T)}>(now, result); }
+};
+
+// Some of a loop's `Count` iterations; the last slice also has any further ones. Two words say how
+// far the slices before have come.
+template <int Count>
+struct LoopSlice {
+  int32_t* progress;
+  Range iterations;
+
+  int64_t done() const { return iterations.begin == 0 ? 0 : read(progress); }
+  bool goes(bool atFirst) const {
+    return iterations.begin == 0 ? atFirst : read(progress + 1) != 0;
+  }
+  bool isLast() const { return iterations.end == Count; }
+  bool has(int64_t iteration) const { return isLast() || iteration < iterations.end; }
+  void keep(int64_t iteration, bool go) const {
+    write(progress, static_cast<int32_t>(iteration));
+    write(progress + 1, int32_t{go});
+  }
 };
 
 // Zeroes the rows that a loop did not reach.

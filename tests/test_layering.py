@@ -45,7 +45,7 @@ MAY_INCLUDE = {
     "codegen/plan": ["codegen/select", *KERNELS],
     "codegen/write": ["codegen/packing1", *PLAN],
     "tools/lib/samples": ["compiler/formats", *OPS],
-    "tools/lib/harness": ["tools/lib/samples", *RESULT],
+    "tools/lib/harness": ["tools/lib/samples", "tools/lib/boards/serial_frames.h", *RESULT],
     "tools/lib/inspect": RESULT,
     "tools/lib/tuning": ["tools/lib/harness", "tools/lib/samples", "codegen", *TARGET],
     "tools/lib/quantizer": [

@@ -47,9 +47,10 @@ std::string Emitter::scaleNumber(StringRef role, int64_t value, DType dtype) {
 }
 
 Emitter::Object Emitter::scaleObject(StringRef type, ArrayRef<int64_t> numbers) {
-  if (!storesScales()) return {instance(type, join(numbers)), instance(type, join(numbers)) + "{}"};
+  if (!storesScales() && !sharesKernel)
+    return {instance(type, join(numbers)), instance(type, join(numbers)) + "{}"};
   const std::string stored =
-      weights(Tensor::fromInts({DType::I32, {std::ssize(numbers)}}, numbers), type);
+      scaleTable(type, Tensor::fromInts({DType::I32, {std::ssize(numbers)}}, numbers));
   return {str("Stored", type), str("Stored", type, "(", stored, ")")};
 }
 

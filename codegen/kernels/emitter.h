@@ -13,7 +13,12 @@ namespace ingot {
 struct Plan;
 
 // Values of NAME_run's result. They are part of the contract.
-enum class Fault : uint8_t { IndexOutOfRange = 1, SizeOutOfRange = 2, HandOffFailed = 3 };
+enum class Fault : uint8_t {
+  IndexOutOfRange = 1,
+  SizeOutOfRange = 2,
+  HandOffFailed = 3,
+  RowMissing = 4
+};
 
 // The part of a layer that the statement being written computes.
 struct Portion {
@@ -135,6 +140,9 @@ class Emitter {
                                             Ring input) const = 0;
 
   const std::string& code() const { return code_; }
+
+  // Set by a kernel whose instance must not depend on scales or strides.
+  bool sharesKernel = false;
 
  protected:
   Portion portion_;

@@ -31,6 +31,7 @@ Kernels kernelsFor(const Layer& layer, const KernelRequest& request) {
       addIntegerPoolKernels,
       addIntegerElementwiseKernels,
       addChannelLookupKernels,
+      addCameraKernels,
       addPassingKernels,
       addSizeKernels,
       addOrderingKernels,

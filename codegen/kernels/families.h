@@ -31,6 +31,7 @@ KernelFamily addIntegerResizeKernels;
 KernelFamily addIntegerSoftmaxKernels;
 KernelFamily addIntegerElementwiseKernels;
 KernelFamily addChannelLookupKernels;
+KernelFamily addCameraKernels;
 KernelFamily addPassingKernels;
 KernelFamily addSizeKernels;
 KernelFamily addOrderingKernels;

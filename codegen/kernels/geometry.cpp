@@ -6,7 +6,7 @@
 namespace ingot {
 
 std::string AxisGeometry::type() const {
-  const int64_t inputs = in + (slots - 1) * out * stride, outputs = slots * out;
+  const int64_t inputs = allInputs(), outputs = slots * out;
   return isIdentity() ? instance("Axis", inputs, outputs)
                       : instance("Axis", inputs, outputs, taps, stride, dilation, pad);
 }

@@ -10,6 +10,7 @@ struct AxisGeometry {
   int64_t slots = 1;  // Along a ring, the kernel counts on through so many calls' outputs.
 
   int64_t span() const { return (taps - 1) * dilation + 1; }
+  int64_t allInputs() const { return in + (slots - 1) * out * stride; }
   bool isIdentity() const { return taps == 1 && stride == 1 && pad == 0 && in == out; }
   bool isPadded() const { return pad > 0 || (out - 1) * stride - pad + span() > in; }
   std::string type() const;  // The runtime's Axis.

@@ -74,6 +74,7 @@ struct KernelRequest {
   const Target& target;
   Packing packing = kNewestPacking;
   bool winograd = true;
+  bool leastFlash = false;
   bool roundsToBFloat16 = false;
   std::optional<bool> roundsActivations = {};
   int64_t ownThreads = 1;  // Among which a kernel may share out its work by itself.

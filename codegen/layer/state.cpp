@@ -1,5 +1,6 @@
 #include "codegen/layer/state.h"
 
+#include "compiler/ops/camera.h"
 #include "compiler/ops/control.h"
 #include "compiler/ops/random.h"
 #include "compiler/ops/ring.h"
@@ -65,6 +66,7 @@ State layOutState(const Graph& graph, ArrayRef<StatePair> pairs, int64_t alignme
   for (const Value* input : inputsBesideSeed(graph)) inputNames.push_back(input->name());
   State state;
   if (seedInputOf(graph)) state.seed = inputNames.size();
+  state.byRows = inputReadByRows(graph);
   Problems problems;
   for (const StatePair& pair : pairs) {
     try {

@@ -24,7 +24,10 @@ struct State {
   // The input that is the seed of the model's random numbers. It has a member of its own.
   std::optional<size_t> seed;
 
-  bool holdsInput(size_t index) const { return index == seed || ofInput(index); }
+  std::optional<size_t> byRows;  // The input that the context's read_row gives.
+
+  // Whether the context has it.
+  bool holdsInput(size_t index) const { return index == seed || index == byRows || ofInput(index); }
   // Null for an input or an output that stays a parameter.
   const StateSlot* ofInput(size_t index) const;
   const StateSlot* ofOutput(size_t index) const;

@@ -16,6 +16,7 @@ constexpr LoweringRule* kRules[] = {
     lowerEmptyInput,
     lowerDoubles,
     lowerIntegerMean,
+    lowerQuantizedPlanes,
     lowerNarrowPadding,
     lowerDepthMultiplier,
     lowerGroupNorm,

@@ -6,6 +6,7 @@
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/fused.h"
 #include "compiler/ops/movement.h"
+#include "compiler/ops/quantized.h"
 #include "compiler/ops/reduction.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/ops/window.h"
@@ -76,6 +77,19 @@ Values lowerChannelsFirst(Builder& b, Op& op, const PassContext&) {
   attrs.set(attr::channelsLast, 1);
   Value* result = withFirstOperand(b, op, transpose(b, op.operand(0), perm), attrs);
   return {transpose(b, result, inversePerm(perm))};
+}
+
+// A quantize that reads an input's planes itself can run by rows, which a transpose cannot.
+Values lowerQuantizedPlanes(Builder& b, Op& op, const PassContext& context) {
+  const Op* quantize = op.is(ops::Transpose) ? op.operand(0)->producer(ops::Quantize) : nullptr;
+  if (!quantize || !op.operand(0)->soleUser() || quantize->operand(0)->producer() ||
+      !isPlainQuantize(Layer(*quantize)) || op.result()->rank() < 3 || op.result()->dim(0) != 1 ||
+      op.get(attr::perm) != channelsLastPerm(op.result()->rank()) ||
+      !kSincePacking2.contains(context.packing) ||
+      op.result()->type().bytes() <= context.spareBytes)
+    return {};
+  return {withFirstOperand(b, *quantize, transpose(b, quantize->operand(0), op.get(attr::perm)),
+                           quantize->attrs())};
 }
 
 // Its kernel takes f32 with the channels last.

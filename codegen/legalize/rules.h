@@ -13,6 +13,7 @@ LoweringRule lowerEmpty;
 LoweringRule lowerEmptyRoom;
 LoweringRule lowerFused;
 LoweringRule lowerChannelsFirst;
+LoweringRule lowerQuantizedPlanes;
 LoweringRule lowerNarrowPadding;
 LoweringRule lowerDepthMultiplier;
 LoweringRule lowerGroupNorm;

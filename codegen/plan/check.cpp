@@ -111,7 +111,7 @@ class Replay {
   // wrote must still be there for the others.
   void write(ArrayRef<Stretch> stretches) {
     for (const auto& [begin, end, content] : stretches) {
-      expect(begin >= 0 && end <= plan_.arenaBytes, "writes outside the arena");
+      expect(begin >= 0 && end <= plan_.allArenaBytes(), "writes outside the arena");
       int64_t& written = written_[content.buffer];
       const int64_t fresh = std::clamp(written + content.origin, begin, end);
       if (begin < fresh) read(Stretch{begin, fresh, content});

@@ -1,5 +1,7 @@
 #include "codegen/plan/control.h"
 
+#include <cmath>
+
 #include "codegen/kernels/emitter.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/control.h"
@@ -64,16 +66,26 @@ class LoopKernel {
       spares_.push_back(roundUp(scratchBytes_, options.target.alignment));
       scratchBytes_ = spares_.back() + value->type().bytes();
     }
+    const double trips = operands_.trips->splat().value_or(static_cast<double>(capacity_));
+    expected_ = std::clamp<int64_t>(
+        capacity_ ? capacity_ : std::llround(std::fmin(trips, kMaxElements)), 1, kMaxElements);
+    if (!options.plan.sliceCycles || expected_ == 1) return;
+    progress_ = roundUp(scratchBytes_, options.target.alignment);
+    scratchBytes_ = *progress_ + kProgressBytes;
   }
 
   Kernel kernel() const {
     return {.name = "loop",
-            .cost = costOf(*body_) * static_cast<double>(std::max<int64_t>(capacity_, 1)),
+            .cost = costOf(*body_) *
+                    static_cast<double>(progress_ ? expected_ : std::max<int64_t>(capacity_, 1)),
             .scratchBytes = scratchBytes_,
+            .split = {.pixels = progress_ ? expected_ : 1, .canFail = true},
             .emit = [self = *this](Emitter& e) { self.emit(e); }};
   }
 
  private:
+  static constexpr int64_t kProgressBytes = 8;
+
   int64_t rowElements(const Value* stack) const {
     return capacity_ ? int64_t{stack->elements() / capacity_} : 0;
   }
@@ -110,16 +122,30 @@ class LoopKernel {
                   "{", e.pointer(value), ", ", e.pointer(results_.carried[k]), ", ",
                   e.scratch(value->dtype(), spares_[k]), "};\n");
     }
-    code += str("int64_t i = 0;\nfor (bool go = ", e.scalar(operands_.go), "; go && i < ",
-                e.scalar(operands_.trips), "; ++i) {\n", indented(iteration(e)), "}\n");
-    for (size_t k = 0; k < spares_.size(); ++k) code += str("carried", k, ".finish();\n");
+    const std::string inTrips = str("go && i < ", e.scalar(operands_.trips));
+    std::string ending;
+    for (size_t k = 0; k < spares_.size(); ++k) ending += str("carried", k, ".finish();\n");
     for (const Value* stack : results_.stacked) {
-      code += str(instance("clearUnreached", capacity_, rowElements(stack), boolText(reverse_)),
-                  "(", e.pointer(stack), ", i);\n");
+      ending += str(instance("clearUnreached", capacity_, rowElements(stack), boolText(reverse_)),
+                    "(", e.pointer(stack), ", i);\n");
     }
     if (!results_.iterations->users().empty())
-      code += str("write(", e.pointer(results_.iterations), ", i);\n");
-    e.statement(str("{\n", indented(code), "}"));
+      ending += str("write(", e.pointer(results_.iterations), ", i);\n");
+    if (!progress_) {
+      code += str("int64_t i = 0;\n",
+                  block(str("for (bool go = ", e.scalar(operands_.go), "; ", inTrips, "; ++i)"),
+                        iteration(e)),
+                  ending);
+      return e.statement(block("", code));
+    }
+    code +=
+        str("const ", instance("LoopSlice", expected_), " part{", e.scratch(DType::I32, *progress_),
+            ", ", e.pixels(), "};\nint64_t i = part.done();\nbool go = part.goes(",
+            e.scalar(operands_.go), ");\n");
+    for (size_t k = 0; k < spares_.size(); ++k) code += str("carried", k, ".skip(i);\n");
+    code += str(block(str("for (; ", inTrips, " && part.has(i); ++i)"), iteration(e)),
+                "part.keep(i, go);\n", block("if (part.isLast())", ending));
+    e.statement(block("", code));
   }
 
   SharedPlan body_;
@@ -128,6 +154,8 @@ class LoopKernel {
   int64_t capacity_;
   bool reverse_;
   int64_t scratchBytes_;
+  int64_t expected_ = 1;             // Iterations.
+  std::optional<int64_t> progress_;  // Where in the scratch a loop in slices keeps it.
   Ints spares_;  // Where in the scratch space each carried value has its second buffer.
 };
 

@@ -5,6 +5,7 @@
 #include "codegen/plan/offsets.h"
 #include "codegen/plan/reach.h"
 #include "codegen/plan/sweep.h"
+#include "codegen/plan/tiers.h"
 
 namespace ingot {
 namespace {
@@ -132,6 +133,47 @@ void scaleArena(Plan& plan, ArrayRef<int> blockOf, ArrayRef<Block> blocks, Array
   if (scaled.arenaBytes <= kMostGrowth * plan.arenaBytes) plan = std::move(scaled);
 }
 
+// What the caller finds by its offset stays in the arena.
+std::vector<double> trafficOfBlocks(const Plan& plan, ArrayRef<int> blockOf, size_t count,
+                                    bool pinsPorts) {
+  std::vector<double> traffic(count);
+  for (const auto [own, block] : llvm::zip(trafficOf(plan), blockOf)) {
+    if (block >= 0) traffic[block] += own;
+  }
+  for (const auto [id, buffer, block] : llvm::enumerate(plan.buffers, blockOf)) {
+    const bool isPinned = static_cast<int>(id) == plan.sizesBuffer ||
+                          (pinsPorts && (buffer.isInput || buffer.isOutput));
+    if (block >= 0 && isPinned) traffic[block] = 0;
+  }
+  return traffic;
+}
+
+// Also adds to the cost what the slower memories take.
+void placeBlocks(Plan& plan, ArrayRef<int> blockOf, ArrayRef<Block> blocks,
+                 ArrayRef<Overlap> overlaps, const CodegenOptions& options) {
+  const std::vector<Memory>& fast = options.plan.fastMemories;
+  const std::vector<double> traffic =
+      fast.empty() ? std::vector<double>()
+                   : trafficOfBlocks(plan, blockOf, blocks.size(), options.plan.ioInArena);
+  const std::vector<Tier> tiers = fillTiers(blocks, overlaps, traffic, fast, plan.peakBytes());
+  const std::vector<Memory> memories = memoriesFor(options.target.memories, &Memory::holdsTensors);
+  plan.arenaBytes = tiers.back().arrangement.bytes;
+  std::vector<std::pair<int, int64_t>> places(blocks.size());
+  for (const auto [index, tier] : llvm::enumerate(tiers)) {
+    const bool isFast = index < fast.size();
+    const int64_t start = isFast ? plan.allArenaBytes() : 0;
+    if (isFast) plan.fastArenas.push_back({start, tier.arrangement.bytes});
+    for (const auto [block, offset] : llvm::zip(tier.blocks, tier.arrangement.offsets)) {
+      places[block] = {isFast ? static_cast<int>(index) : -1, start + offset};
+      if (!fast.empty())
+        plan.cost += traffic[block] * (fast.front().speed / memories[index].speed - 1);
+    }
+  }
+  for (auto [buffer, block] : llvm::zip(plan.buffers, blockOf)) {
+    if (block >= 0) std::tie(buffer.fastArena, buffer.offset) = places[block];
+  }
+}
+
 }  // namespace
 
 void assignMemory(Plan& plan, const CodegenOptions& options, bool savesRam) {
@@ -142,7 +184,8 @@ void assignMemory(Plan& plan, const CodegenOptions& options, bool savesRam) {
   donors.resize(plan.buffers.size(), -1);
 
   std::vector<int> used, apart;
-  const bool keepsApart = !savesRam && !options.target.isMicrocontroller;
+  const bool keepsApart =
+      !savesRam && !options.target.isMicrocontroller && options.plan.fastMemories.empty();
   for (const auto [id, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.kind != Buffer::Kind::Arena || buffer.first < 0) continue;
     buffer.stride = roundUp(buffer.bytes, options.target.alignment);
@@ -170,14 +213,12 @@ void assignMemory(Plan& plan, const CodegenOptions& options, bool savesRam) {
     overlaps.push_back(
         {blockOf[stage.overlap->input], blockOf[stage.overlap->output], stage.overlap->lead});
   }
-  const Arrangement arrangement = packBlocks(blocks, overlaps, plan.peakBytes());
-  for (const int id : used) plan.buffers[id].offset = arrangement.offsets[blockOf[id]];
-  plan.arenaBytes = arrangement.bytes;
+  placeBlocks(plan, blockOf, blocks, overlaps, options);
   if (!apart.empty()) placeApart(plan, apart, options.target);
   // The caller knows the offsets of inputs in the arena, and hooks those of all results.
   const PlanOptions& asked = options.plan;
-  const bool mayMove =
-      !asked.ioInArena && !options.layerHooks && !savesRam && !asked.ramLimit && overlaps.empty();
+  const bool mayMove = !asked.ioInArena && !options.layerHooks && !savesRam && !asked.ramLimit &&
+                       overlaps.empty() && plan.fastArenas.empty();
   if (mayMove && plan.sizesBuffer >= 0) scaleArena(plan, blockOf, blocks, apart, options.target);
 }
 

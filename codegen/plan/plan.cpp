@@ -49,6 +49,12 @@ class Planner {
     if (!options_.plan.leastRam) {
       std::optional<Plan> quick = fastest(/*savesRam=*/false, limit);
       if (!quick) quick = fastest(/*savesRam=*/true, limit);
+      // Running by rows may pay, by keeping more in a fast memory.
+      for (const int64_t share : {1, 2, 4}) {
+        const auto lean =
+            fastBytes() ? fastest(/*savesRam=*/true, limit, share * fastBytes()) : std::nullopt;
+        if (lean && (!quick || lean->cost < quick->cost)) quick = lean;
+      }
       if (quick) return *quick;
     }
     return smallest();
@@ -78,12 +84,19 @@ class Planner {
     return plan;
   }
 
-  std::optional<Plan> fastest(bool savesRam, int64_t limit) const {
+  int64_t fastBytes() const {
+    int64_t bytes = 0;
+    for (const Memory& memory : options_.plan.fastMemories) bytes += memory.bytes;
+    return bytes;
+  }
+
+  std::optional<Plan> fastest(bool savesRam, int64_t limit, int64_t mostLive = INT64_MAX) const {
     std::optional<Plan> best;
     for (const Plan& draft : drafts_) {
       const StageChoices choices(draft, options_, savesRam);
       // Offsets may need more than the live bytes, so a plan that misses asks for fewer of them.
-      for (int64_t live = limit; live >= choices.leastBytes();) {
+      for (int64_t live = std::min(limit, mostLive - fastBytes()) + fastBytes();
+           live >= choices.leastBytes();) {
         Plan plan = finish(choices, live, savesRam);
         live = plan.peakBytes() - 1;
         if (plan.arenaBytes > limit) continue;

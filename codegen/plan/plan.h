@@ -28,6 +28,7 @@ struct Buffer {
 
   // The rest is for the arena.
   int64_t offset = 0;
+  int fastArena = -1;         // Which of them it lies in, if any.
   int first = -1, last = -1;  // The stages in which it is alive; -1 if it is never used.
   int64_t ringRows = 0;       // Not 0 if it holds only this many rows of its tensors.
   // Each task has a ring or a scratch of its own. They are `bytes` long, and a stride apart.
@@ -91,6 +92,11 @@ struct ArenaScale {
   int64_t overread = 0;  // How far kernels may read past what they need.
 };
 
+// An arena in a faster memory. Offsets count on from the arena's end through each of these.
+struct FastArena {
+  int64_t start, bytes;
+};
+
 struct Plan {
   const Graph* graph = nullptr;
   std::vector<Buffer> buffers;
@@ -99,6 +105,7 @@ struct Plan {
   std::vector<Stage> stages;
   int sizesBuffer = -1;  // Which holds the open sizes, in a model's own plan.
   int64_t arenaBytes = 0;
+  std::vector<FastArena> fastArenas;
   ArenaScale scale;
   double cost = 0;
   std::vector<int64_t> liveBytes;  // For each stage: what no choice of offsets could go below.
@@ -106,6 +113,9 @@ struct Plan {
   int addBuffer(Buffer buffer) {
     buffers.push_back(buffer);
     return static_cast<int>(buffers.size()) - 1;
+  }
+  int64_t allArenaBytes() const {
+    return fastArenas.empty() ? arenaBytes : fastArenas.back().start + fastArenas.back().bytes;
   }
   int64_t peakBytes() const { return liveBytes.empty() ? 0 : *llvm::max_element(liveBytes); }
   // Of an input or an output that is in the arena.

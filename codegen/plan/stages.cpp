@@ -6,6 +6,8 @@
 #include "codegen/plan/costs.h"
 #include "codegen/plan/division.h"
 #include "codegen/plan/views.h"
+#include "compiler/ops/camera.h"
+#include "compiler/ops/window.h"
 
 namespace ingot {
 namespace {
@@ -55,12 +57,30 @@ StageChoices::StageChoices(const Plan& draft, const CodegenOptions& options, boo
   const bool mayGainTime = !options.plan.sliceCycles;
   for (size_t i = 0; i < draft.steps.size(); ++i) {
     addWhole(i);
-    if (savesRam) {
+    if (savesRam || draft.steps[i].layer.is(ops::ReadRows)) {
       addByRows(i, Goal::Ram, {0, 1, 4});
     } else if (mayGainTime && mayGainByRows(draft.steps[i], options.target, options.plan.threads)) {
       addByRows(i, Goal::Speed, {1, 4, 16});
     }
   }
+  avoidFrames();
+}
+
+// Where an image comes by rows, only the ways that go on to a layer with weights or a window
+// remain.
+void StageChoices::avoidFrames() {
+  const auto isCamera = [](const Step& step) { return step.layer.is(ops::ReadRows); };
+  const auto first = llvm::find_if(draft_.steps, isCamera);
+  const size_t begin = first - draft_.steps.begin();
+  const auto reduces = [](const Step& step) {
+    return step.layer.is(ops::Conv) || step.layer.is(ops::Pool);
+  };
+  const size_t reader = std::find_if(first, draft_.steps.end(), reduces) - draft_.steps.begin();
+  const auto reaches = [&](const Way& way) { return way.begin <= begin && way.end() > reader; };
+  if (llvm::none_of(ways_, reaches)) return;
+  llvm::erase_if(ways_, [&](const Way& way) {
+    return way.begin <= begin && way.end() > begin && !reaches(way);
+  });
 }
 
 int64_t StageChoices::liveBytes(size_t begin, size_t end) const {
@@ -117,7 +137,9 @@ std::vector<RowMember> StageChoices::longestRun(ArrayRef<Step> steps, Goal goal,
     reads += step.reads.size();
     if (!member || reads > kMostReads) break;
     // These would round differently, and results may not depend on the thread count.
-    if (goal == Goal::Speed && (member->choice != 0 || step.candidate(0).rows->accumulates)) break;
+    if (goal == Goal::Speed &&
+        (member->choice != 0 || step.kernel().split.canFail || step.candidate(0).rows->accumulates))
+      break;
     member->roundsRing = goal == Goal::Speed;
     run.push_back(*member);
   }

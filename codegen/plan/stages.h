@@ -32,6 +32,7 @@ class StageChoices {
     size_t end() const { return begin + members.size(); }
   };
 
+  void avoidFrames();
   void addWhole(size_t index);
   void addByRows(size_t begin, Goal goal, ArrayRef<int64_t> tileCounts);
   void addPrefixes(size_t begin, ArrayRef<RowMember> run, int64_t bands);

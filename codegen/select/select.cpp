@@ -44,7 +44,8 @@ const Op* firstStranger(const LayerList& list, const Choices& choices) {
 KernelRequest requestFor(const CodegenOptions& options, bool inRegion) {
   return {.target = options.target,
           .packing = options.packing,
-          .winograd = options.winograd,
+          .winograd = options.winograd && !options.leastFlash,
+          .leastFlash = options.leastFlash,
           .roundsToBFloat16 = options.roundsToBFloat16,
           .roundsActivations = options.roundsActivations,
           .ownThreads = inRegion || options.plan.sliceCycles ? 1 : options.plan.threads,

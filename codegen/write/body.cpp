@@ -1,5 +1,7 @@
 #include "codegen/write/body.h"
 
+#include <cmath>
+
 #include "codegen/text/names.h"
 #include "codegen/write/state.h"
 #include "codegen/write/step_emitter.h"
@@ -166,6 +168,11 @@ class BodyWriter {
     const int64_t weightsBefore = unit_.weightBytes();
     if (step.division.parts() > 1) unit_.includes.insert("parts.h");
     std::string code = writeStep(unit_, plan_, step, portionOf(step, part), code_.needs, part);
+    const Split& split = step.kernel().split;
+    const double share =
+        1.0 * step.division.pixels * step.division.blocks / (1.0 * split.pixels * split.blocks);
+    body_.longestSlice =
+        std::max<int64_t>(body_.longestSlice, std::llround(share * step.kernel().cost));
     LayerSummary& summary = body_.layers.emplace_back(summarize(step));
     summary.weightBytes = unit_.weightBytes() - weightsBefore;
     summary.liveBytes = liveBytes_;

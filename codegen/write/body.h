@@ -24,6 +24,7 @@ struct Body {
   std::vector<StageCode> stages;
   std::vector<LayerSummary> layers;
   int64_t slices = 0;
+  int64_t longestSlice = 0;  // In estimated cycles.
 };
 
 // Only the model's own body has hooks and slices; a region's does not.

@@ -14,6 +14,10 @@ std::string membersForRun(const Unit& unit) {
   if (unit.state().seed) {
     members += "uint64_t seed; /* Of the random numbers: any value. Each run advances it. */\n";
   }
+  for (const Memory& memory : fastMemoriesOf(unit.options.target)) {
+    members += str("void* ", memory.name, "_arena; /* ", unit.macroOf(memory, "ARENA_BYTES"),
+                   " bytes, aligned to ", unit.macro("ARENA_ALIGN"), " */\n");
+  }
   if (unit.takesBlob()) {
     members += str("const void* weights; /* A blob that ", unit.symbol,
                    "_check_weights has accepted */\n");
@@ -25,6 +29,13 @@ std::string membersForRun(const Unit& unit) {
         "   are done. Without one, the tasks run in turn. */\n"
         "void (*parallel_for)(void* pool, int count, void (*task)(void*, int), void* argument);\n"
         "void* pool;\n";
+  }
+  if (unit.state().byRows) {
+    members +=
+        "/* Gives a row of the image, which must stay there until the next call; or null, which "
+        "ends\n"
+        "   the run. Rows are asked for in order, and at most once. */\n"
+        "const void* (*read_row)(void* camera, int row);\nvoid* camera;\n";
   }
   if (!unit.dimensions().empty())
     members += str(unit.symbol, "_dims dims; /* The sizes of the next run */\n");

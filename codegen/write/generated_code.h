@@ -28,6 +28,7 @@ struct LayerSummary {
   WeightLayout layout = {};
   size_t number = 0;  // Among the choices.
   Extent macsBySize = 0;
+  std::string weightMemory = "";
 };
 
 // Bytes of the arena that are in use from one layer to another, inclusive.
@@ -35,6 +36,14 @@ struct ArenaBlock {
   int64_t offset, bytes;
   size_t firstLayer, lastLayer;
   bool isScratch, isRing;
+  std::string memory;
+};
+
+struct MemoryUse {
+  Memory memory;
+  int64_t arenaBytes = 0, weightBytes = 0;
+  // Of a second arena, where offsets that count on from the first one's end reach it.
+  std::optional<int64_t> arenaStart = {};
 };
 
 // A tensor parameter of NAME_run, or with --io arena a tensor at a fixed place.
@@ -71,7 +80,7 @@ struct GeneratedCode {
   std::function<int64_t(Extent::Values)> arenaBytesAt = {};
   std::vector<OpenDimension> dimensions = {};
   int64_t liveBytes = 0;  // The most that is alive at once: no offsets could need less.
-  bool runTakesContext = false;
+  bool runTakesContext = false, hasHooks = false;
   bool isApproximate = false;  // Whether kRoundingTolerance applies.
   bool needsSetUp = false;     // Whether there are NAME_setup and NAME_teardown.
   std::vector<Placement> placements = {};
@@ -79,6 +88,10 @@ struct GeneratedCode {
   Ints inputOffsets = {}, outputOffsets = {};
   std::vector<LayerSummary> layers;
   std::vector<ArenaBlock> blocks = {};
+  std::vector<MemoryUse> memories = {};
+  int64_t allArenaBytes = 0;
+  int64_t longestSlice = 0;                // Estimated cycles.
+  std::optional<int64_t> stackBound = {};  // Where a tool has built it to find out.
   std::vector<PortSummary> ports = {};
   std::string blobFile = {};       // The one among the files that the caller must supply, if any.
   Choices choices = {};            // Which give the same kernels again.

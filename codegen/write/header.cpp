@@ -34,6 +34,7 @@ class HeaderWriter {
       define("STATE_BYTES", unit_.state().bytes);
       define("STATE_ALIGN", unit_.options.target.alignment);
     }
+    describeMemories();
     describeStream();
     describeDimensions();
     for (const Port& port : ports_) {
@@ -46,6 +47,7 @@ class HeaderWriter {
       define("OK", 0);
     }
     if (unit_.handsOff()) define("HAND_OFF_FAILED", static_cast<int>(Fault::HandOffFailed));
+    if (unit_.state().byRows) define("ROW_MISSING", static_cast<int>(Fault::RowMissing));
     define("INDEX_OUT_OF_RANGE", static_cast<int>(Fault::IndexOutOfRange));
     define("SIZE_OUT_OF_RANGE", static_cast<int>(Fault::SizeOutOfRange));
     if (unit_.options.plan.sliceCycles) {
@@ -53,6 +55,8 @@ class HeaderWriter {
            << "_step alone, and how many calls of it make one run. */\n";
       define("MORE", "(-1)");
       define("STEP_COUNT", std::max<int64_t>(body.slices, 1));
+      out_ << "/* The longest slice, by the planner's estimate. */\n";
+      define("STEP_LONGEST_CYCLES", body.longestSlice);
     }
     if (unit_.options.layerHooks) listLayers(body.layers);
     out_ << "\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n";
@@ -87,6 +91,24 @@ class HeaderWriter {
   void define(const Port& port, StringRef suffix, const T& value) {
     for (const std::string& stem : port.macroStems()) {
       out_ << "#define " << unit_.macro(str(stem, "_", suffix)) << " " << value << "\n";
+    }
+  }
+
+  void describeMemories() {
+    const auto isOnlyOne = [&](bool Memory::* holds) {
+      return memoriesFor(unit_.options.target.memories, holds).size() <= 1;
+    };
+    if (isOnlyOne(&Memory::holdsTensors) && isOnlyOne(&Memory::holdsWeights)) return;
+    out_ << "\n/* What each memory holds. The slowest for tensors has the arena, and the context "
+            "has\n"
+            "   a member for each of the others. */\n";
+    for (const auto& [memory, arenaBytes, weightBytes, start] : unit_.memories) {
+      const auto state = [&](StringRef suffix, const auto& value) {
+        out_ << "#define " << unit_.macroOf(memory, suffix) << " " << value << "\n";
+      };
+      if (memory.holdsTensors) state("ARENA_BYTES", arenaBytes);
+      if (memory.holdsWeights) state("WEIGHT_BYTES", weightBytes);
+      if (!memory.section.empty()) state("SECTION", stringLiteral(memory.section));
     }
   }
 
@@ -135,6 +157,8 @@ class HeaderWriter {
     define(port, "BYTES", type.bytes());
     if (port.stateOffset) {
       define(port, "OFFSET", *port.stateOffset);
+    } else if (port.comesByRows) {
+      define(port, "ROW_BYTES", type.bytes() / type.shape[1]);
     } else if (unit_.options.plan.ioInArena) {
       define(port, "OFFSET", plan_.arenaOffsetOf(port.value));
     }
@@ -196,7 +220,7 @@ class HeaderWriter {
     out_ << "int " << unit_.symbol << "_" << name << "(void* arena";
     if (withContext) out_ << ", " << unit_.symbol << "_context* context";
     for (const Port& port : ports_) {
-      if (port.stateOffset || unit_.options.plan.ioInArena) continue;
+      if (port.stateOffset || port.comesByRows || unit_.options.plan.ioInArena) continue;
       out_ << ", " << (port.isInput ? "const " : "") << cTypeOf(port.value->dtype()) << "* "
            << port.name;
     }

@@ -68,6 +68,7 @@ std::vector<Port> portsOf(const Graph& graph, const CodegenOptions& options) {
       ports.back().room = slot->room;
       ports.back().isPrivate = slot->isPrivate;
     }
+    ports.back().comesByRows = index == state.byRows;
     ports.back().streamed = streamedAt(options.streamed.inputs, index);
     for (const PortQuantization& known : options.quantization) {
       if (known.isInput && known.index == index) quantize(known);

@@ -14,7 +14,7 @@ struct Port {
   std::string spelled = "";  // "INPUT_image". No other kind of macro has a lower-case letter.
   std::optional<int64_t> countedAxis = {}, stateOffset = {};
   Type room = value->type().most();
-  bool isCount = false, isPrivate = false;
+  bool isCount = false, isPrivate = false, comesByRows = false;
   std::optional<StreamedPort> streamed = {};
   std::optional<PortQuantization> quantization = {};
   size_t quantizationIndex = 0;  // Among those of the options.

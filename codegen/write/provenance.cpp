@@ -21,7 +21,12 @@ std::string optionsText(const CodegenOptions& options) {
   for (const auto& [input, axis] : options.stream.inputs) add(true, "stream=", input, "=", axis);
   add(options.stream.step.has_value(), "stream-step=", options.stream.step.value_or(0));
   add(plan.leastRam, "optimize=ram");
+  add(options.leastFlash, "optimize=flash");
   add(plan.ramLimit.has_value(), "ram-limit=", plan.ramLimit.value_or(0));
+  for (const Memory& memory : options.target.memories) {
+    add(memory.name == "fast", "fast-ram=", memory.bytes);
+    add(memory.name == "fast_weights", "fast-weights=", memory.section, "=", memory.bytes);
+  }
   add(plan.ioInArena, "io=arena");
   add(plan.threads > 1, "threads=", plan.threads);
   add(plan.sliceCycles.has_value(), "step-cycles=", plan.sliceCycles.value_or(0));

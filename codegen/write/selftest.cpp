@@ -20,7 +20,7 @@ class SelfTestWriter {
     const Tensors& inputs = unit_.options.selfTestInputs.value();
     const std::vector<Expectation> outputs = expectationsOf(*plan_.graph, inputs);
     unit_.includes.insert("selftest.h");
-    claim(plan_.arenaBytes);
+    claim(plan_.allArenaBytes());
     const std::string context = passContext();
     SizeValues sizes;
     sizes.bind(*plan_.graph, llvm::map_to_vector(inputs, std::mem_fn(&Tensor::type)));
@@ -48,6 +48,11 @@ class SelfTestWriter {
     if (!runTakesContext(unit_)) return "";
     const std::string type = unit_.symbol + "_context";
     before_ += type + " own = *context;\n";
+    for (const MemoryUse& use : unit_.memories) {
+      if (use.arenaStart)
+        before_ +=
+            str("own.", use.memory.name, "_arena = at<char>(memory, ", *use.arenaStart, ");\n");
+    }
     if (!unit_.state().slots.empty()) {
       stateOffset_ = claim(unit_.state().bytes);
       before_ += str("own.state = at<char>(memory, ", stateOffset_, ");\n");
@@ -70,6 +75,11 @@ class SelfTestWriter {
     const StateSlot* slot = unit_.state().ofInput(index);
     if (slot) x = enlarged(x, slot->room.shape);
     const std::string stored = store("selfTestInput", index, x);
+    if (index == unit_.state().byRows) {
+      before_ += str("own.read_row = [](void*, int row) -> const void* { return ", stored,
+                     " + row * ", x.type().bytes() / x.shape()[1], "; };\n");
+      return;
+    }
     if (!slot && !unit_.options.plan.ioInArena) {
       arguments_ += str(", at<", cTypeOf(x.dtype()), ">(", stored, ")");
       return;

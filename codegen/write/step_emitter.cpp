@@ -1,5 +1,7 @@
 #include "codegen/write/step_emitter.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "codegen/kernels/general/ring.h"
 #include "codegen/layer/rings.h"
 #include "codegen/text/names.h"
@@ -48,8 +50,13 @@ class StepEmitter : public Emitter {
                                             : str(" + static_cast<size_t>(sizes.", kArenaShares,
                                                   ") * ", scaled / ArenaScale::kShares);
       usesSizes_ |= scaled != 0;
-      return typedPointer(dtype, need("arena"),
-                          str(byteOffset(buffer.offset - scaled + view.offset), own, share));
+      const int fast = buffer.fastArena;
+      const int64_t start = fast < 0 ? scaled : plan_.fastArenas[fast].start;
+      const std::string arena =
+          fast < 0 ? need("arena")
+                   : str(context(), "->", unit_.options.plan.fastMemories[fast].name, "_arena");
+      return typedPointer(dtype, arena,
+                          str(byteOffset(buffer.offset - start + view.offset), own, share));
     }
     if (buffer.kind == Buffer::Kind::Constant)
       return typedPointer(dtype, addressOf(buffer.constant), byteOffset(view.offset));
@@ -169,6 +176,9 @@ class StepEmitter : public Emitter {
 
   std::string regionCall(const Plan& region, ArrayRef<std::string> arguments) override {
     needs_.canFail = true;
+    const llvm::SaveAndRestore repeats(
+        unit_.repeats,
+        unit_.repeats * std::max<int64_t>(step_.layer.op->get(attr::capacity, 1), 1));
     return block(str("if (const int fault = ", writeRegion(unit_, region), "(",
                      unit_.takesBlob() ? need("blob") + "," : "",
                      unit_.options.plan.sizes.empty() ? "" : storedSizes() + ",", "\n        ",
@@ -206,6 +216,7 @@ class StepEmitter : public Emitter {
 
   std::string use(const std::string& role, size_t array) {
     unit_.records[number_].uses.push_back({role, array});
+    unit_.weightWork[array] += step_.kernel().cost * unit_.repeats;
     if (unit_.takesBlob()) need("blob");
     return unit_.addressOf(array);
   }

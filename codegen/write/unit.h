@@ -49,7 +49,12 @@ struct Unit {
   bool isApproximate = options.roundsToBFloat16;  // Whether any kernel is.
   std::string declarations;
   WeightPool weights;
-  WeightPool tables{{}};  // What stays in the source although there is a blob.
+  // For each of those arrays: the cycles of the layers that read it, and the memory that it is in.
+  std::map<size_t, double> weightWork;
+  std::vector<const Memory*> weightMemories;
+  std::vector<MemoryUse> memories;  // Those that the target lists.
+  double repeats = 1;               // Of the statements that are being written.
+  WeightPool tables{{}};            // What stays in the source although there is a blob.
   // A file of weights without its arrays, and the byte at which those end.
   std::string blobHeader, blobDirectory;
   int64_t arraysEnd = 0;
@@ -74,6 +79,9 @@ struct Unit {
 
   // "NET_ARENA_BYTES" for "ARENA_BYTES".
   std::string macro(StringRef suffix) const;
+  std::string macroOf(const Memory& memory, StringRef suffix) const {
+    return macro(str("MEMORY_", StringRef(memory.name).upper(), "_", suffix));
+  }
 
   // Adds `struct NAME { members };` unless an equal one exists, and gives its name. Layers that use
   // equal structs share one instance of their kernel.

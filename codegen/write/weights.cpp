@@ -24,16 +24,27 @@ void writeLiteral(llvm::raw_ostream& out, ArrayRef<char> bytes) {
   } while (!bytes.empty());
 }
 
+// That of an array of the weights, or with none that of the slowest memory.
+std::string sectionOf(const Unit& unit, std::optional<size_t> array) {
+  const std::vector<Memory> memories =
+      memoriesFor(unit.options.target.memories, &Memory::holdsWeights);
+  const std::string listed =
+      memories.empty() ? "" : (array ? *unit.weightMemories[*array] : memories.back()).section;
+  return listed.empty() ? unit.options.weightsSection : listed;
+}
+
 // The literal's closing zero takes a byte of its own.
-std::string declaratorOf(const Unit& unit, StringRef storage, StringRef name, int64_t bytes) {
-  const std::string& section = unit.options.weightsSection;
+std::string declaratorOf(const Unit& unit, StringRef storage, StringRef name, int64_t bytes,
+                         std::optional<size_t> array) {
+  const std::string section = sectionOf(unit, array);
   return str("alignas(", unit.options.target.alignment, ") ", storage, "const unsigned char ", name,
              "[", bytes + 1, "]",
              section.empty() ? "" : str(" __attribute__((section(\"", section, "\")))"));
 }
 
-void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, ArrayRef<char> bytes) {
-  out << declaratorOf(unit, "", name, std::ssize(bytes)) << " =";
+void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, ArrayRef<char> bytes,
+                 std::optional<size_t> array = {}) {
+  out << declaratorOf(unit, "", name, std::ssize(bytes), array) << " =";
   writeLiteral(out, bytes);
   out << ";\n";
 }
@@ -42,7 +53,7 @@ void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, Array
 // path. Quoting __FILE__ once more keeps its escapes for the assembler, whose .irp adds the suffix.
 void includeBinary(llvm::raw_ostream& out, const Unit& unit, uint32_t checksum) {
   const std::string file = unit.macro("WEIGHTS_FILE"), name = unit.symbol + "_weights";
-  const std::string& chosen = unit.options.weightsSection;
+  const std::string chosen = sectionOf(unit, {});
   out << "// Their checksum, for build tools that do not see the file: " << checksum << "\n"
       << "#define INGOT_QUOTE(text) #text\n#define INGOT_QUOTED(macro) INGOT_QUOTE(macro)\n"
       << "#if !defined(__ELF__)\n"
@@ -82,7 +93,8 @@ void declareWeights(llvm::raw_ostream& out, const Unit& unit) {
   const auto declare = [&](const WeightPool& pool, StringRef stem, bool asOffsets) {
     for (const auto [index, array] : llvm::enumerate(pool.arrays())) {
       out << (asOffsets ? str("constexpr size_t kWeights", index + 1, " = ", array.offset)
-                        : declaratorOf(unit, "extern ", str(stem, index + 1), array.bytes))
+                        : declaratorOf(unit, "extern ", str(stem, index + 1), array.bytes,
+                                       stem == "weights" ? std::optional(index) : std::nullopt))
           << ";" << (array.comment.empty() ? "" : "  // ") << array.comment << "\n";
     }
   };
@@ -104,7 +116,7 @@ void defineWeights(llvm::raw_ostream& out, const Unit& unit,
   out << "namespace {\n";
   for (const auto [index, array] : llvm::enumerate(arrays)) {
     defineArray(out, unit, str(unit.takesBlob() ? "table" : "weights", index + 1),
-                array.contents().bytes());
+                array.contents().bytes(), unit.takesBlob() ? std::nullopt : std::optional(index));
   }
   out << "}  // namespace\n";
 }

@@ -8,6 +8,7 @@
 #include "codegen/write/context.h"
 #include "codegen/write/hand_off.h"
 #include "codegen/write/header.h"
+#include "codegen/write/memories.h"
 #include "codegen/write/needed_bytes.h"
 #include "codegen/write/ports.h"
 #include "codegen/write/provenance.h"
@@ -98,7 +99,7 @@ std::vector<OutputFile> filesOf(const std::shared_ptr<Unit>& unit, const Header&
   return files;
 }
 
-std::vector<ArenaBlock> blocksOf(const Plan& plan) {
+std::vector<ArenaBlock> blocksOf(const Unit& unit, const Plan& plan) {
   std::vector<ArenaBlock> blocks;
   if (plan.stages.empty()) return blocks;
   std::vector<bool> isScratch(plan.buffers.size());
@@ -111,7 +112,8 @@ std::vector<ArenaBlock> blocksOf(const Plan& plan) {
   for (const auto [index, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.kind != Buffer::Kind::Arena || buffer.last < 0 || buffer.bytes == 0) continue;
     blocks.push_back({buffer.offset, buffer.bytes, stage(buffer.first).begin,
-                      stage(buffer.last).end - 1, isScratch[index], buffer.ringRows != 0});
+                      stage(buffer.last).end - 1, isScratch[index], buffer.ringRows != 0,
+                      memoryOf(unit, buffer)});
   }
   return blocks;
 }
@@ -129,6 +131,7 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
       defineReset(*unit) + defineNeededBytes(*unit, plan) + defineSetUpAndTearDown(*unit);
   const std::string quantization = storeQuantization(*unit);
   layOutBlob(*unit, graph, spareBytes);
+  placeWeights(*unit, plan);
   if (options.matchedWeights) checkAccepts(*unit, *options.matchedWeights);
   if (unit->takesBlob()) others += defineBlobFunctions(*unit, quantization);
   std::optional<SelfTest> selfTest;
@@ -150,6 +153,7 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
   code.isApproximate = unit->isApproximate;
   code.needsSetUp = unit->handsOff();
   if (code.needsSetUp) code.placements = placementsOf(plan, options.target.accelerator);
+  code.hasHooks = options.layerHooks;
   code.runTakesContext = runTakesContext(*unit);
   checkFlash(body.layers, code.weightBytes, options.target.limits);
   if (options.plan.ioInArena) {
@@ -157,7 +161,11 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
     for (const Value* y : graph.outputs()) code.outputOffsets.push_back(plan.arenaOffsetOf(y));
   }
   code.layers = std::move(body.layers);
-  code.blocks = blocksOf(plan);
+  for (LayerSummary& layer : code.layers) layer.weightMemory = memoryOfWeights(*unit, layer.number);
+  code.blocks = blocksOf(*unit, plan);
+  code.memories = unit->memories;
+  code.allArenaBytes = plan.allArenaBytes();
+  code.longestSlice = body.longestSlice;
   code.ports = summarizePorts(*unit, graph);
   checkAddresses(code, options.target);
   code.notes = notesOnMacros(*unit, graph);

@@ -3,6 +3,7 @@
 #include "compiler/ops/attention.h"
 #include "compiler/ops/bitcast.h"
 #include "compiler/ops/blocks.h"
+#include "compiler/ops/camera.h"
 #include "compiler/ops/channel_lookup.h"
 #include "compiler/ops/control.h"
 #include "compiler/ops/detection.h"
@@ -34,7 +35,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&Reshape, &Transpose, &Broadcast, &Slice, &Concat, &Pad, &Gather});
     add({&DepthToSpace, &SpaceToDepth});
     add({&Sizes, &Count, &CheckSizes, &EnterSizes, &Enlarge, &Shrink});
-    add({&Dft, &Stft});
+    add({&Dft, &Stft, &ReadRows, &DecodePixels});
     add({&SplitSeed, &Random});
     add(quantizedOps());
     add({&BlockMatMul, &BlockGather});

@@ -7,6 +7,12 @@
 
 namespace ingot {
 
+std::vector<Memory> fastMemoriesOf(const Target& target) {
+  std::vector<Memory> memories = memoriesFor(target.memories, &Memory::holdsTensors);
+  if (!memories.empty()) memories.pop_back();
+  return memories;
+}
+
 ArrayRef<Target> builtinTargets() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> all{machines::generic()};

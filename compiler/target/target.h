@@ -8,6 +8,7 @@
 
 #include "compiler/target/accelerator.h"
 #include "compiler/target/limits.h"
+#include "compiler/target/memory.h"
 
 namespace ingot {
 
@@ -37,9 +38,10 @@ struct IntegerUnit {
     std::vector<Tile> tiles;
     int64_t depthStep, channelStep;  // To which a window and a last block are rounded.
     int64_t run;
-    bool widens = false;    // Whether it keeps windows as int16.
-    bool oneSpace = false;  // Its kOneSpace.
-    bool folds = false;     // Whether its FoldedPanel is quicker.
+    bool widens = false;  // Whether it keeps windows as int16, and so gathers one at a time.
+    bool folds = false;   // Whether its FoldedPanel is quicker.
+    // Tiles since packing 2, each with the least depth that it takes.
+    std::vector<std::pair<Tile, int64_t>> newerTiles = {};
   } panel;
   // For inputs of 16 bits, where it differs; for weights of 4 bits, if they are ever kept so; and
   // for both, where it differs from that.
@@ -47,6 +49,7 @@ struct IntegerUnit {
   struct Taps {
     int64_t channels, run;
     bool fasterInFloats = false;
+    int64_t byteChannels = 0;  // Of its tile for weights in bytes, if it has one.
   } taps;
   // With no pixels in its largest tile, Winograd would not pay.
   struct Shorts {
@@ -90,6 +93,7 @@ struct EmulatedBoard {
   std::string machine;
   int megahertz = 0;
   uint32_t boot = 0, flash = 0, ram = 0;
+  bool hasM4Timings = false;
 };
 
 struct Target {
@@ -119,9 +123,13 @@ struct Target {
   // From a target file.
   Limits limits = {};
   Accelerator accelerator = {};
+  std::vector<Memory> memories = {};
 
   bool hasByteVectors() const { return !isMicrocontroller && integers.vectorBytes > 1; }
 };
+
+// Those for tensors but the slowest, which is the arena's.
+std::vector<Memory> fastMemoriesOf(const Target& target);
 
 ArrayRef<Target> builtinTargets();
 

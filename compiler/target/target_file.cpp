@@ -105,6 +105,11 @@ ArrayRef<Entry> itemsOf(const Entry& entry) {
   return entry.isList ? ArrayRef(entry.children) : ArrayRef(entry);
 }
 
+bool isIdentifier(StringRef text) {
+  return llvm::isAlpha(text[0]) &&
+         llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
 DType parseElementType(StringRef text) {
   std::string name = text.lower();
   for (const auto& [word, letter] : {std::pair("float", "f"), {"uint", "u"}, {"int", "i"}}) {
@@ -127,14 +132,17 @@ class TargetReader {
     Target base;
     Limits limits;
     Accelerator accelerator;
+    std::vector<Memory> memories;
     readMap(root, {{"version", checkVersion, true},
                    {"base", [&](const Entry& e) { base = findTarget(textOf(e)); }, true},
                    {"description", [](const Entry& /*forPeople*/) {}},
                    {"limits", [&](const Entry& e) { limits = readLimits(e); }},
+                   {"memories", [&](const Entry& e) { memories = readMemories(e); }},
                    {"accelerator", [&](const Entry& e) { accelerator = readAccelerator(e); }}});
     problems_.throwIfAny();
     base.limits = limits;
     base.accelerator = accelerator;
+    base.memories = memories;
     return base;
   }
 
@@ -186,6 +194,39 @@ class TargetReader {
     return limits;
   }
 
+  std::vector<Memory> readMemories(const Entry& list) {
+    std::vector<Memory> memories;
+    for (const Entry& item : itemsOf(list)) {
+      Memory memory;
+      const auto readName = [&](const Entry& e) {
+        memory.name = textOf(e).lower();
+        require(isIdentifier(memory.name), quote(e.text), " cannot be part of a name in C");
+        require(llvm::none_of(memories, [&](const Memory& x) { return x.name == memory.name; }),
+                "another memory is called ", quote(e.text));
+      };
+      const auto readContents = [&](const Entry& e) {
+        for (const Entry& kind : itemsOf(e))
+          (parseChoice(textOf(kind), {"tensors", "weights"}) == 0 ? memory.holdsTensors
+                                                                  : memory.holdsWeights) = true;
+      };
+      const auto readSpeed = [&](const Entry& e) {
+        memory.speed = parseAmount(textOf(e));
+        require(memory.speed > 0, "it must be above 0");
+      };
+      readMap(item,
+              {{"name", readName, true},
+               {"holds", readContents, true},
+               {"size", [&](const Entry& e) { memory.bytes = parseSize(textOf(e)); }, true},
+               {"speed", readSpeed},
+               {"section", [&](const Entry& e) { memory.section = parseSection(textOf(e)); }}});
+      memories.push_back(memory);
+    }
+    const auto isUnplaced = [](const Memory& x) { return x.holdsWeights && x.section.empty(); };
+    require(llvm::count_if(memories, isUnplaced) <= 1,
+            "all but one of the memories for weights need a 'section'");
+    return memories;
+  }
+
   AcceptedLayers readAccepted(const Entry& map) {
     AcceptedLayers accepted;
     const auto readKind = [&](const Entry& e) {
@@ -212,9 +253,7 @@ class TargetReader {
     Accelerator accelerator;
     const auto readName = [&](const Entry& e) {
       accelerator.name = textOf(e);
-      require(llvm::isAlpha(e.text[0]) &&
-                  llvm::all_of(e.text, [](char c) { return llvm::isAlnum(c) || c == '_'; }),
-              quote(e.text), " cannot start the name of a C function");
+      require(isIdentifier(e.text), quote(e.text), " cannot start the name of a C function");
     };
     const auto readOps = [&](const Entry& e) {
       for (const Entry& item : itemsOf(e)) accelerator.accepted.push_back(readAccepted(item));

@@ -46,7 +46,7 @@ PositionMap mapOf(const Op& op, AxisOf axisOf) {
     if (!map) break;
     return *map;
   }
-  fail("it works on the whole of the streamed axis at once");
+  fail("it works on the whole of the streamed axis at once, or treats its positions differently");
 }
 
 }  // namespace

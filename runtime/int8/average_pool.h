@@ -27,6 +27,7 @@ INGOT_KERNEL void averagePoolInt8(const T* in, const int32_t* multipliers, Outpu
       constexpr int kUsed = decltype(lanes)::kValue;
       IntVec sum = start;
       for (int y = rows.begin; y < rows.end; ++y) {
+        INGOT_UNROLL_BY_4
         for (int x = columns.begin; x < columns.end; ++x) {
           sum = sum + loadLanes<kUsed>(cursor.input(in, y, x) + channel);
         }

@@ -94,13 +94,25 @@ class ConvInt8Strip {
     }
   }
 
+  template <int Width>
+  static INGOT_INLINE auto nextFactor(const int32_t*& words) {
+    if constexpr (kFactorWords == 1) {
+      IntVec multiplier;
+      loadNext(multiplier, words);
+      return multiplier;
+    } else {
+      words += IntVec::kLanes;
+      return Output::factorAt(words - IntVec::kLanes, Width);
+    }
+  }
+
   template <int Width, int Count>
   INGOT_INLINE const int8_t* tile(const int8_t* block, const Output& output, Place place) const {
     IntVec sums[Pixels][Width / IntVec::kLanes];
     const int32_t* zeros = at<int32_t>(panel_.template dot<Width, L::kRun>(block, sums));
-    const int32_t* multipliers = zeros + L::kWeightZeros * Width;
+    const int32_t* factors = zeros + L::kWeightZeros * Width;
     const auto finish = [&](int c, auto lanes) INGOT_LAMBDA {
-      const auto multiplier = Output::factorAt(multipliers + c, Width);
+      const auto multiplier = nextFactor<Width>(factors);
       INGOT_UNROLL
       for (int p = 0; p < Pixels; ++p) {
         IntVec value = sums[p][c / IntVec::kLanes];
@@ -114,7 +126,8 @@ class ConvInt8Strip {
     INGOT_UNROLL
     for (int c = 0; c < Count - kRest; c += IntVec::kLanes) finish(c, Int<IntVec::kLanes>{});
     if constexpr (kRest != 0) finish(Count - kRest, Int<kRest>{});
-    return at<int8_t>(multipliers + kFactorWords * Width);
+    return at<int8_t>(factors + kFactorWords * Width -
+                      divideUp(Count, IntVec::kLanes) * IntVec::kLanes);
   }
 
   Tile panel_;

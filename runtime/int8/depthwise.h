@@ -1,8 +1,10 @@
 // Depthwise convolution of int8 or int16. Windows are read where they lie; those that reach into
-// the padding are first copied to scratch. L is as in conv.h, and a block is what sumTaps reads.
+// the padding are first copied to scratch. L is as in conv.h, and a block is what sumTaps reads,
+// or with kWeightBytes of 1 sumByteTaps.
 // When the channels do not fill the last block, that block covers the last kBlock of them.
 #pragma once
 
+#include "../isa/byte_taps.h"
 #include "../isa/taps.h"
 #include "lane_taps.h"
 #include "output.h"
@@ -45,7 +47,9 @@ INGOT_INLINE const int8_t* depthwiseBlock(const DepthwiseWindow<L, T>& window, c
   constexpr bool kDirect = Count == L::kBlock && !Output::kResidual;
   constexpr int kTaps = L::Y::kTaps * L::X::kTaps;
   typename Output::Element results[L::kBlock], *to = kDirect ? place.to : results;
-  if constexpr (IntVec::kLanes > 1 && sizeof(T) + sizeof *to > 2) {
+  if constexpr (L::kWeightBytes == 1) {
+    block = sumByteTaps<kTaps>(window, block, output.rescaling(), to);
+  } else if constexpr (IntVec::kLanes > 1 && sizeof(T) + sizeof *to > 2) {
     block = sumTapsByLanes<kTaps, L::kBlock, L::kRun>(window, block, output.rescaling(), to);
   } else {
     block = sumTaps<kTaps, L::kBlock, L::kRun>(window, block, output.rescaling(), to);
@@ -59,7 +63,8 @@ INGOT_KERNEL void depthwiseInt8(const T* in, const int8_t* weights, Output outpu
                                 void* scratch, Range pixels, Range blocks) {
   constexpr int kWhole = L::kOutChannels / L::kBlock, kRest = L::kOutChannels % L::kBlock;
   constexpr int kTaps = divideUp(L::Y::kTaps * L::X::kTaps, L::kRun) * L::kRun;
-  constexpr ptrdiff_t kBlockBytes = L::kBlock * (4 + 2 * kTaps + 4 * Output::kFactorWords);
+  constexpr ptrdiff_t kBlockBytes =
+      L::kBlock * (4 + L::kWeightBytes * kTaps + 4 * Output::kFactorWords);
   if (blocks.begin >= blocks.end) return;
   const int channel = blocks.begin * L::kBlock;
   const int8_t* end = weights + lesser(blocks.end, kWhole) * kBlockBytes;

@@ -54,5 +54,19 @@ INGOT_INLINE void quantize(const float* in, float scale, int zero, T* out, Range
   });
 }
 
+// For an input whose channels lie in planes, L::kPlaneStride apart.
+template <class L, bool TiesAway = false, class T>
+INGOT_KERNEL void quantizePlanes(const float* in, float scale, int zero, T* out, Range pixels) {
+  constexpr int kRun = 32;
+  for (int first = pixels.begin; first < pixels.end; first += kRun) {
+    const int count = lesser(kRun, pixels.end - first);
+    for (int c = 0; c < L::kChannels; ++c) {
+      T run[kRun];
+      quantizeRun<TiesAway>(in + ptrdiff_t{c} * L::kPlaneStride + first, scale, zero, run, count);
+      for (int i = 0; i < count; ++i) write(L::Out::pixel(out, first + i) + c, read(run + i));
+    }
+  }
+}
+
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

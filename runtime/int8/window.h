@@ -7,17 +7,36 @@
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// Calls move(offset) for vectors that cover `Count` bytes; the last may overlap the one before.
+// These step past the vector. An instruction set overloads them where compilers miss that it can.
+template <class Vector, class T>
+INGOT_INLINE void loadNext(Vector& vector, const T*& from) {
+  vector = Vector::load(from);
+  from += Vector::kLanes;
+}
+template <class Vector>
+INGOT_INLINE void storeNext(Vector vector, int8_t*& to) {
+  vector.store(to);
+  to += Vector::kLanes;
+}
+
+// Calls move(back) for vectors that cover `Count` bytes. The last starts so many bytes back in the
+// one before.
 template <int Count, class Move>
 INGOT_INLINE void coverBytes(Move move) {
   constexpr int kRun = 8 * ByteVec::kLanes, kLooped = Count > 2 * kRun ? Count / kRun * kRun : 0;
   INGOT_NO_UNROLL
   for (int run = 0; run < kLooped; run += kRun) {
     INGOT_UNROLL
-    for (int i = 0; i < kRun; i += ByteVec::kLanes) move(run + i);
+    for (int i = 0; i < kRun; i += ByteVec::kLanes) move(0);
   }
   INGOT_UNROLL
-  for (int i = kLooped; i < Count; i += ByteVec::kLanes) move(lesser(i, Count - ByteVec::kLanes));
+  for (int i = kLooped; i < Count; i += ByteVec::kLanes)
+    move(greater(i + ByteVec::kLanes - Count, 0));
+}
+
+template <int Count>
+INGOT_INLINE void fillBytes(ByteVec pattern, int8_t* to) {
+  coverBytes<Count>([&](int back) INGOT_LAMBDA { storeNext(pattern, to -= back); });
 }
 
 template <int Count, class T>
@@ -26,8 +45,13 @@ INGOT_INLINE void copyElements(const T* from, T* to) {
   if constexpr (kBytes < ByteVec::kLanes || ByteVec::kLanes == 1) {
     memcpy(to, from, kBytes);
   } else {
-    coverBytes<kBytes>(
-        [&](int i) INGOT_LAMBDA { ByteVec::load(at<int8_t>(from) + i).store(at<int8_t>(to) + i); });
+    const int8_t* source = at<int8_t>(from);
+    int8_t* target = at<int8_t>(to);
+    coverBytes<kBytes>([&](int back) INGOT_LAMBDA {
+      ByteVec vector;
+      loadNext(vector, source -= back);
+      storeNext(vector, target -= back);
+    });
   }
 }
 
@@ -36,8 +60,7 @@ INGOT_INLINE void fillElements(int16_t value, int16_t* to) {
   if constexpr (2 * Count >= ByteVec::kLanes && ByteVec::kLanes > 1) {
     int16_t lanes[divideUp(ByteVec::kLanes, 2)];
     for (int16_t& lane : lanes) write(&lane, value);
-    const ByteVec pattern = ByteVec::load(at<int8_t>(lanes));
-    coverBytes<2 * Count>([&](int i) INGOT_LAMBDA { pattern.store(at<int8_t>(to) + i); });
+    fillBytes<2 * Count>(ByteVec::load(at<int8_t>(lanes)), at<int8_t>(to));
   } else {
     for (int i = 0; i < Count; ++i) write(to + i, value);
   }
@@ -46,7 +69,7 @@ INGOT_INLINE void fillElements(int16_t value, int16_t* to) {
 template <int Count>
 INGOT_INLINE void fillElements(int8_t value, int8_t* to) {
   if constexpr (Count >= ByteVec::kLanes && ByteVec::kLanes > 1) {
-    coverBytes<Count>([&](int i) INGOT_LAMBDA { ByteVec::splat(value).store(to + i); });
+    fillBytes<Count>(ByteVec::splat(value), to);
   } else if constexpr (Count >= 4 && Count < 32 && ByteVec::kLanes > 1) {
     const int8_t word[4] = {value, value, value, value};
     INGOT_UNROLL
@@ -106,7 +129,7 @@ INGOT_INLINE void gatherRow(const T* in, const Cursor<L>& cursor, int tapY, Rang
   using X = typename L::X;
   constexpr int kRow = X::kTaps * Channels;
   // A short row is quicker to fill or copy whole than tap by tap.
-  if constexpr (kRowsInOnePiece<L, Channels> && kRow * sizeof(T) <= 8 * ByteVec::kLanes &&
+  if constexpr (kRowsInOnePiece<L, Channels> && kRow * sizeof(T) <= 12 * ByteVec::kLanes &&
                 X::kTaps <= 16) {
     const bool present = cursor.hasRow(tapY);
     if (present && X::inner(cursor.x)) return copyElements<kRow>(cursor.input(in, tapY), to);

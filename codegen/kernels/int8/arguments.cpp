@@ -43,10 +43,10 @@ Emitter::Object rescaleOf(Emitter& e, const Op& op) {
   }
   e.include("int8/shifted_arithmetic.h");
   const StringRef twice = r.rounding == Rounding::Twice ? "true" : "false";
-  if (e.storesScales()) {
+  if (e.storesScales() || e.sharesKernel) {
     const std::string type = instance("StoredShiftedRescale", twice);
     const Tensor numbers = Tensor::fromInts({DType::I32, {3}}, {r.zero, r.low, r.high});
-    return {type, str(type, "(", e.weights(numbers, "Rescale"), ")")};
+    return {type, str(type, "(", e.scaleTable("Rescale", numbers), ")")};
   }
   const std::string type =
       instance("ShiftedRescale", twice, mayBeSteep(op) ? "true" : "false", r.zero, r.low, r.high);
@@ -79,6 +79,12 @@ Emitter::Object pairOf(Emitter& e, const Op& op, bool swapped) {
                                      r.low, r.high, parity});
 }
 
+const Value* residualOf(const Layer& layer) {
+  if (layer.epilogue.size() < 2 || biasAddIn(layer)) return nullptr;
+  const Op& add = *layer.epilogue[1];
+  return layer.outer(add.operand(add.operand(1) == layer.epilogue.front()->result() ? 0 : 1));
+}
+
 // A product's epilogue is its requantize, and then perhaps the add of a bias or a residual. Other
 // anchors rescale by their own attributes.
 std::string outputOf(Emitter& e, const Layer& layer) {
@@ -95,10 +101,9 @@ std::string outputOf(Emitter& e, const Layer& layer) {
   }
   std::vector<std::string> types{cTypeOf(output->dtype()), pixelsOf(e, output), rescale.type};
   std::vector<std::string> arguments{e.pointer(output), rescale.value};
-  if (layer.epilogue.size() > 1 && !biasAddIn(layer)) {
+  if (const Value* residual = residualOf(layer)) {
     const Op& add = *layer.epilogue[1];
     const bool residualIsFirst = add.operand(1) == rescaler->result();
-    const Value* residual = layer.outer(add.operand(!residualIsFirst));
     const Emitter::Object sum = pairOf(e, add, residualIsFirst);
     types.insert(types.end(), {pixelsOf(e, residual), sum.type});
     arguments.insert(arguments.end(), {e.pointer(residual), sum.value});
@@ -123,7 +128,7 @@ bool hasEvenPixels(const Value* value, ArrayRef<int64_t> strides) {
 }
 
 std::string pixelsOf(const Emitter& e, const Value* value) {
-  return value->rank() == 0 ? instance("Image", 1, 1) : e.image(value, 1);
+  return value->rank() == 0 || e.sharesKernel ? instance("Image", 1, 1) : e.image(value, 1);
 }
 
 Members windowMembers(const Emitter& e, const Layer& layer, const Geometry& geometry) {

@@ -27,5 +27,7 @@ std::string pixelsOf(const Emitter& e, const Value* value);
 
 // Y, X, In, kBatch and kOutChannels.
 Members windowMembers(const Emitter& e, const Layer& layer, const Geometry& geometry);
+// What a product adds to its rescaled sums; mostly null.
+const Value* residualOf(const Layer& layer);
 
 }  // namespace ingot::int8

@@ -81,6 +81,13 @@ void addIntegerLayerKernels(const Layer& layer, const KernelRequest& request, Ke
   const IntegerWeights weights = IntegerWeights::of(layer);
   for (const Geometry& geometry : geometriesOfProduct(layer)) {
     const IntegerConv conv{layer, geometry, weights, &request.target.integers};
+    if (request.leastFlash && request.target.isMicrocontroller &&
+        (conv.groups() > 1 || productOf(conv, request).form != WeightForm::Nibbles)) {
+      if (std::optional<Kernel> shared = sharedKernel(conv)) {
+        kernels.push_back(std::move(*shared));
+        continue;
+      }
+    }
     const size_t before = kernels.size();
     addDepthwiseKernels(conv, request, kernels);
     if (kernels.size() > before) continue;
@@ -88,7 +95,7 @@ void addIntegerLayerKernels(const Layer& layer, const KernelRequest& request, Ke
         !request.asksFor("blocks")) {
       kernels.push_back(quadConvKernel(conv, request));
     } else {
-      for (const PanelProduct& product : productOf(conv, request).tilings())
+      for (const PanelProduct& product : productOf(conv, request).tilings(request.packing))
         kernels.push_back(denseKernel(conv, product));
     }
     if (conv.takesBytes()) addWinogradKernels(conv, request, kernels);

@@ -9,8 +9,7 @@ namespace {
 // A depthwise window is unrolled, and has a pointer for each row on the stack.
 constexpr int64_t kMaxDepthwiseTaps = 128;
 
-Kernel depthwiseKernel(const IntegerConv& conv, int64_t block, int64_t run) {
-  const DepthwiseLayout layout{block, run};
+Kernel depthwiseKernel(const IntegerConv& conv, const DepthwiseLayout& layout) {
   const Geometry& geometry = conv.geometry;
   const int64_t channels = conv.weights.channels(), window = geometry.taps() * channels;
   Kernel kernel = conv.kernel(
@@ -28,7 +27,9 @@ Kernel depthwiseKernel(const IntegerConv& conv, int64_t block, int64_t run) {
   kernel.emit = [=](Emitter& e) {
     e.include("int8/depthwise.h");
     conv.call(e, "depthwiseInt8",
-              e.declare("Depthwise", conv.members(e, layout.block).constant("kRun", layout.run)),
+              e.declare("Depthwise", conv.members(e, layout.block)
+                                         .constant("kRun", layout.run)
+                                         .constant("kWeightBytes", bytesOf(layout.element))),
               layout);
   };
   return kernel;
@@ -79,6 +80,17 @@ Kernel slidingDepthwiseKernel(const IntegerConv& conv, const Target& target) {
   return kernel;
 }
 
+// Other weights might hold a -128. Channels that are computed twice must not eat up the gain.
+bool takesByteTaps(const IntegerConv& conv, const KernelRequest& request) {
+  const IntegerUnit::Taps& unit = conv.unit->taps;
+  const int64_t channels = conv.weights.channels();
+  const auto isSymmetric = [](int64_t weight) { return std::abs(weight) <= INT8_MAX; };
+  return unit.byteChannels > 0 && kSincePacking2.contains(request.packing) && !request.hasBlob &&
+         channels >= unit.byteChannels &&
+         3 * roundUp(channels, unit.byteChannels) < 4 * roundUp(channels, unit.channels) &&
+         llvm::all_of(conv.weights.weights.ints(), isSymmetric);
+}
+
 }  // namespace
 
 void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, Kernels& kernels) {
@@ -90,8 +102,8 @@ void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, 
   if (!conv.takesBytes() || conv.layer.output()->dtype() != DType::I8) {
     // Only a unit without vectors has a tile of its own for these.
     const IntegerUnit::Taps& own = conv.unit->taps;
-    kernels.push_back(depthwiseKernel(conv, std::max<int64_t>(own.channels, request.target.lanes),
-                                      conv.unit->vectorBytes > 4 ? 1 : own.run));
+    kernels.push_back(depthwiseKernel(conv, {std::max<int64_t>(own.channels, request.target.lanes),
+                                             conv.unit->vectorBytes > 4 ? 1 : own.run}));
     return;
   }
   const bool bytes = conv.weights.weights.dtype() == DType::I8;
@@ -103,9 +115,11 @@ void addDepthwiseKernels(const IntegerConv& conv, const KernelRequest& request, 
     kernels.push_back(quadDepthwiseKernel(conv, request.target));
     return;
   }
+  if (takesByteTaps(conv, request))
+    return kernels.push_back(depthwiseKernel(conv, {conv.unit->taps.byteChannels, 1, DType::I8}));
   const int64_t least = conv.unit->taps.channels;
   const int64_t block = quads ? std::max<int64_t>(request.target.lanes, least) : least;
-  kernels.push_back(depthwiseKernel(conv, block, conv.unit->taps.run));
+  kernels.push_back(depthwiseKernel(conv, {block, conv.unit->taps.run}));
   if (conv.unit->taps.fasterInFloats && !conv.addsResidual() && bytes) {
     kernels.push_back(slidingDepthwiseKernel(conv, request.target));
   }

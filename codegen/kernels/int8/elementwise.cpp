@@ -51,13 +51,28 @@ Kernel interpolateKernel(const Layer& layer, const IntegerUnit& unit) {
   return kernel;
 }
 
+bool liesInPlanes(const Value* value, ArrayRef<int64_t> strides) {
+  return value->rank() > 1 && isDense(value->shape().dropBack(), strides.drop_back());
+}
+
 Kernel quantizeKernel(const Layer& layer, const IntegerUnit& unit) {
+  const Value* input = layer.input();
   Kernel kernel = byPixels(layer, "quantize", 3 * unit.result);
+  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
+    return hasEvenPixels(value, strides) || (value == input && liesInPlanes(value, strides));
+  };
   kernel.emit = [=](Emitter& e) {
+    const bool inPlanes = !hasEvenPixels(input, e.strides(input));
+    const std::string parameters =
+        inPlanes ? e.declare("Planes", Members()
+                                           .alias("Out", pixelsOf(e, layer.output()))
+                                           .constant("kChannels", channelsOf(input))
+                                           .constant("kPlaneStride", e.strides(input).back()))
+                 : declareRuns(e, layer);
     e.include("int8/quantize.h");
-    e.call(instance("quantize", declareRuns(e, layer) +
-                                    (Quantizing::of(*layer.anchor).tiesAway ? ", true" : "")),
-           {e.pointer(layer.input()), str("read(", e.pointer(layer.input(1)), ")"),
+    e.call(instance(inPlanes ? "quantizePlanes" : "quantize",
+                    parameters + (Quantizing::of(*layer.anchor).tiesAway ? ", true" : "")),
+           {e.pointer(input), str("read(", e.pointer(layer.input(1)), ")"),
             str("read(", e.pointer(layer.input(2)), ")"), e.pointer(layer.output()), e.pixels()});
   };
   return kernel;

@@ -13,7 +13,7 @@ struct IntegerConv {
   const IntegerUnit* unit;
 
   bool rescales() const { return !layer.epilogue.empty(); }
-  bool addsResidual() const { return layer.epilogue.size() > 1 && !biasAddIn(layer); }
+  bool addsResidual() const { return residualOf(layer); }
   bool takesBytes() const { return layer.input()->dtype() == DType::I8; }
   int64_t groups() const { return layer.anchor->get(attr::groups); }
   bool isPadded() const { return geometry.y.isPadded() || geometry.x.isPadded(); }
@@ -24,11 +24,16 @@ struct IntegerConv {
   std::string padding(Emitter& e) const { return isPadded() ? inputZeroOf(e, layer) : "0"; }
 
   template <class Layout>
+  std::string packed(Emitter& e, Layout layout) const {
+    return e.weights({DType::I8, {layout.bytes(weights)}}, weights.all(),
+                     [layout, data = weights] { return layout.pack(data); });
+  }
+
+  template <class Layout>
   void call(Emitter& e, StringRef function, const std::string& parameters, Layout layout) const {
-    const std::string packed = e.weights({DType::I8, {layout.bytes(weights)}}, weights.all(),
-                                         [layout, data = weights] { return layout.pack(data); });
+    const std::string stored = packed(e, layout);
     e.call(instance(function, parameters),
-           {e.pointer(layer.input()), packed, emitOutput(e, Epilogue(layer), 0), padding(e),
+           {e.pointer(layer.input()), stored, emitOutput(e, Epilogue(layer), 0), padding(e),
             e.scratch(DType::I8), e.pixels(), e.blocks()});
   }
 
@@ -45,6 +50,7 @@ struct IntegerConv {
   }
 };
 
+std::optional<Kernel> sharedKernel(const IntegerConv& conv);
 Kernel quadDepthwiseKernel(const IntegerConv& conv, const Target& target);
 Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request);
 

@@ -99,6 +99,21 @@ std::vector<int64_t> folded(ArrayRef<int64_t> rows, int64_t padded, std::vector<
   return bytes;
 }
 
+// The block of runtime/isa/portable/byte_taps.h, which its channels fill.
+void writeByteTaps(BlockWriter& out, const IntegerWeights& layer, ArrayRef<int64_t> rows,
+                   int64_t first, int64_t width) {
+  const auto everyFourth = [&](int64_t k, llvm::function_ref<int64_t(int64_t)> word) {
+    for (int64_t c = k; c < width; c += 4) out.put(word(first + c), 4);
+  };
+  for (int64_t k = 0; k < 4; ++k)
+    everyFourth(k, [&](int64_t c) { return layer.bias ? layer.bias->intAt(c) : 0; });
+  out.weights(rows, layer.depth(), layer.depth(), 1, 1);
+  for (int64_t i = 0; i < 4 * layer.multiplierWords(); ++i) {
+    everyFourth(i / layer.multiplierWords(),
+                [&](int64_t c) { return layer.multiplierWord(c, i % layer.multiplierWords()); });
+  }
+}
+
 // For each channel in turn its 3x3 weights at one of the 4x4 positions, by input.
 std::vector<int64_t> transformedAt(int64_t position, ArrayRef<int64_t> rows, int64_t inputs) {
   static constexpr int64_t kFactors[4][3] = {{2, 0, 0}, {1, 1, 1}, {1, -1, 1}, {0, 0, 2}};
@@ -213,7 +228,7 @@ Tensor QuadDepthwiseLayout::pack(const IntegerWeights& layer) const {
 
 int64_t DepthwiseLayout::bytes(const IntegerWeights& layer) const {
   return roundUp(layer.channels(), block) *
-         (bytesBesideWeights(layer) + 2 * roundUp(layer.depth(), run));
+         (bytesBesideWeights(layer) + bytesOf(element) * roundUp(layer.depth(), run));
 }
 
 Tensor DepthwiseLayout::pack(const IntegerWeights& layer) const {
@@ -221,11 +236,31 @@ Tensor DepthwiseLayout::pack(const IntegerWeights& layer) const {
   const int64_t count = std::min(block, layer.channels());
   BlockWriter out;
   for (int64_t first = 0; first < layer.channels(); first += block) {
-    out.start(std::min(first, layer.channels() - count), count, block);
+    const int64_t start = std::min(first, layer.channels() - count);
+    out.start(start, count, block);
+    if (element == DType::I8) {
+      writeByteTaps(out, layer, rows, start, block);
+      continue;
+    }
     out.words(layer.bias);
     out.weights(rows, layer.depth(), roundUp(layer.depth(), run), run, 2);
     out.multipliers(layer);
   }
+  return out.finish();
+}
+
+int64_t SharedLayout::bytes(const IntegerWeights& layer) const {
+  return roundUp(layer.channels() * layer.depth(), 4) +
+         layer.channels() * bytesBesideWeights(layer);
+}
+
+Tensor SharedLayout::pack(const IntegerWeights& layer) const {
+  BlockWriter out;
+  out.start(0, layer.channels(), layer.channels());
+  out.weights(layer.byChannel(), layer.depth(), layer.depth(), isDepthwise ? 1 : layer.depth(), 1);
+  for (int64_t size = layer.channels() * layer.depth(); size % 4 != 0; ++size) out.put(0, 1);
+  out.words(layer.bias);
+  out.multipliers(layer);
   return out.finish();
 }
 

@@ -59,8 +59,18 @@ struct QuadDepthwiseLayout {
 // See runtime/int8/depthwise.h.
 struct DepthwiseLayout {
   int64_t block, run;
+  DType element = DType::I16;
 
-  WeightLayout name() const { return {"tap-blocks", DType::I16, block, {run}}; }
+  WeightLayout name() const { return {"tap-blocks", element, block, {run}}; }
+  int64_t bytes(const IntegerWeights& layer) const;
+  Tensor pack(const IntegerWeights& layer) const;
+};
+
+// See runtime/int8/shared_conv.h.
+struct SharedLayout {
+  bool isDepthwise;
+
+  WeightLayout name() const { return {isDepthwise ? "tap-rows" : "rows", DType::I8}; }
   int64_t bytes(const IntegerWeights& layer) const;
   Tensor pack(const IntegerWeights& layer) const;
 };

@@ -84,7 +84,7 @@ void addIntegerMatMulKernels(const Layer& layer, const KernelRequest& request, K
                                  1,
                                  left->dim(-1),
                                  layer.output()->dim(-1)};
-  for (const int8::PanelProduct& product : whole.tilings())
+  for (const int8::PanelProduct& product : whole.tilings(request.packing))
     kernels.push_back(int8::IntegerMatMul{layer, product}.kernel());
 }
 

@@ -2,9 +2,14 @@
 
 namespace ingot::int8 {
 
-std::vector<PanelProduct> PanelProduct::tilings() const {
+std::vector<PanelProduct> PanelProduct::tilings(Packing packing) const {
+  std::vector<Tile> tiles = panel().tiles;
+  for (const auto& [newer, leastDepth] : panel().newerTiles) {
+    if (kSincePacking2.contains(packing) && depth() >= leastDepth && width() >= newer.channels)
+      tiles.push_back(newer);
+  }
   std::vector<PanelProduct> all;
-  for (const Tile& most : panel().tiles) {
+  for (const Tile& most : tiles) {
     if (most.pixels <= pixels)
       all.emplace_back(*this).tile = {most.pixels, std::min(most.channels, width())};
   }
@@ -30,7 +35,7 @@ double PanelProduct::cycles() const {
 }
 
 int64_t PanelProduct::scratchBytes(bool gathers) const {
-  const int64_t windows = !gathers && depth() == window ? 0 : panel().oneSpace ? 1 : tile.pixels;
+  const int64_t windows = !gathers && depth() == window ? 0 : panel().widens ? 1 : tile.pixels;
   return (windows * bytesOf(input) + (panel().widens ? 2 * tile.pixels : 0)) * depth() +
          (gathers ? unit->vectorBytes : 0);
 }

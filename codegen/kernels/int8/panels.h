@@ -3,6 +3,7 @@
 
 #include "codegen/kernels/int8/layouts.h"
 #include "codegen/text/members.h"
+#include "compiler/ir/packing.h"
 
 namespace ingot::int8 {
 
@@ -18,7 +19,7 @@ struct PanelProduct {
     return unit->panelFor(input, form == WeightForm::Nibbles ? 4 : 8);
   }
   // This product with each tile that it has the pixels for.
-  std::vector<PanelProduct> tilings() const;
+  std::vector<PanelProduct> tilings(Packing packing) const;
 
   int64_t depth() const { return roundUp(window, panel().depthStep); }
   int64_t width() const { return roundUp(channels, panel().channelStep); }

@@ -8,7 +8,7 @@ IntegerUnit::Panel plainNibbles() {
 }
 
 IntegerUnit::Panel heliumPanel(int64_t run) {
-  return {.tiles = {{1, 4}}, .depthStep = run, .channelStep = 4, .run = run, .oneSpace = true};
+  return {.tiles = {{1, 4}}, .depthStep = run, .channelStep = 4, .run = run};
 }
 
 Target cortexM0() {
@@ -55,14 +55,12 @@ Target withDsp(const char* name, const char* core, EmulatedBoard board) {
                                  .channelStep = 2,
                                  .run = 4,
                                  .widens = true,
-                                 .oneSpace = true,
                                  .folds = true},
                        .nibblePanel = IntegerUnit::Panel{.tiles = {{2, 2}, {1, 2}},
                                                          .depthStep = 8,
                                                          .channelStep = 2,
                                                          .run = 8,
-                                                         .widens = true,
-                                                         .oneSpace = true},
+                                                         .widens = true},
                        .taps = {.channels = 4, .run = 2},
                        .vectorBytes = 4,
                        .product = 0.5,
@@ -73,6 +71,8 @@ Target withDsp(const char* name, const char* core, EmulatedBoard board) {
 }
 
 Target cortexM55() {
+  IntegerUnit::Panel bytes = heliumPanel(16);
+  bytes.newerTiles = {{{2, 4}, 16}, {{1, 8}, 16}};
   return {.name = "cortex-m55",
           .description = "Cortex-M55 with Helium for integers and floats",
           .isa = {.folder = "helium", .architecture = "arm"},
@@ -82,11 +82,11 @@ Target cortexM55() {
           .vectorRegisters = 8,
           .addressBits = 32,
           .tileOperands = TileOperands::InGeneralRegisters,
-          .integers = {.panel = heliumPanel(16),
+          .integers = {.panel = bytes,
                        .widePanel = heliumPanel(8),
                        .nibblePanel = heliumPanel(32),
                        .wideNibblePanel = heliumPanel(16),
-                       .taps = {.channels = 8, .run = 1},
+                       .taps = {.channels = 8, .run = 1, .byteChannels = 16},
                        .vectorBytes = 16,
                        .product = 0.063,
                        .input = 0.06,
@@ -122,7 +122,11 @@ std::vector<Target> microcontrollers() {
   return {
       cortexM0(),
       withDsp("cortex-m4", "Cortex-M4",
-              {.machine = "mps2-an386", .megahertz = 25, .flash = 0x21000000, .ram = 0x20000000}),
+              {.machine = "mps2-an386",
+               .megahertz = 25,
+               .flash = 0x21000000,
+               .ram = 0x20000000,
+               .hasM4Timings = true}),
       withDsp("cortex-m7", "Cortex-M7",
               {.machine = "mps2-an500", .megahertz = 25, .flash = 0x60000000, .ram = 0x20000000}),
       withDsp("cortex-m33", "Cortex-M33",

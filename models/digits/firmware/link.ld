@@ -1,6 +1,6 @@
 /* A small Cortex-M4. For a real part, change the two regions. */
 MEMORY {
-  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 64K
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 128K
   RAM   (rw) : ORIGIN = 0x20000000, LENGTH = 16K
 }
 ENTRY(reset)

@@ -64,7 +64,7 @@ class Panel {
     __asm__ volatile(
         "ldr %[bytes], [%[from]], #4\n"
         "sxtb16 %[first], %[bytes]\n"
-        INGOT_DSP_STEPS(
+        INGOT_STEPS(
             "sxtb16 %[odd], %[bytes], ror #8\n"
             "ldr %[bytes], [%[from]], #4\n"
             "sxtb16 %[even], %[bytes]\n"
@@ -80,14 +80,14 @@ class Panel {
   template <int Steps, int Width>
   static INGOT_INLINE void add(const uint32_t*& inputs, const int8_t*& weights,
                                IntVec (&sums)[Pixels][Width]) {
-    INGOT_DSP_IN("r0", const uint32_t* x) = inputs;
-    INGOT_DSP_IN("r1", const int8_t* w) = weights;
-    INGOT_DSP_IN("r2", int32_t a) = sums[0][0].v;
-    INGOT_DSP_IN("r3", int32_t b) = sums[0][1].v;
+    INGOT_IN("r0", const uint32_t* x) = inputs;
+    INGOT_IN("r1", const int8_t* w) = weights;
+    INGOT_IN("r2", int32_t a) = sums[0][0].v;
+    INGOT_IN("r3", int32_t b) = sums[0][1].v;
     if constexpr (Pixels * Width == 2) {
       __asm__ volatile(
           "ldr lr, [%[x], #8 * %c[steps] - 4]\n"
-          INGOT_DSP_STEPS(
+          INGOT_STEPS(
               "ldrd r8, r10, [%[w]], #8\n"
               INGOT_DSP_EVEN("a", "r8", "lr", "r12") INGOT_DSP_EVEN("b", "r10", "lr", "r12")
               "ldrd r12, lr, [%[x]], #8\n"
@@ -96,12 +96,12 @@ class Panel {
           : [steps] "n"(Steps)
           : "r8", "r10", "r12", "lr", "memory");
     } else {
-      INGOT_DSP_IN("r4", int32_t c) = sums[Pixels - 1][Width - 2].v;
-      INGOT_DSP_IN("r5", int32_t d) = sums[Pixels - 1][Width - 1].v;
+      INGOT_IN("r4", int32_t c) = sums[Pixels - 1][Width - 2].v;
+      INGOT_IN("r5", int32_t d) = sums[Pixels - 1][Width - 1].v;
       if constexpr (Pixels == 1) {
         __asm__ volatile(
             "ldr lr, [%[x], #8 * %c[steps] - 4]\n"
-            INGOT_DSP_STEPS(
+            INGOT_STEPS(
                 "ldm %[w]!, {r6, r8, r10, r11}\n"
                 INGOT_DSP_EVEN("a", "r6", "lr", "r12") INGOT_DSP_EVEN("b", "r8", "lr", "r12")
                 INGOT_DSP_EVEN("c", "r10", "lr", "r12") INGOT_DSP_EVEN("d", "r11", "lr", "r12")
@@ -115,7 +115,7 @@ class Panel {
         __asm__ volatile(
             "ldr r8, [%[x], #16 * %c[steps] - 12]\n"
             "ldr r11, [%[x], #16 * %c[steps] - 4]\n"
-            INGOT_DSP_STEPS(
+            INGOT_STEPS(
                 "ldrd r12, lr, [%[w]], #8\n"
                 INGOT_DSP_EVEN("a", "r12", "r8", "r6") INGOT_DSP_ADD("c", "r6", "r11")
                 INGOT_DSP_EVEN("b", "lr", "r8", "r6") INGOT_DSP_ADD("d", "r6", "r11")

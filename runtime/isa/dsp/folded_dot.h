@@ -43,7 +43,7 @@ class FoldedPanel {
   static INGOT_INLINE void widen(const T*& window, uint32_t*& to) {
     uint32_t x, y;
     __asm__ volatile(
-        INGOT_DSP_STEPS(
+        INGOT_STEPS(
             "ldr %[y], [%[from]], #4\n"
             "sxtb16 %[x], %[y]\n"
             "eor %[y], %[y], #0x007F007F\n"
@@ -56,13 +56,13 @@ class FoldedPanel {
   template <int Steps, int Width>
   static INGOT_INLINE void add(const uint32_t*& inputs, const int8_t*& weights,
                                IntVec (&sums)[Pixels][Width]) {
-    INGOT_DSP_IN("r0", const uint32_t* x) = inputs;
-    INGOT_DSP_IN("r1", const int8_t* w) = weights;
-    INGOT_DSP_IN("r2", int32_t a) = sums[0][0].v;
-    INGOT_DSP_IN("r3", int32_t b) = sums[0][1].v;
+    INGOT_IN("r0", const uint32_t* x) = inputs;
+    INGOT_IN("r1", const int8_t* w) = weights;
+    INGOT_IN("r2", int32_t a) = sums[0][0].v;
+    INGOT_IN("r3", int32_t b) = sums[0][1].v;
     if constexpr (Pixels * Width == 2) {
       __asm__ volatile(
-          INGOT_DSP_STEPS(
+          INGOT_STEPS(
               "ldrd r8, r10, [%[w]], #8\n"
               "ldrd r12, lr, [%[x]], #8\n"
               INGOT_DSP_FOLDED("a", "r8", "r12", "lr") INGOT_DSP_FOLDED("b", "r10", "r12", "lr"))
@@ -70,11 +70,11 @@ class FoldedPanel {
           : [steps] "n"(Steps)
           : "r8", "r10", "r12", "lr", "memory");
     } else {
-      INGOT_DSP_IN("r4", int32_t c) = sums[Pixels - 1][Width - 2].v;
-      INGOT_DSP_IN("r5", int32_t d) = sums[Pixels - 1][Width - 1].v;
+      INGOT_IN("r4", int32_t c) = sums[Pixels - 1][Width - 2].v;
+      INGOT_IN("r5", int32_t d) = sums[Pixels - 1][Width - 1].v;
       if constexpr (Pixels == 1) {
         __asm__ volatile(
-            INGOT_DSP_STEPS(
+            INGOT_STEPS(
                 "ldm %[w]!, {r6, r8, r10, r11}\n"
                 "ldrd r12, lr, [%[x]], #8\n"
                 INGOT_DSP_FOLDED("a", "r6", "r12", "lr") INGOT_DSP_FOLDED("b", "r8", "r12", "lr")
@@ -84,7 +84,7 @@ class FoldedPanel {
             : "r6", "r8", "r10", "r11", "r12", "lr", "memory");
       } else {
         __asm__ volatile(
-            INGOT_DSP_STEPS(
+            INGOT_STEPS(
                 "ldrd r12, lr, [%[w]], #8\n"
                 "ldm %[x]!, {r6, r8, r10, r11}\n"
                 INGOT_DSP_ADD("c", "r12", "r10") INGOT_DSP_FOLDED("a", "r12", "r6", "r8")

@@ -59,14 +59,14 @@ class NibblePanel {
   template <int Steps>
   static INGOT_INLINE void add(const uint32_t*& inputs, const int8_t*& weights,
                                IntVec (&sums)[Pixels][2]) {
-    INGOT_DSP_IN("r0", const uint32_t* x) = inputs;
-    INGOT_DSP_IN("r1", const int8_t* w) = weights;
-    INGOT_DSP_IN("r2", int32_t a) = sums[0][0].v;
-    INGOT_DSP_IN("r3", int32_t b) = sums[0][1].v;
+    INGOT_IN("r0", const uint32_t* x) = inputs;
+    INGOT_IN("r1", const int8_t* w) = weights;
+    INGOT_IN("r2", int32_t a) = sums[0][0].v;
+    INGOT_IN("r3", int32_t b) = sums[0][1].v;
     if constexpr (Pixels == 1) {
       __asm__ volatile(
           "mov r11, #0x000F000F\n"
-          INGOT_DSP_STEPS(
+          INGOT_STEPS(
               "ldrd r12, lr, [%[w]], #8\n"
               "ldm %[x]!, {r4, r5, r8, r10}\n"
               "and r6, r11, r12\n" INGOT_DSP_ADD("a", "r6", "r4")
@@ -76,11 +76,11 @@ class NibblePanel {
           : [steps] "n"(Steps)
           : "r4", "r5", "r6", "r8", "r10", "r11", "r12", "lr", "memory");
     } else {
-      INGOT_DSP_IN("r4", int32_t c) = sums[1][0].v;
-      INGOT_DSP_IN("r5", int32_t d) = sums[1][1].v;
+      INGOT_IN("r4", int32_t c) = sums[1][0].v;
+      INGOT_IN("r5", int32_t d) = sums[1][1].v;
       __asm__ volatile(
           "mov r11, #0x000F000F\n"
-          INGOT_DSP_STEPS(
+          INGOT_STEPS(
               "ldrd r12, lr, [%[w]], #8\n"
               "ldrd r8, r10, [%[x]], #8\n"
               "and r6, r11, r12\n" INGOT_DSP_ADD("a", "r6", "r8") INGOT_DSP_ADD("c", "r6", "r10")

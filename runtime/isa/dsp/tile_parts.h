@@ -2,28 +2,13 @@
 #pragma once
 
 #include "../ints.h"
+#include "../repeat.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // Adds both products of the halves of two registers.
 #define INGOT_DSP_ADD(SUM, W, X) "smlad %[" SUM "], " W ", " X ", %[" SUM "]\n"
-
-// Repeats TEXT up to 12 times. Compilers size a statement by its lines, to place branches and
-// constants, so those of the most repeats are there and skipped. A statement for each step would
-// cost moves between registers.
-#define INGOT_DSP_STEPS(TEXT)                                                                      \
-  ".rept %c[steps]\n" TEXT ".endr\n.if 0\n" TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT TEXT \
-  ".endif\n"
-
-// With no register to spare, Clang may fail to find the one way to share them out.
-// NOLINTBEGIN(bugprone-macro-parentheses): these are declarations.
-#if defined(__clang__)
-#define INGOT_DSP_IN(REGISTER, VARIABLE) register VARIABLE __asm__(REGISTER)
-#else
-#define INGOT_DSP_IN(REGISTER, VARIABLE) VARIABLE
-#endif
-// NOLINTEND(bugprone-macro-parentheses)
 
 // Calls body(Int<steps>) until all are taken. Unrolls no further than keeps a loop within a small
 // flash cache.

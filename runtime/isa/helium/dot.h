@@ -1,7 +1,8 @@
-// The dot-product tile on VMLADAV: one pixel by four channels.
+// The dot-product tile on VMLADAV: one pixel by four or eight channels, or two by four.
 #pragma once
 
 #include "../ints.h"
+#include "eight_sums.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -75,29 +76,45 @@ struct HeliumSums {
 template <int Pixels, int Depth, class T>
 class Panel {
  public:
-  static constexpr bool kOneSpace = true;
+  static constexpr bool kOneSpace = Pixels == 1;
 
   INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<T>(scratch)) {}
 
-  INGOT_INLINE T* space(int) const { return scratch_; }
-  INGOT_INLINE void set(int, const T* window) { window_ = window; }
+  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
+  INGOT_INLINE void set(int pixel, const T* window) {
+    windows_[pixel] = window;
+    rest_ = window + 16 * kHeld;
+    INGOT_UNROLL
+    for (int i = 0; i < kHeld; ++i) held_[i] = ByteVec::load(at<int8_t>(window) + 16 * i);
+  }
 
   template <int Width, int Run>
-  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[1][1]) const {
-    static_assert(Pixels == 1 && Width == 4 && Run * sizeof(T) == 16, "no such tile");
+  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {
+    static_assert(Pixels * Width <= 8 && Run * sizeof(T) == 16, "no such tile");
     constexpr int kSteps = Depth / Run, kRun = kSteps / divideUp(kSteps, 12);
-    const T* x = window_;
-    HeliumSums four(block);
-    INGOT_NO_UNROLL
-    for (int turn = kSteps / kRun; turn > 0; --turn) four.add<kRun>(x, block);
-    if constexpr (kSteps % kRun != 0) four.add<kSteps % kRun>(x, block);
-    sums[0][0] = four.vector();
+    if constexpr (Pixels == 2) {
+      EightSums<kSteps>::ofTwoPixels(windows_[0], windows_[1], block, sums[0][0], sums[1][0]);
+    } else if constexpr (Width == 8) {
+      EightSums<kSteps - kHeld>::template ofOnePixel<kHeld != 0>(held_, rest_, block, sums[0][0],
+                                                                 sums[0][1]);
+    } else {
+      const T* x = windows_[0];
+      HeliumSums four(block);
+      INGOT_NO_UNROLL
+      for (int turn = kSteps / kRun; turn > 0; --turn) four.add<kRun>(x, block);
+      if constexpr (kSteps % kRun != 0) four.add<kSteps % kRun>(x, block);
+      sums[0][0] = four.vector();
+    }
     return block;
   }
 
  private:
+  static constexpr int kHeld = Pixels == 1 && sizeof(T) == 1 && Depth > 48 ? 3 : 0;
+
   T* scratch_;
-  const T* window_ = nullptr;
+  // A tile steps through them and back, which takes no other register.
+  mutable const T *windows_[Pixels] = {}, *rest_ = nullptr;
+  ByteVec held_[3] = {};
 };
 
 }  // namespace INGOT_VARIANT

@@ -138,5 +138,16 @@ struct ByteVec {
   }
 };
 
+// For weights, which nothing writes.
+INGOT_INLINE void loadNext(IntVec& vector, const int32_t*& from) {
+  __asm__ volatile("vldrw.32 %q0, [%1], #16" : "=w"(vector.v), "+r"(from));
+}
+INGOT_INLINE void loadNext(ByteVec& vector, const int8_t*& from) {
+  __asm__ volatile("vldrb.8 %q0, [%1], #16" : "=w"(vector.v), "+r"(from) : : "memory");
+}
+INGOT_INLINE void storeNext(ByteVec vector, int8_t*& to) {
+  __asm__ volatile("vstrb.8 %q1, [%0], #16" : "+r"(to) : "w"(vector.v) : "memory");
+}
+
 }  // namespace INGOT_VARIANT
 }  // namespace ingot

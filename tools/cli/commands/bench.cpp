@@ -12,9 +12,12 @@ namespace {
 // Cost and rate, as a clock of this unit is best read.
 class Scale {
  public:
-  explicit Scale(Clock::Unit unit) : time_(unit == Clock::Unit::Nanoseconds) {}
+  explicit Scale(Clock::Unit unit)
+      : time_(unit == Clock::Unit::Nanoseconds), cycles_(unit == Clock::Unit::Cycles) {}
 
-  const char* costTitle() const { return time_ ? "time (us)" : "instructions"; }
+  const char* costTitle() const {
+    return time_ ? "time (us)" : cycles_ ? "cycles" : "instructions";
+  }
   const char* rateTitle() const { return time_ ? "GMAC/s" : "per MAC"; }
   std::string cost(double ticks) const {
     return time_ ? str(llvm::format("%.2f", ticks / 1000)) : withCommas(std::llround(ticks));
@@ -25,15 +28,19 @@ class Scale {
   }
 
  private:
-  bool time_;
+  bool time_, cycles_;
 };
 
 class Bench : public Command {
  public:
-  void declare(Options& options) override { trial_.declare(options); }
+  void declare(Options& options) override {
+    trial_.declare(options);
+    trial_.declareBoard(options);
+  }
 
   void run(Console& console) override {
     trial_.load(console, 1);
+    if (trial_.emitHarness(console)) return;
     if (!trial_.isStream) trial_.samples.resize(1);
     const Execution execution = trial_.execute(console, Measure::Layers);
     for (const auto [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {

@@ -16,6 +16,7 @@ class Verify : public Command {
  public:
   void declare(Options& options) override {
     trial_.declare(options);
+    trial_.declareBoard(options);
     options.value(
         "--samples", "N",
         "How many seeded inputs to try without test data (default: 2, or 4 at open sizes)",
@@ -34,6 +35,7 @@ class Verify : public Command {
 
   void run(Console& console) override {
     trial_.load(console, seededSamples_);
+    if (trial_.emitHarness(console)) return;
     if (!layers_ && !trial_.isStream) {
       const Progress progress(console, "evaluating the reference");
       evaluateMissingOutputs();

@@ -9,24 +9,24 @@
 #include "compiler/target/spellings.h"
 #include "tools/cli/options/state_patterns.h"
 #include "tools/cli/options/streaming.h"
+#include "tools/lib/harness/driver.h"
 
 namespace ingot {
 namespace {
 
 constexpr int64_t kMaxThreads = 256, kDefaultSliceCycles = 100'000;
 
-std::string parseSection(StringRef text) {
-  const auto isSafe = [](char c) { return llvm::isAlnum(c) || StringRef("._,$-").contains(c); };
-  require(!text.empty() && llvm::all_of(text, isSafe), quote(text), " is not a section's name");
-  return text.str();
-}
-
-void declarePlanOptions(Options& options, PlanOptions& plan) {
+void declarePlanOptions(Options& options, CodegenOptions& codegen) {
+  PlanOptions& plan = codegen.plan;
   options.value(
       "--io", "args|arena", "Where inputs and outputs live (default: args)",
       [&](StringRef text) { plan.ioInArena = parseChoice(text, {"args", "arena"}) == 1; });
-  options.value("--optimize", "speed|ram", "What the plan aims for (default: speed)",
-                [&](StringRef text) { plan.leastRam = parseChoice(text, {"speed", "ram"}) == 1; });
+  options.value("--optimize", "speed|ram|flash", "What the code aims for (default: speed)",
+                [&](StringRef text) {
+                  const size_t goal = parseChoice(text, {"speed", "ram", "flash"});
+                  plan.leastRam = goal == 1;
+                  codegen.leastFlash = goal == 2;
+                });
   options.value("--ram-limit", "SIZE", "Take the fastest plan whose arena fits, such as 48K",
                 [&](StringRef text) { plan.ramLimit = parseSize(text); });
   options.value("--threads", "N", "Split layers through the caller's parallel-for (default: 1)",
@@ -115,7 +115,11 @@ void Compilation::declare(Options& options) {
   options.value("--choices", "FILE",
                 "Take each layer's kernel and tile from what 'ingot tune' wrote",
                 into(choicesFile));
-  declarePlanOptions(options, codegen.plan);
+  declarePlanOptions(options, codegen);
+  passes.declareMemories(options);
+  options.toggle("--stack-bound",
+                 "Build the code for its microcontroller, and state the most stack that it can use",
+                 boundsStack_);
 }
 
 Table Compilation::summarize(const GeneratedCode& code) const {
@@ -131,6 +135,14 @@ Table Compilation::summarize(const GeneratedCode& code) const {
                        facts.warmUp == 0 ? "at once" : "after " + counted(facts.warmUp, "call"))});
   }
   table.add({"weights", withCommas(code.weightBytes) + " bytes"});
+  if (codegen.plan.sliceCycles)
+    table.add({"longest slice", withCommas(code.longestSlice) + " cycles, estimated"});
+  if (code.stackBound)
+    table.add({"stack", str("at most ", withCommas(*code.stackBound), " bytes")});
+  for (const MemoryUse& use : code.memories) {
+    table.add({"in " + use.memory.name, str(withCommas(use.arenaBytes), " bytes of tensors, ",
+                                            withCommas(use.weightBytes), " of weights")});
+  }
   table.add({"MACs", withCommas(code.macs)});
   return table;
 }
@@ -227,6 +239,10 @@ void Compilation::configure(const ModelSource& source) {
   asUsage([&] {
     require(!codegen.roundsToBFloat16 || kSincePacking2.contains(codegen.packing),
             "--precision bf16 needs packing 2");
+    require(!codegen.leastFlash || kSincePacking2.contains(codegen.packing),
+            "--optimize flash needs packing 2");
+    require(!codegen.leastFlash || !codegen.storesScales,
+            "--optimize flash cannot go with --scales blob");
   });
 }
 
@@ -250,7 +266,9 @@ GeneratedCode Compilation::run(Graph& graph, const ModelSource& source, const Co
   const PassObserver observer =
       observer_ ? *std::exchange(observer_, {}) : passes.observe(graph, console);
   try {
-    return compile(graph, codegen, observer);
+    GeneratedCode code = compile(graph, codegen, observer);
+    if (boundsStack_) code.stackBound = stackBoundOf(code, codegen.target);
+    return code;
   } catch (const MismatchError&) {
     throw;
   } catch (const Error& error) {

@@ -42,7 +42,7 @@ class Compilation {
   void matchWeights(ModelSource& source);
   void feedBack(Graph& graph, StatePair& pair, Packing packing, const Console& console);
 
-  bool halfCache_ = false;
+  bool halfCache_ = false, boundsStack_ = false;
   std::optional<PassObserver> observer_;        // From prepare to run.
   std::map<std::string, Quantization> stored_;  // By the names of both ends of a state.
   std::map<size_t, Feedback> rescaled_;         // By the position of the output.

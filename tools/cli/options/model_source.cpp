@@ -7,6 +7,7 @@
 #include "compiler/ir/evaluator.h"
 #include "compiler/ir/text.h"
 #include "compiler/ir/verifier.h"
+#include "compiler/ops/camera.h"
 #include "compiler/support/files.h"
 #include "compiler/target/spellings.h"
 #include "passes/decoder_boundary.h"
@@ -91,6 +92,14 @@ void declareBoundary(Options& options, Boundary& boundary) {
   options.value("--uint8-image", "INPUT=MEAN/DEVIATION",
                 "Take this input as bytes; the model gets (byte - MEAN) / DEVIATION",
                 binding(boundary.images, "images=127.5/127.5", parseNormalization), Count::Any);
+  options.value(
+      "--pixel-format", "INPUT=FORMAT",
+      "Take this image's pixels as rgb565, rgb565be, yuyv or uyvy",
+      binding(boundary.formats, "image=rgb565",
+              [](StringRef text) { return kPixelFormats[parseChoice(text, kPixelFormats)].str(); }),
+      Count::Any);
+  options.value("--by-rows", "INPUT", "Ask the caller for this image a row at a time",
+                into(boundary.byRows));
   options.value("--last-position", "OUTPUT",
                 "Give only the last row of this output, as of a prompt's logits",
                 into(boundary.lastPosition), Count::Any);
@@ -176,6 +185,8 @@ std::string ModelSource::optionsText() const {
   for (const std::string& input : boundary_.channelsLast) add("channels-last=", input);
   for (const auto& [input, image] : boundary_.images)
     add("uint8-image=", input, "=", list(image.mean), "/", list(image.deviation));
+  for (const auto& [input, format] : boundary_.formats) add("pixel-format=", input, "=", format);
+  if (!boundary_.byRows.empty()) add("by-rows=", boundary_.byRows);
   if (boundary_.integers) add("integer-io");
   if (boundary_.opaqueState) add("opaque-state");
   if (boundary_.halfCache) add("half-cache");

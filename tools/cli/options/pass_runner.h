@@ -16,6 +16,8 @@ class PassRunner {
   // Just the options that target() reads.
   void declareTarget(Options& options);
 
+  void declareMemories(Options& options);
+
   const Target& target();
   // Empty for a built-in target.
   std::string targetFile() const;
@@ -41,6 +43,7 @@ class PassRunner {
 
   std::string targetName_ = "host", dumpFolder_;
   std::optional<int64_t> maxRank_;
+  std::vector<Memory> memories_;
   std::optional<Target> target_;
   std::vector<const Pass*> chosen_, disabled_;
   std::optional<Constants> constants_;

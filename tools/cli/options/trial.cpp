@@ -31,6 +31,22 @@ void Trial::declare(Options& options) {
                 into(build_.folder));
 }
 
+void Trial::declareBoard(Options& options) {
+  const auto positive = [](int64_t& number) {
+    return [&number](StringRef text) {
+      number = parseCount(text);
+      require(number > 0 && number <= kMaxElements, "give 1 to ", kMaxElements);
+    };
+  };
+  options.value("--emit-harness", "DIR",
+                "Write the sources for a firmware of yours, and run nothing", into(harnessFolder_));
+  options.value("--serial", "PORT", "Run on the board at this port, which has that firmware",
+                into(serial_.port));
+  options.value("--baud", "N", "The port's rate (default: 115200)", positive(serial_.baud));
+  options.value("--timeout", "SECONDS", "How long the board may be silent (default: 30)",
+                positive(serial_.timeoutSeconds));
+}
+
 void Trial::load(const Console& console, std::optional<int64_t> seededSamples) {
   target();
   if (llvm::sys::fs::is_directory(source_.path)) return loadFolder(console);
@@ -192,18 +208,54 @@ std::unique_ptr<Graph> Trial::reference() {
   return copy;
 }
 
-Execution Trial::execute(const Console& console, Measure measure) {
+std::vector<Tensors> Trial::inputs() const {
+  std::vector<Tensors> all;
+  for (const Sample& sample : samples) all.push_back(sample.inputs);
+  return all;
+}
+
+Signature Trial::compile(const Console& console, bool withHooks) {
   compilation_.codegen.name = "net";
-  compilation_.codegen.layerHooks = measure != Measure::Nothing;
-  build_.log = &console.detail();
-  const std::unique_ptr<Machine> machine = machineFor(target(), build_);
-  std::vector<Tensors> inputs;
-  for (const Sample& sample : samples) inputs.push_back(sample.inputs);
-  Signature signature = Signature::of(graph(), inputs);
+  compilation_.codegen.layerHooks = withHooks;
+  Signature signature = Signature::of(graph(), inputs());
   signature.isStream = isStream;
   code_ = compilation_.run(*model_.graph, source_, console);
-  const Progress progress(console, "building and running the generated code");
-  Execution execution = Harness(*machine, code_, signature, inputs, measure).run();
+  return signature;
+}
+
+bool Trial::emitHarness(const Console& console) {
+  if (harnessFolder_.empty()) return false;
+  const Signature signature = compile(console, /*withHooks=*/true);
+  std::vector<OutputFile> files = firmwareFilesOf(programFor(code_, signature));
+  for (OutputFile& file : files) file.path = joinPath(harnessFolder_, file.path);
+  writeFiles(files);
+  console.summary() << "wrote " << counted(files.size(), "file") << "; "
+                    << printable(joinPath(harnessFolder_, "ingot_harness.h"))
+                    << " says what your project supplies\n";
+  return true;
+}
+
+Execution Trial::execute(const Console& console, Measure measure) {
+  // A trace takes about two bytes for each instruction.
+  constexpr double kMostTraced = 2e8;
+  const bool isRemote = !serial_.port.empty();
+  build_.log = &console.detail();
+  const std::unique_ptr<Machine> machine =
+      isRemote ? serialMachine(serial_) : machineFor(target(), build_);
+  const Signature signature = compile(console, isRemote || measure != Measure::Nothing);
+  const Progress progress(
+      console, isRemote ? "running on the board" : "building and running the generated code");
+  const Harness harness(*machine, code_, signature, inputs(), measure);
+  Execution execution = harness.run();
+  if (measure == Measure::Layers && execution.unit == Clock::Unit::Cycles && execution.ticks == 0) {
+    throw Error(
+        "the board's cycle counter stands still",
+        "build its firmware with -DINGOT_OWN_CYCLES, and give it ingot_cycles from a timer");
+  }
+  if (measure == Measure::Layers && execution.ticks * std::ssize(samples) <= kMostTraced) {
+    if (const auto cycles = harness.estimateCycles())
+      execution.figures.emplace_back("cycles, estimated", *cycles);
+  }
   for (size_t i = 1; isStream && i < samples.size(); ++i) {
     for (const StateSlot& slot : code_.state.slots) {
       const Tensor& made = execution.outcomes[i - 1].outputs[slot.output];

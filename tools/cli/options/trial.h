@@ -19,6 +19,8 @@ struct Sample {
 class Trial {
  public:
   void declare(Options& options);
+  // For running on the user's own board.
+  void declareBoard(Options& options);
 
   // Reads the model and its test data, or for a bare model makes this many seeded samples. One
   // alone has the largest sizes.
@@ -29,6 +31,8 @@ class Trial {
   // Compiles the model, which rewrites graph(), and runs the code on the samples. Those of a stream
   // then hold the state that each call found.
   Execution execute(const Console& console, Measure measure);
+  // Whether it was asked for the harness, and has written that instead.
+  bool emitHarness(const Console& console);
   // The model with its first sample, to be built many times instead.
   TuningSubject subject(const Console& console);
 
@@ -49,6 +53,8 @@ class Trial {
   bool isStream = false;
 
  private:
+  Signature compile(const Console& console, bool withHooks);
+  std::vector<Tensors> inputs() const;
   void loadFolder(const Console& console);
   void prepare(const Console& console);
   bool seedSequence(const Console& console, std::optional<int64_t> calls);
@@ -61,6 +67,8 @@ class Trial {
   ModelSource source_;
   Compilation compilation_;
   BuildOptions build_;
+  SerialOptions serial_;
+  std::string harnessFolder_;
   int64_t seed_ = 0;
   ImportedModel model_;
   std::unique_ptr<Graph> whole_;  // The reference, from before the passes changed the ports.

@@ -10,7 +10,8 @@
 namespace ingot {
 namespace {
 
-// The driver's fixed part. It reads the number of samples and those. It writes 64-bit numbers and
+// The driver's fixed part. It reads whether to trace layers, each sample after a 1, a 0, and a
+// Clock's rounds and ticks. It writes 64-bit numbers and
 // raw tensors: for each sample any layers' results after their numbers, -1, the status and the
 // outputs, then for each round the calls and their ticks, and the same per layer.
 constexpr StringRef kDriver = R"(
@@ -19,14 +20,20 @@ static void dirty(void* data, size_t bytes) {
   for (size_t i = 0; i < bytes; ++i) static_cast<volatile unsigned char*>(data)[i] = kDirt;
 }
 
-static bool timingLayers;
+static uint64_t get() {
+  uint64_t number;
+  harness_read(&number, sizeof number);
+  return number;
+}
+
+static bool timingLayers, tracingLayers;
 static uint64_t layerStart, layerTicks[kLayers + 1];
 void harness_layer_begin() {
   if (timingLayers) layerStart = harness_clock();
 }
 void harness_layer_end(int index) {
   if (timingLayers) layerTicks[index] += harness_clock() - layerStart;
-  for (const Traced* t = traced; t->layer >= 0; ++t) {
+  for (const Traced* t = traced; tracingLayers && t->layer >= 0; ++t) {
     if (t->layer != index) continue;
     if (t == traced || t[-1].layer != index) put(static_cast<uint64_t>(index));
     harness_write(t->data, t->bytes);
@@ -42,11 +49,12 @@ static void timeCalls(uint64_t calls) {
 }
 
 static void measure() {
+  const uint64_t rounds = get(), ticksPerRound = get();
   uint64_t calls = 0;
   const uint64_t start = harness_clock();
-  while (harness_clock() - start + 1 <= kTicksPerRound && callAgain() == 0) ++calls;
+  while (rounds > 0 && harness_clock() - start < ticksPerRound && callAgain() == 0) ++calls;
   if (calls == 0) calls = 1;
-  for (int round = 0; round < kRounds; ++round) {
+  for (uint64_t round = 0; round < rounds; ++round) {
     timeCalls(calls);
     for (uint64_t& ticks : layerTicks) ticks = 0;
     timingLayers = true;
@@ -58,8 +66,7 @@ static void measure() {
 
 int harness_main() {
   const int failure = setUp();
-  uint64_t samples = 0;
-  for (harness_read(&samples, sizeof samples); samples > 0; --samples) {
+  for (tracingLayers = get() != 0; get() != 0;) {
     dirty(arena, sizeof arena);
     for (const Buffer* b = outputs; b->data; ++b) {
       if (!b->isState) dirty(b->data, b->bytes);
@@ -67,12 +74,13 @@ int harness_main() {
     for (const Buffer* b = inputs; b->data; ++b) {
       if (!kIsStream || !b->isState) harness_read(b->data, b->bytes);
     }
+    keepSizes();
     const int status = failure ? failure : harness_call(call);
     put(~uint64_t{0});
     put(static_cast<uint64_t>(status));
     for (const Buffer* b = outputs; b->data; ++b) harness_write(b->data, b->bytes);
   }
-  if (kRounds > 0) measure();
+  measure();
   return 0;
 }
 )";
@@ -162,31 +170,32 @@ std::string dimensionBuffers(const GeneratedCode& code) {
   return entries;
 }
 
-std::string driverSource(const GeneratedCode& code, const Signature& signature, const Clock& clock,
-                         Measure measure) {
+std::string driverSource(const GeneratedCode& code, const Signature& signature) {
   std::string source, arguments;
   llvm::raw_string_ostream out(source);
   out << "#include \"" << code.files.front().path << "\"\n" << kDeclarations << '\n';
-  out << "constexpr int kRounds = " << clock.rounds
-      << ", kLayers = " << (clock.rounds > 0 ? code.layers.size() : 0)
+  out << "constexpr int kLayers = " << (code.hasHooks ? code.layers.size() : 0)
       << ";\n"
       // What lies past an open size is then NaN, which shows wherever it leaks.
       << "constexpr unsigned char kDirt = "
       << (code.macsBySize.isFixed() && code.dimensions.empty() ? "0xA5" : "0xFF") << ";\n"
-      << "constexpr bool kIsStream = " << (signature.isStream ? "true" : "false") << ";\n"
-      << "constexpr uint64_t kTicksPerRound = " << clock.ticksPerRound << ";\n";
+      << "constexpr bool kIsStream = " << (signature.isStream ? "true" : "false") << ";\n";
   out << "alignas(" << StringRef(code.symbol).upper() << "_ARENA_ALIGN) static unsigned char arena["
-      << std::max<int64_t>(code.arenaBytes, 1) << "];\n";
+      << std::max<int64_t>(code.allArenaBytes, 1) << "];\n";
   const bool hasState = !code.state.slots.empty();
   if (hasState) out << "alignas(64) static unsigned char state[" << code.state.bytes + 1 << "];\n";
   if (code.runTakesContext) {
     out << "static " << code.symbol << "_context context;\n";
     arguments = ", &context";
   }
+  const std::optional<size_t> byRows = code.state.byRows;
+  if (byRows) out << "static unsigned char frame[" << signature.inputs[*byRows].bytes() << "];\n";
   printBuffers(
       out, "inputs", signature.inputs,
       [&](size_t k) {
-        return k == code.state.seed ? "&context.seed" : placeOf(code.state.ofInput(k));
+        return k == code.state.seed ? "&context.seed"
+               : k == byRows        ? "frame"
+                                    : placeOf(code.state.ofInput(k));
       },
       code.inputOffsets, arguments, dimensionBuffers(code));
   printBuffers(
@@ -194,27 +203,45 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature, 
       code.outputOffsets, arguments);
   if (!code.blobFile.empty()) out << kBlob;
   out << "static int call() {\n  return " << code.symbol << "_run(arena" << arguments << ");\n}\n";
-  out << "static int callAgain() {\n";
-  for (const OpenDimension& dimension : code.dimensions)
-    out << "  context.dims." << dimension.member << " = "
-        << signature.sizes.back().of(Extent(*dimension.symbol)) << ";\n";
-  out << "  return call();\n}\n";
-  out << "static int setUp() {\n"
-      << (hasState ? "  context.state = state;\n" : "")
+  // A call changes the sizes of a state that grows.
+  const bool isOpen = !code.dimensions.empty();
+  if (isOpen) out << "static " << code.symbol << "_dims dims;\n";
+  out << "static void keepSizes() {" << (isOpen ? " dims = context.dims; " : "") << "}\n"
+      << "static int callAgain() {\n"
+      << (isOpen ? "  context.dims = dims;\n" : "") << "  return call();\n}\n";
+  out << "static int setUp() {\n";
+  for (const MemoryUse& use : code.memories) {
+    if (use.arenaStart)
+      out << "  context." << use.memory.name << "_arena = arena + " << *use.arenaStart << ";\n";
+  }
+  if (byRows) {
+    out << "  context.read_row = [](void*, int row) -> const void* { return frame + row * "
+        << signature.inputs[*byRows].bytes() / signature.inputs[*byRows].shape[1] << "; };\n";
+  }
+  out << (hasState ? "  context.state = state;\n" : "")
       << (code.blobFile.empty() ? "" : "  context.weights = harness_blob;\n")
       << (signature.isStream ? str("  ", code.symbol, "_reset(&context);\n") : "") << "  return "
       << (code.needsSetUp ? code.symbol + "_setup(&context)" : "0") << ";\n}\n";
-  printTraced(out, ArrayRef(code.layers).take_front(measure == Measure::LayerResults ? -1 : 0));
+  printTraced(out, ArrayRef(code.layers).take_front(code.hasHooks ? -1 : 0));
   out << kDriver;
   return source;
 }
 
-std::string hookedSource(const GeneratedCode& code, StringRef path) {
+// The model's source, with its hooks calling the harness.
+OutputFile hookedSource(const GeneratedCode& code, OutputFile file) {
   const std::string prefix = StringRef(code.symbol).upper();
-  return str("void harness_layer_begin();\nvoid harness_layer_end(int index);\n",  //
-             "#define ", prefix, "_LAYER_BEGIN(index) harness_layer_begin()\n",    //
-             "#define ", prefix, "_LAYER_END(index, arena) harness_layer_end(index)\n",
-             "#include \"", path, "\"\n");
+  file.write = [prefix, write = file.write](llvm::raw_ostream& out) {
+    out << "void harness_layer_begin();\nvoid harness_layer_end(int index);\n"
+        << "#define " << prefix << "_LAYER_BEGIN(index) harness_layer_begin()\n"
+        << "#define " << prefix << "_LAYER_END(index, arena) harness_layer_end(index)\n";
+    write(out);
+  };
+  return file;
+}
+
+std::string numbers(ArrayRef<int64_t> values) {
+  const Tensor words = Tensor::fromInts({DType::I64, {std::ssize(values)}}, values);
+  return {words.bytes().begin(), words.bytes().end()};
 }
 
 // Each buffer is read whole, whatever the sample's sizes.
@@ -223,8 +250,7 @@ std::string inputOf(const GeneratedCode& code, const Signature& signature, Array
   std::string input;
   for (const OpenDimension& dimension : code.dimensions) {
     if (signature.isStream && code.state.growth.contains(dimension.symbol)) continue;
-    llvm::append_range(
-        input, Tensor::fromInts({DType::I64, {}}, sizes.of(Extent(*dimension.symbol))).bytes());
+    input += numbers(sizes.of(Extent(*dimension.symbol)));
   }
   for (const auto& [k, x] : llvm::enumerate(sample)) {
     const StateSlot* slot = code.state.ofInput(k);
@@ -236,38 +262,11 @@ std::string inputOf(const GeneratedCode& code, const Signature& signature, Array
   return input;
 }
 
-std::string inputOf(const GeneratedCode& code, const Signature& signature,
-                    ArrayRef<Tensors> samples) {
-  std::string input;
-  llvm::append_range(input, Tensor::fromInts({DType::I64, {}}, std::ssize(samples)).bytes());
-  for (const auto [sample, sizes] : llvm::zip_equal(samples, signature.sizes))
-    input += inputOf(code, signature, sample, sizes);
-  return input;
-}
-
-Program programFor(const GeneratedCode& code, const Signature& signature, const Clock& clock,
-                   Measure measure) {
-  Program program{code.files, {}, ""};
-  const auto addSource = [&](const std::string& path, const std::string& text) {
-    program.files.push_back(sourceFile(path, text, /*mark=*/"harness_layer_begin()"));
-    program.sources.push_back(path);
-  };
-  addSource("driver.cpp", driverSource(code, signature, clock, measure));
+Program programOf(const GeneratedCode& code) {
+  Program program{
+      .files = code.files, .entry = code.symbol + "_run", .function = code.symbol + "_run"};
   for (const OutputFile& file : code.files) {
-    if (file.path == code.blobFile) program.files.push_back({"driver.cpp.bin", file.write});
-    if (!StringRef(file.path).ends_with(".cpp")) continue;
-    if (measure != Measure::Nothing) {
-      addSource("hooked_" + file.path, hookedSource(code, file.path));
-    } else {
-      program.sources.push_back(file.path);
-    }
-  }
-  if (measure == Measure::Nothing) program.entry = code.symbol + "_run";
-  program.bufferBytes = code.arenaBytes + code.state.bytes;
-  for (const PortSummary& port : code.ports) {
-    if (!port.stateOffset && code.outputOffsets.empty()) {
-      program.bufferBytes += port.room.bytes();
-    }
+    if (StringRef(file.path).ends_with(".cpp")) program.sources.push_back(file.path);
   }
   return program;
 }
@@ -309,6 +308,38 @@ void readMeasurements(Reader& reader, const Clock& clock, size_t layers, Executi
 
 }  // namespace
 
+Program programFor(const GeneratedCode& code, const Signature& signature) {
+  Signature laidOut = signature;
+  for (const StateSlot& slot : code.state.slots)
+    laidOut.inputs[slot.input] = laidOut.outputs[slot.output] = slot.room;
+  Program program = programOf(code);
+  for (OutputFile& file : program.files) {
+    if (file.path == code.blobFile) file.path = "driver.cpp.bin";
+    if (code.hasHooks && llvm::is_contained(program.sources, file.path))
+      file = hookedSource(code, file);
+  }
+  program.files.push_back(
+      sourceFile("driver.cpp", driverSource(code, laidOut), /*mark=*/"harness_layer_begin()"));
+  program.sources.emplace_back("driver.cpp");
+  if (code.hasHooks) program.entry.clear();
+  program.bufferBytes = code.allArenaBytes + code.state.bytes;
+  for (const auto [index, port] : llvm::enumerate(code.ports)) {
+    if (!port.stateOffset && code.outputOffsets.empty() && index != code.state.byRows)
+      program.bufferBytes += port.room.bytes();
+  }
+  return program;
+}
+
+int64_t stackBoundOf(const GeneratedCode& code, const Target& target) {
+  const std::unique_ptr<Machine> board = boardMachine(target, {});
+  require(board != nullptr, "--stack-bound is for microcontrollers, and ", target.name, " is none");
+  require(!code.needsSetUp,
+          "--stack-bound cannot link the functions that layers are handed off to");
+  const std::optional<int64_t> bound = board->boundStack(programOf(code));
+  require(bound.has_value(), "the compiler gives some function a frame of no fixed size");
+  return *bound;
+}
+
 Signature Signature::of(const Graph& graph, ArrayRef<Tensors> samples) {
   Signature signature;
   for (const Value* input : graph.inputs()) signature.inputs.push_back(input->type().most());
@@ -325,6 +356,7 @@ Harness::Harness(Machine& machine, const GeneratedCode& code, Signature signatur
     : machine_(machine),
       code_(code),
       signature_(std::move(signature)),
+      measure_(measure),
       clock_(clock.value_or(machine.clock())) {
   for (const StateSlot& slot : code.state.slots)
     signature_.inputs[slot.input] = signature_.outputs[slot.output] = slot.room;
@@ -334,16 +366,24 @@ Harness::Harness(Machine& machine, const GeneratedCode& code, Signature signatur
         "this target runs under an emulator that neither keeps time nor counts instructions",
         "run ingot bench on a machine of that kind");
   }
-  program_ = programFor(code, signature_, clock_, measure);
-  program_.input = inputOf(code, signature_, samples);
+  program_ = programFor(code, signature_);
+  setInput(samples);
   machine.build(program_);
+}
+
+void Harness::setInput(ArrayRef<Tensors> samples) {
+  std::string input = numbers(measure_ == Measure::LayerResults);
+  for (const auto [sample, sizes] : llvm::zip_equal(samples, signature_.sizes))
+    input += numbers(1) + inputOf(code_, signature_, sample, sizes);
+  program_.input = input + numbers({0, clock_.rounds, clock_.ticksPerRound});
+  program_.inputWithoutRounds = input + numbers({0, 0, 0});
 }
 
 Execution Harness::runOn(const Graph& graph, ArrayRef<Tensors> samples) {
   Signature theirs = Signature::of(graph, samples);
   signature_.sizes = std::move(theirs.sizes);
   signature_.outputsOfSamples = std::move(theirs.outputsOfSamples);
-  program_.input = inputOf(code_, signature_, samples);
+  setInput(samples);
   return run();
 }
 

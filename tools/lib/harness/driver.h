@@ -23,6 +23,11 @@ struct Signature {
 // The layers' costs, and their results, need code that was generated with layer hooks.
 enum class Measure : uint8_t { Nothing, Layers, LayerResults };
 
+// Where the code has hooks, it can take every Measure.
+Program programFor(const GeneratedCode& code, const Signature& signature);
+// Builds the code alone. Throws unless the target is a microcontroller.
+int64_t stackBoundOf(const GeneratedCode& code, const Target& target);
+
 struct Outcome {
   int status = 0;
   Tensors outputs;
@@ -47,13 +52,17 @@ class Harness {
 
   // The arena and the outputs are dirtied before each sample.
   Execution run() const;
+  std::optional<int64_t> estimateCycles() const { return machine_.estimateCycles(program_); }
   // With other samples for the same graph.
   Execution runOn(const Graph& graph, ArrayRef<Tensors> samples);
 
  private:
+  void setInput(ArrayRef<Tensors> samples);
+
   Machine& machine_;
   const GeneratedCode& code_;
   Signature signature_;
+  Measure measure_;
   Clock clock_;
   Program program_;
 };

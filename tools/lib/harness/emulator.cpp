@@ -3,11 +3,14 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Endian.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Format.h>
 
 #include "tools/lib/harness/board_files.h"
+#include "tools/lib/harness/m4_cycles.h"
 #include "tools/lib/harness/machine.h"
 #include "tools/lib/harness/process.h"
+#include "tools/lib/harness/stack_bound.h"
 
 namespace ingot {
 namespace {
@@ -17,7 +20,7 @@ using Words = std::vector<std::string>;
 constexpr unsigned kTimeoutSeconds = 600;
 
 struct Toolchain {
-  const char *architecture, *compiler, *size, *packages, *flags, *startUp, *emulator,
+  const char *architecture, *compiler, *size, *disassembler, *packages, *flags, *startUp, *emulator,
       *emulatorPackage;
 };
 
@@ -25,6 +28,7 @@ constexpr Toolchain kToolchains[] = {
     {.architecture = "arm",
      .compiler = "arm-none-eabi-gcc",
      .size = "arm-none-eabi-size",
+     .disassembler = "arm-none-eabi-objdump",
      .packages = "gcc-arm-none-eabi, libnewlib-arm-none-eabi and libstdc++-arm-none-eabi-newlib",
      .flags = "",
      .startUp = "cortex_m.cpp",
@@ -33,6 +37,7 @@ constexpr Toolchain kToolchains[] = {
     {.architecture = "riscv32",
      .compiler = "riscv64-unknown-elf-gcc",
      .size = "riscv64-unknown-elf-size",
+     .disassembler = "riscv64-unknown-elf-objdump",
      .packages = "gcc-riscv64-unknown-elf and picolibc-riscv64-unknown-elf",
      .flags = "--specs=picolibc.specs",
      .startUp = "riscv.cpp",
@@ -98,6 +103,8 @@ class Emulator : public Machine {
     compiler_ = options.compiler.empty() ? crossCompiler_ : options.compiler;
     compiler_.front() = findProgram(compiler_.front(), "--cxx names the cross compiler");
     compiler_ = joined(joined(compiler_, common), options.flags);
+    hasCallGraphs_ = options.compiler.empty();
+    if (hasCallGraphs_) compiler_.emplace_back("-fcallgraph-info=su");
     crossCompiler_ = joined(crossCompiler_, common);
     // The board and the C library must share the model's calling convention. Given two, GCC links
     // the library of neither.
@@ -115,27 +122,26 @@ class Emulator : public Machine {
   Clock clock() const override { return {Clock::Unit::Instructions}; }
 
   void build(const Program& program) override {
-    workspace_.write(program.files);
-    objects_.clear();
-    for (const std::string& source : program.sources) {
-      objects_.push_back(workspace_.path(source + ".o"));
-      workspace_.run("building the generated code",
-                     joined(compiler_, {"-c", workspace_.path(source), "-o", objects_.back()}));
-    }
+    compile(program);
     image_ = link("harness.elf", joined(writeBoard(), objects_));
   }
 
-  ProgramResult run(const Program& program) override {
-    writeFile(workspace_.path("input.bin"), program.input);
-    workspace_.run(
-        "running the generated code",
-        joined(
-            joined({emulator_, "-M"}, splitWords(board_.machine)),
-            joined(splitWords("-icount shift=0,sleep=off -display none -monitor none -serial "
-                              "none -nic none -semihosting-config enable=on,target=native -kernel"),
-                   {image_})),
-        "", kTimeoutSeconds);
+  std::optional<int64_t> estimateCycles(const Program& program) override {
+    if (!board_.hasM4Timings) return std::nullopt;
+    const std::string trace = workspace_.path("trace.txt");
+    emulate(program.inputWithoutRounds, joined(splitWords(kTraceFlags), {trace}));
+    const int64_t cycles = m4CyclesOf(program.function, readFile(trace)->getBuffer());
+    return cycles > 0 ? std::optional(cycles) : std::nullopt;
+  }
 
+  std::optional<int64_t> boundStack(const Program& program) override {
+    compile(program);
+    writeBoard();
+    return stackBoundIn(linkModel(program), program);
+  }
+
+  ProgramResult run(const Program& program) override {
+    emulate(program.input, {"-icount", "shift=0,sleep=off"});
     const auto file = readFile(workspace_.path("output.bin"));
     const StringRef output = file->getBuffer();
     require(output.size() >= 16, "the emulator stopped before the program had ended");
@@ -145,6 +151,42 @@ class Emulator : public Machine {
   }
 
  private:
+  void compile(const Program& program) {
+    workspace_.write(program.files);
+    objects_.clear();
+    for (const std::string& source : program.sources) {
+      objects_.push_back(workspace_.path(source + ".o"));
+      workspace_.run("building the generated code",
+                     joined(compiler_, {"-c", workspace_.path(source), "-o", objects_.back()}));
+    }
+  }
+
+  void emulate(StringRef input, const Words& flags) const {
+    writeFile(workspace_.path("input.bin"), input);
+    const Words machine = joined(joined({emulator_, "-M"}, splitWords(board_.machine)), flags);
+    workspace_.run(
+        "running the generated code",
+        joined(joined(machine, splitWords("-display none -monitor none -serial none -nic none "
+                                          "-semihosting-config enable=on,target=native -kernel")),
+               {image_}),
+        "", kTimeoutSeconds);
+  }
+
+  // It holds only what the model's function reaches.
+  std::string linkModel(const Program& program) const {
+    return link("model.elf", joined(objects_, {workspace_.path("board.cpp"), "-e", program.entry}));
+  }
+
+  std::optional<int64_t> stackBoundIn(const std::string& image, const Program& program) const {
+    std::string graphs;
+    for (const std::string& source : hasCallGraphs_ ? program.sources : Words()) {
+      const std::string path = workspace_.path(source + ".ci");
+      if (llvm::sys::fs::exists(path)) graphs += readFile(path)->getBuffer();
+    }
+    const Words command{findProgram(tools_.disassembler, ""), "-d", "--no-show-raw-insn", image};
+    return stackBoundOf(program.entry, workspace_.run("disassembling the image", command), graphs);
+  }
+
   // The compiler's package does not bring the C library with it.
   void requireLibrary(const std::string& install) const {
     try {
@@ -180,10 +222,8 @@ class Emulator : public Machine {
     return image;
   }
 
-  // Sizes are those of an image that holds only what the model's function reaches.
   Figures figures(const Program& program, const char* costs) const {
-    const std::string image =
-        link("model.elf", joined(objects_, {workspace_.path("board.cpp"), "-e", program.entry}));
+    const std::string image = linkModel(program);
     const std::string table = workspace_.run("measuring the image", {size_, image});
     const Words columns = splitWords(StringRef(table).split('\n').second);
     int64_t text = 0, data = 0, zeroed = 0;
@@ -192,10 +232,13 @@ class Emulator : public Machine {
             "cannot read what ", size_, " printed");
     const auto instructions = static_cast<int64_t>(llvm::support::endian::read64le(costs));
     const auto stack = static_cast<int64_t>(llvm::support::endian::read64le(costs + 8));
-    return {{"instructions", instructions},
-            {"RAM bytes", program.bufferBytes + data + zeroed + stack},
-            {"stack bytes", stack},
-            {"flash bytes", text + data}};
+    Figures figures{{"instructions", instructions},
+                    {"RAM bytes", program.bufferBytes + data + zeroed + stack},
+                    {"stack bytes", stack},
+                    {"flash bytes", text + data}};
+    if (const auto bound = stackBoundIn(image, program))
+      figures.emplace_back("stack bound", *bound);
+    return figures;
   }
 
   EmulatedBoard board_;
@@ -203,6 +246,7 @@ class Emulator : public Machine {
   Workspace workspace_;
   Words compiler_, crossCompiler_, objects_;
   std::string size_, emulator_, image_;
+  bool hasCallGraphs_;
 };
 
 }  // namespace

@@ -16,8 +16,13 @@ struct BuildOptions {
   llvm::raw_ostream* log = &llvm::nulls();  // Gets each command that is run.
 };
 
+struct SerialOptions {
+  std::string port;
+  int64_t baud = 115200, timeoutSeconds = 30;
+};
+
 struct Clock {
-  enum class Unit : uint8_t { Nanoseconds, Instructions, None };
+  enum class Unit : uint8_t { Nanoseconds, Instructions, Cycles, None };
   Unit unit;
   // A measurement is the median of `rounds`, each of as many calls as fill `ticksPerRound`.
   int rounds = 1;
@@ -40,6 +45,8 @@ struct Program {
   // its caller supplies.
   std::string entry;
   int64_t bufferBytes = 0;
+  // For a trace: the model's function in any case, and an input on which nothing is timed.
+  std::string function, inputWithoutRounds;
 };
 
 using Figures = std::vector<std::pair<std::string, int64_t>>;
@@ -56,11 +63,18 @@ class Machine {
   // A missing tool, a failed build and a crash are Errors. What was built last can run many times.
   virtual void build(const Program& program) = 0;
   virtual ProgramResult run(const Program& program) = 0;
+  // Of what was built last, where the machine can tell.
+  virtual std::optional<int64_t> estimateCycles(const Program&) { return std::nullopt; }
+  // It needs no harness_main.
+  virtual std::optional<int64_t> boundStack(const Program&) { return std::nullopt; }
 };
 
 std::unique_ptr<Machine> machineFor(const Target& target, const BuildOptions& options);
 std::unique_ptr<Machine> hostMachine(const Target& target, const BuildOptions& options);
 // Null for a target that has no emulated board.
 std::unique_ptr<Machine> boardMachine(const Target& target, const BuildOptions& options);
+std::unique_ptr<Machine> serialMachine(const SerialOptions& options);
+// What the firmware at the other end is built from.
+std::vector<OutputFile> firmwareFilesOf(const Program& program);
 
 }  // namespace ingot

@@ -35,6 +35,7 @@ class ReportWriter {
     list("compiler_flags", options.target.compilerFlags);
     out_.attribute("arena_bytes", code_.arenaBytes);
     out_.attribute("live_bytes", code_.liveBytes);
+    if (code_.stackBound) out_.attribute("stack_bound_bytes", *code_.stackBound);
     out_.attribute("state_bytes", code_.state.bytes);
     out_.attribute("weight_bytes", code_.weightBytes);
     out_.attribute("macs", code_.macs);
@@ -45,6 +46,8 @@ class ReportWriter {
     objects("dimensions", code_.dimensions);
     objects("layers", code_.layers);
     objects("arena", code_.blocks);
+    objects("memories", code_.memories);
+    if (options.plan.sliceCycles) out_.attribute("longest_slice_cycles", code_.longestSlice);
   }
 
  private:
@@ -99,6 +102,7 @@ class ReportWriter {
     objects("outputs", layer.outputs);
     out_.attribute("macs", layer.macs);
     out_.attribute("weight_bytes", layer.weightBytes);
+    if (!layer.weightMemory.empty()) out_.attribute("weight_memory", layer.weightMemory);
     out_.attribute("live_bytes", layer.liveBytes);
     out_.attribute("estimated_cycles", static_cast<int64_t>(std::llround(layer.cycles)));
     writeSources({layer.op->operands().begin(), layer.op->operands().end()});
@@ -110,6 +114,14 @@ class ReportWriter {
     out_.attribute("bytes", block.bytes);
     out_.attribute("first_layer", block.firstLayer);
     out_.attribute("last_layer", block.lastLayer);
+    if (!block.memory.empty()) out_.attribute("memory", block.memory);
+  }
+
+  void write(const MemoryUse& use) {
+    out_.attribute("name", use.memory.name);
+    out_.attribute("arena_start", use.arenaStart.value_or(0));
+    out_.attribute("arena_bytes", use.arenaBytes);
+    out_.attribute("weight_bytes", use.weightBytes);
   }
 
   // Looks through the ops that became views, and so have no layer.
