@@ -16,7 +16,7 @@ struct LegalGraph {
     Remarks remarks;
     PassContext context{options.target, remarks};
     state = layOutState(*graph, states, options.target.alignment);
-    context.states = state.positions();
+    context.states = states;
     for (const Pass& pass : legalizingPasses()) runPass(*graph, pass, context);
     layers = listLayers(*graph, false);
   }

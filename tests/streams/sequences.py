@@ -77,7 +77,9 @@ class Sequence:
             x, pads = self.node("Pad", x, self.ints(*amounts)), (0, 0)
             x = self.settle(x) if self.quantized else x
         attrs = self.window(taps, pads, stride, across)
-        y = self.node("Conv", x, weights, dilations=self.spatial(dilation, 1), group=groups, **attrs)
+        y = self.node(
+            "Conv", x, weights, dilations=self.spatial(dilation, 1), group=groups, **attrs
+        )
         return self.settle(self.node("Relu", y) if self.pick(True, False) else y)
 
     def conv(self):
@@ -148,7 +150,9 @@ class Sequence:
         weights = [self.constant(self.rng.normal(0, 0.3, shape)) for shape in shapes]
         bias = self.constant(self.rng.normal(0, 0.5, (1, 2 * kind[1] * hidden)))
         x = self.node("Transpose", self.x, perm=[2, 0, 1])
-        y = self.node("Squeeze", self.node(kind[0], x, *weights, bias, hidden_size=hidden), self.ints(1))
+        y = self.node(
+            "Squeeze", self.node(kind[0], x, *weights, bias, hidden_size=hidden), self.ints(1)
+        )
         self.x, self.channels = self.settle(self.node("Transpose", y, perm=[1, 2, 0])), hidden
 
     def grow(self, layers):

@@ -8,9 +8,8 @@ import pytest
 from tests.onnx.native import build, generate
 from tests.onnx.random_graph import session_of
 from tests.streams.sequences import Sequence
-from tests.support import assert_close, evaluate, ingot
+from tests.support import assert_close, evaluate, ingot, tool
 from tests.targets.machines import TOOLS
-from tests.support import tool
 
 BATCHES = int(os.environ.get("INGOT_STREAM_BATCHES", "2"))
 MODELS, LENGTH = 12, 216
@@ -88,7 +87,9 @@ def test_other_outputs_are_those_of_the_latest_window(batch, quantized, tmp_path
         for call in (first, first + 1, len(results) - 1):
             window = part(x, net.axis, (call + 1) * step - net.length, (call + 1) * step)
             print(path, model.flags, call)
-            assert_close([results[call]], [whole_model(net, path, window)], 0 if quantized else 1e-4)
+            assert_close(
+                [results[call]], [whole_model(net, path, window)], 0 if quantized else 1e-4
+            )
 
 
 @pytest.mark.parametrize("quantized", [False, True])

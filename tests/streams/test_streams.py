@@ -10,7 +10,18 @@ from onnx import TensorProto, helper
 from tests.onnx.native import Fault, build, generate
 from tests.onnx.random_graph import session_of
 from tests.streams.sequences import Sequence
-from tests.support import INGOT, ROOT, about, assert_close, ingot, report_of, run, save_model, shared, tool
+from tests.support import (
+    INGOT,
+    ROOT,
+    about,
+    assert_close,
+    ingot,
+    report_of,
+    run,
+    save_model,
+    shared,
+    tool,
+)
 from tests.targets.machines import TOOLS
 
 LENGTH = 24
@@ -35,7 +46,9 @@ def attend(net, back, ahead=0, masking="add", heads=2):
 
     def projected(perm):
         y = net.node("MatMul", rows, net.weights(net.channels, net.channels))
-        return net.node("Transpose", net.node("Reshape", y, net.ints(1, LENGTH, heads, -1)), perm=perm)
+        return net.node(
+            "Transpose", net.node("Reshape", y, net.ints(1, LENGTH, heads, -1)), perm=perm
+        )
 
     scores = net.node("MatMul", projected([0, 2, 1, 3]), projected([0, 2, 3, 1]))
     scores = net.node("Add", net.node("Mul", scores, net.constant(0.5)), net.constant(distance / 8))
@@ -50,7 +63,9 @@ def attend(net, back, ahead=0, masking="add", heads=2):
 
 
 def spectrum(net, mode):
-    x = net.node("Pad", net.node("Reshape", net.x, net.ints(1, -1)), net.ints(0, 8, 0, 8), mode=mode)
+    x = net.node(
+        "Pad", net.node("Reshape", net.x, net.ints(1, -1)), net.ints(0, 8, 0, 8), mode=mode
+    )
     window = net.constant(np.hanning(16))
     y = net.node("STFT", net.node("Unsqueeze", x, net.ints(2)), net.constant(4, np.int64), window)
     power = net.node("ReduceSumSquare", y, net.ints(3), keepdims=0)
@@ -201,7 +216,9 @@ def cached(folder, keeps_window):
 def test_an_authors_cache_becomes_a_ring_that_a_failed_call_leaves_alone(keeps_window, tmp_path):
     path, shape = cached(tmp_path, keeps_window)
     plain = generate(path, tmp_path, "plain", "--state=next=cache")
-    ring = generate(path, tmp_path, "ring", "--state=next=cache", "--opaque-state", "--emit-selftest")
+    ring = generate(
+        path, tmp_path, "ring", "--state=next=cache", "--opaque-state", "--emit-selftest"
+    )
     assert "slotAt" in ring.text
     assert "slotAt" not in plain.text
     build([ring])
