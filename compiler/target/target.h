@@ -38,8 +38,9 @@ struct IntegerUnit {
     std::vector<Tile> tiles;
     int64_t depthStep, channelStep;  // To which a window and a last block are rounded.
     int64_t run;
-    bool widens = false;  // Whether it keeps windows as int16, and so gathers one at a time.
-    bool folds = false;   // Whether its FoldedPanel is quicker.
+    bool widens = false;    // Whether it keeps windows as int16.
+    bool oneSpace = false;  // Whether it gathers all its windows in one place.
+    bool folds = false;     // Whether its FoldedPanel is quicker.
     // Tiles since packing 2, each with the least depth that it takes.
     std::vector<std::pair<Tile, int64_t>> newerTiles = {};
   } panel;

@@ -52,9 +52,10 @@ def test_the_commands_run_as_written(page, checkout):
 
 
 def test_the_examples_of_formats_are_read(checkout, tmp_path):
-    (target,) = blocks(ROOT / "docs/target-files.md", "yaml")
-    (tmp_path / "hub.yaml").write_text(target)
-    ingot("compile", "net.onnx", "-o", "out", "--target", "hub.yaml")
+    limits, memories = blocks(ROOT / "docs/target-files.md", "yaml")
+    for target in (limits, memories):
+        (tmp_path / "hub.yaml").write_text(target)
+        ingot("compile", "net.onnx", "-o", "out", "--target", "hub.yaml")
     (tmp_path / "net.ir").write_text(blocks(ROOT / "docs/ir-and-passes.md", "")[0])
     ingot("compile", "net.ir", "-o", "out")
 

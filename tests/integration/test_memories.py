@@ -142,7 +142,8 @@ def test_rows_are_asked_for_in_order_and_a_missing_one_ends_the_run(model, tmp_p
         "--emit-selftest",
     )
     (tmp_path / "main.cpp").write_text("""#include "net.h"
-alignas(NET_ARENA_ALIGN) static unsigned char arena[NET_SELFTEST_BYTES], line[NET_INPUT_0_ROW_BYTES];
+alignas(NET_ARENA_ALIGN) static unsigned char arena[NET_SELFTEST_BYTES];
+static unsigned char line[NET_INPUT_0_ROW_BYTES];
 static int next, last = 1000;
 static const void* give(void*, int row) { return row == next++ && row <= last ? line : nullptr; }
 int main() {

@@ -24,6 +24,7 @@ SWITCHES = {
     "--layers": ("verify model.onnx --cxx false --keep out", "_LAYER_COUNT"),
     "--opaque-state": ("compile cache.onnx -o out --dim n=0..4 --state y=past", "--opaque-state"),
     "--round-activations": ("inspect blocks.onnx", "rounded block"),
+    "--stack-bound": ("compile model.onnx -o out --target cortex-m4", "at most"),
     "--steps": ("compile model.onnx -o out", "model_step"),
     "--verbose": ("verify model.onnx --cxx false --keep out", "false -std=c++17"),
     "--winograd": ("inspect floats.onnx --target x86-64-v3", "winograd"),

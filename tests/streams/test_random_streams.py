@@ -1,4 +1,4 @@
-"""Streams of random networks against the whole model: ONNX Runtime's floats, and ingot's integers."""
+"""Streams of random networks against the whole model: ONNX Runtime's floats, ingot's integers."""
 
 import os
 

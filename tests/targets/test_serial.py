@@ -46,7 +46,8 @@ def image(tmp_path_factory):
 @contextmanager
 def board(image):
     """Gives its pseudo-terminal, and a function that resets it."""
-    flags = ["-M", "mps2-an386", "-display", "none", "-nic", "none", "-monitor", "stdio", "-serial", "pty", "-kernel"]
+    flags = ["-M", "mps2-an386", "-display", "none", "-nic", "none"]
+    flags += ["-monitor", "stdio", "-serial", "pty", "-kernel"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(
         ["qemu-system-arm", *flags, image], text=True, bufsize=1, **pipes

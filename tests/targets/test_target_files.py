@@ -142,4 +142,4 @@ def test_what_cannot_come_within_the_limit_names_its_node(tmp_path):
 
 def test_an_exported_pixel_shuffle_meets_rank_4(tmp_path):
     ingot("verify", shared("cases/pixel_shuffle_rank6"), "--max-rank", 4, "--dump-ir", tmp_path)
-    assert "depth_to_space" in (tmp_path / "06-fuse.ir").read_text()
+    assert "depth_to_space" in (tmp_path / "09-fuse.ir").read_text()

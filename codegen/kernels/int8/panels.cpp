@@ -35,7 +35,7 @@ double PanelProduct::cycles() const {
 }
 
 int64_t PanelProduct::scratchBytes(bool gathers) const {
-  const int64_t windows = !gathers && depth() == window ? 0 : panel().widens ? 1 : tile.pixels;
+  const int64_t windows = !gathers && depth() == window ? 0 : panel().oneSpace ? 1 : tile.pixels;
   return (windows * bytesOf(input) + (panel().widens ? 2 * tile.pixels : 0)) * depth() +
          (gathers ? unit->vectorBytes : 0);
 }

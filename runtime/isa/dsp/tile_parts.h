@@ -1,8 +1,8 @@
 // What the tiles on SMLAD share.
 #pragma once
 
+#include "../../assembly.h"
 #include "../ints.h"
-#include "../repeat.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {

@@ -2,8 +2,8 @@
 // and r11 for their operands, beside the frame pointer and the platform's register.
 #pragma once
 
+#include "../../assembly.h"
 #include "../ints.h"
-#include "../repeat.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
