@@ -1,7 +1,10 @@
 #include "codegen/compile.h"
 
+#include <deque>
+
 #include "codegen/legalize/legalize.h"
 #include "codegen/packing1/spare_bytes.h"
+#include "codegen/packing1/target.h"
 #include "codegen/plan/plan.h"
 #include "codegen/write/write.h"
 #include "compiler/ops/fused.h"
@@ -34,6 +37,26 @@ int64_t spareBytesFor(const Graph& graph, CodegenOptions& options, const PassCon
   return options.plan.ramLimit ? spareBytesUnder(*options.plan.ramLimit, graph) : INT64_MAX;
 }
 
+void fitToTarget(CodegenOptions& options) {
+  const Target& target = options.target;
+  if (options.packing == Packing::V1) options.target = packing1::targetFor(target);
+  require(!options.fallsBack || target.accelerator.takesGraphs,
+          "--fallback needs a target file whose accelerator has 'takes: graphs', and packing 2");
+  if (target.variants.empty()) return;
+  // Each variant has a plan and a runtime of its own.
+  const auto refuse = [&](bool isGiven, StringRef what) {
+    if (isGiven)
+      throw Error(str("the target ", target.name, " cannot go with ", what),
+                  "name one machine, such as " + target.variants.back().name);
+  };
+  refuse(options.plan.ioInArena, "--io arena");
+  refuse(options.plan.sliceCycles.has_value(), "--steps");
+  refuse(options.linkRuntime, "--runtime link");
+  refuse(!fastMemoriesOf(target).empty(), "a second arena");
+  // Its layouts suit one machine only.
+  options.winograd = false;
+}
+
 PassContext contextFor(const CodegenOptions& options, Remarks& remarks) {
   return {.target = options.target,
           .remarks = remarks,
@@ -53,6 +76,7 @@ void prepare(Graph& graph, CodegenOptions& options, const PassObserver& observer
     throw Error(str(ring->describe(), " can only come from the pass rings"),
                 "compile the IR from before that pass");
   }
+  fitToTarget(options);
   // The passes leave no trace of the scales.
   options.quantization = quantizationOf(graph);
   Remarks remarks;
@@ -87,9 +111,20 @@ GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& 
   options.plan.sizes = symbolsOf(graph);
   if (observer.starting) observer.starting("planning");
   LayerList layers = listLayers(graph, options.storesScales);
-  const Selection selection = selectKernels(layers, options);
-  const Plan plan = makeModelPlan(graph, selection, options);
-  GeneratedCode code = writeCode(plan, std::move(layers), context.spareBytes, std::move(options));
+  // Kernels refer to the options that they were selected under.
+  std::deque<CodegenOptions> lesser;
+  std::vector<Plan> plans;
+  plans.push_back(makeModelPlan(graph, selectKernels(layers, options), options));
+  if (const size_t variants = options.target.variants.size()) {
+    const Choices layouts = layoutsOf(plans.front(), layers, options);
+    for (size_t i = variants - 1; i-- > 0;) {
+      CodegenOptions& own = lesser.emplace_back(options);
+      own.target = variantOf(options.target, i);
+      own.choices = layouts;
+      plans.push_back(makeModelPlan(graph, selectKernels(layers, own), own));
+    }
+  }
+  GeneratedCode code = writeCode(plans, std::move(layers), context.spareBytes, options);
   code.macs = macs.most();
   code.macsBySize = macs;
   return code;

@@ -76,6 +76,7 @@ struct CodegenOptions {
   bool halfWeights = true;
   PlanOptions plan;
   bool winograd = true;
+  bool fallsBack = false;         // To its own kernels, where an accelerator refuses a graph.
   bool leastFlash = false;        // Rather than least time.
   bool roundsToBFloat16 = false;  // Whether products may, on a target that withBFloat16 gave.
   // Whether the inputs of weights in blocks become bytes. Unset, each op says.

@@ -45,7 +45,7 @@ MAY_INCLUDE = {
     "codegen/plan": ["codegen/select", *KERNELS],
     "codegen/write": ["codegen/packing1", *PLAN],
     "tools/lib/samples": ["compiler/formats", *OPS],
-    "tools/lib/harness": ["tools/lib/samples", "tools/lib/boards/serial_frames.h", *RESULT],
+    "tools/lib/harness": ["tools/lib/samples", "tools/lib/boards/serial_frames.h", "codegen/write/runtime.h", *RESULT],
     "tools/lib/inspect": RESULT,
     "tools/lib/tuning": ["tools/lib/harness", "tools/lib/samples", "codegen", *TARGET],
     "tools/lib/quantizer": [
@@ -60,7 +60,8 @@ MAY_INCLUDE = {
 # The parser looks ops up by name, and the limit on work prices each kind of op.
 KNOW_THE_OPS = {ROOT / "compiler/ir/parser.cpp", ROOT / "compiler/ir/work.cpp"}
 C_HEADERS = {"math.h", "stddef.h", "stdint.h", "string.h"}
-INTRINSICS = {"immintrin.h", "arm_neon.h", "arm_mve.h", "arm_acle.h"}
+INTRINSICS = {"immintrin.h", "arm_neon.h", "arm_mve.h", "arm_acle.h", "emmintrin.h", "intrin.h", "riscv_vector.h", "wasm_simd128.h"}
+WHAT_THE_CPU_HAS = {"sys/auxv.h", "sys/sysctl.h"}
 
 
 def includes(folder):
@@ -121,4 +122,4 @@ def test_the_runtime_stands_alone():
             included = (file.parent / header).resolve()
             assert included.is_file() and included.is_relative_to(ROOT / "runtime"), (file, header)
         elif file.parent.name != "hosted":
-            assert header in C_HEADERS | INTRINSICS, (file, header)
+            assert header in C_HEADERS | INTRINSICS | WHAT_THE_CPU_HAS, (file, header)

@@ -28,6 +28,11 @@ INSTRUCTION_SETS = {
     "avx512": "--target=x86_64-linux-gnu -march=x86-64-v4 -mavx512vnni -mavx512bf16 "
     "-DINGOT_PLAN=avx512 -DINGOT_LANES=16",
     "neon": "--target=aarch64-linux-gnu -DINGOT_PLAN=neon",
+    "i8mm": "--target=aarch64-linux-gnu -march=armv8.2-a+dotprod+i8mm -DINGOT_PLAN=neon",
+    "armv7": "--target=arm-linux-gnueabihf -march=armv7-a -mfpu=neon -DINGOT_PLAN=armv7",
+    "sse2": "--target=x86_64-linux-gnu -DINGOT_PLAN=builtin -DINGOT_SHARED_LANES=16",
+    "wasm": "--target=wasm32-wasi -nostdinc++ -msimd128 -DINGOT_PLAN=builtin",
+    "rvv": "--target=riscv64-linux-gnu -march=rv64gcv -DINGOT_PLAN=rvv -DINGOT_LANES=8",
     "dsp": f"{ARM} -mcpu=cortex-m4 -DINGOT_PLAN=dsp -DINGOT_LANES=1",
     "helium": f"{ARM} -mcpu=cortex-m55 -DINGOT_PLAN=helium",
 }
@@ -38,6 +43,7 @@ BUILT_ELSEWHERE = {
     "tools/benchmark/native.cpp": shlex.quote(f"-I{ROOT / 'runtime'}"),
     "tools/lib/boards/board.cpp": f"{ARM} -mcpu=cortex-m4",
     "tools/lib/boards/cortex_m.cpp": f"{ARM} -mcpu=cortex-m4 -DBOARD_MHZ=25",
+    "tools/lib/boards/serial_link.cpp": f"{ARM} -mcpu=cortex-m4",
     "tools/lib/boards/riscv.cpp": "--target=riscv32-unknown-elf "
     "-isystem /usr/lib/picolibc/riscv64-unknown-elf/include",
 }

@@ -40,9 +40,10 @@ struct HandOff {
   std::string function;
   std::string layerElements =
       "";  // The C type of an accelerator's tensors; empty for an extern op.
+  bool isGraph = false;
 
   StringRef descriptorType() const {
-    return layerElements.empty() ? "ingot_operator" : "ingot_layer";
+    return isGraph ? "ingot_graph" : layerElements.empty() ? "ingot_operator" : "ingot_layer";
   }
 };
 
@@ -53,7 +54,8 @@ class Emitter {
 
   virtual const Target& target() const = 0;
   virtual void include(StringRef runtimeHeader) = 0;
-  // These give the name of a struct, which equal ones share, and of a constant array.
+  // These give the name of a struct, and of an array for a hand-off's descriptor. Equal ones share
+  // it.
   virtual std::string declare(StringRef stem, const Members& members) = 0;
   virtual std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items) = 0;
 
@@ -125,6 +127,9 @@ class Emitter {
   // Declares a descriptor with these fields, and calls FUNCTION_run with it, its handle and
   // `arguments`.
   virtual void handOff(HandOff call, ArrayRef<std::string> fields, StringRef arguments) = 0;
+  // Calls FUNCTION_run on the arrays `from` and `to`. `description` is statements that define the
+  // variable `graph`. Where set-up has refused that, `ownCall` runs, if there is one.
+  virtual void handOffGraph(StringRef function, StringRef description, StringRef ownCall) = 0;
   // The statement that runs a region's plan in the layer's scratch, and returns its fault.
   virtual std::string regionCall(const Plan& region, ArrayRef<std::string> arguments) = 0;
 

@@ -44,6 +44,9 @@ ArrayRef<Pass> legalizingPasses() {
       {"widen-types", "Compute narrow element types in wider ones", widenTypes},
       {"bound-sizes", "Check open sizes, and lay out each layer for their bounds", boundSizes},
       {"lower", "Rewrite the ops that have no kernel into ops that have one", lowerOps},
+      // Before separate-outputs, which the new regions need too.
+      {"group-hand-offs", "Join neighbouring layers for an accelerator that takes graphs",
+       groupHandOffs},
       {"separate-outputs", "Make each output a value of its own", separateOutputs},
       // After lower, whose rules know no prologues.
       {"fuse-prologues", "Let a convolution look up its own input bytes", fusePrologues},

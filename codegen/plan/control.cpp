@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "codegen/kernels/emitter.h"
+#include "codegen/kernels/general/hand_off.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/control.h"
+#include "compiler/ops/extern.h"
 
 namespace ingot {
 namespace {
@@ -26,14 +28,19 @@ double costOf(const Plan& plan) {
   return cost;
 }
 
+std::vector<std::string> pointersOf(Emitter& e, const Op& op, ArrayRef<Value*> operands) {
+  std::vector<std::string> arguments;
+  for (const Value* value : operands) arguments.push_back(e.pointer(value));
+  for (const Value* value : op.results()) arguments.push_back(e.pointer(value));
+  return arguments;
+}
+
 Kernel branchKernel(const Op& op, const SharedPlan& first, const SharedPlan& second) {
   Kernel kernel{.name = "if",
                 .cost = std::max(costOf(*first), costOf(*second)),
                 .scratchBytes = std::max(first->arenaBytes, second->arenaBytes)};
   kernel.emit = [=, &op](Emitter& e) {
-    std::vector<std::string> arguments;
-    for (const Value* value : op.operands().drop_front()) arguments.push_back(e.pointer(value));
-    for (const Value* value : op.results()) arguments.push_back(e.pointer(value));
+    const std::vector<std::string> arguments = pointersOf(e, op, op.operands().drop_front());
     const std::string then = indented(e.regionCall(*first, arguments));
     const std::string otherwise = indented(e.regionCall(*second, arguments));
     e.statement(str("if (", e.scalar(op.operand(0)), ") {\n", then, "} else {\n", otherwise, "}"));
@@ -50,6 +57,20 @@ void addBranchKernels(const Op& op, const Selection& selection, const CodegenOpt
   while (first != firsts.end() && second != seconds.end()) {
     kernels.push_back(branchKernel(op, *first, *second));
     ++((*first)->arenaBytes > (*second)->arenaBytes ? first : second);
+  }
+}
+
+void addOffloadKernels(const Op& op, const Selection& selection, const CodegenOptions& options,
+                       Kernels& kernels) {
+  require(!options.storesScales,
+          "a layer that is handed off has its zero points in the code, so --scales blob cannot "
+          "serve it");
+  if (!options.fallsBack) return kernels.push_back(offloadKernel(op, options.target, {}));
+  for (const SharedPlan& own : plansOf(op.region(), selection, options)) {
+    const auto callOwn = [own, &op](Emitter& e) {
+      return e.regionCall(*own, pointersOf(e, op, op.operands()));
+    };
+    kernels.emplace_back(offloadKernel(op, options.target, callOwn)).scratchBytes = own->arenaBytes;
   }
 }
 
@@ -165,6 +186,8 @@ Kernels controlKernels(const Op& op, const Selection& selection, const CodegenOp
   Kernels kernels;
   if (op.is(ops::If)) {
     addBranchKernels(op, selection, options, kernels);
+  } else if (op.is(ops::Offload)) {
+    addOffloadKernels(op, selection, options, kernels);
   } else {
     for (const SharedPlan& body : plansOf(op.region(), selection, options))
       kernels.push_back(LoopKernel(op, body, options).kernel());

@@ -5,7 +5,7 @@
 #include "codegen/kernels/families.h"
 #include "codegen/layer/rings.h"
 #include "codegen/select/sharing.h"
-#include "compiler/ops/control.h"
+#include "compiler/ops/fused.h"
 
 namespace ingot {
 namespace {
@@ -17,7 +17,8 @@ std::string differenceAt(const Op* layer, StringRef detail) {
 }
 
 bool needsKernel(const Op& op) {
-  return !isMovement(op) && !op.is(ops::If) && !op.is(ops::Loop) && &op != &op.graph().returnOp();
+  return !isMovement(op) && (op.regions().empty() || op.is(ops::Fused)) &&
+         &op != &op.graph().returnOp();
 }
 
 bool keepsTo(const Kernel& kernel, const Choice& choice) {

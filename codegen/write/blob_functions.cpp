@@ -70,7 +70,7 @@ std::string declareBlobFunctions(const Unit& unit) {
 }
 
 std::string defineBlobFunctions(Unit& unit, StringRef quantization) {
-  unit.includes.insert("blob.h");
+  unit.include("blob.h");
   std::vector<std::string> bytes;
   for (const unsigned char byte : unit.blobHeader.substr(0, kComparedBytes))
     bytes.push_back(std::to_string(byte));

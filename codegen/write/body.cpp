@@ -118,7 +118,7 @@ class BodyWriter {
   }
 
   std::string inParallel(int64_t tasks, StringRef parts, StringRef name, StringRef statements) {
-    unit_.includes.insert("threads.h");
+    unit_.include("threads.h");
     code_.needs.names.insert("context");
     return block(str(instance("inParallel", tasks), "(context, ", parts, ", [&](int ", name,
                      ", [[maybe_unused]] int task)"),
@@ -150,7 +150,7 @@ class BodyWriter {
     }
     std::vector<std::string> turns;
     for (const Turn turn : stage.turns) turns.push_back(str("{", turn.step, ", ", turn.part, "}"));
-    unit_.includes.insert("parts.h");
+    unit_.include("parts.h");
     const std::string table = unit_.declareArray("kTurns", "Turn", turns);
     const std::string dispatch = block("switch (turn.layer)", cases);
     if (inBands) {
@@ -166,7 +166,7 @@ class BodyWriter {
   // Also adds the layer's summary, which hooked() then refers to.
   std::string writeCall(const Step& step, StringRef part) {
     const int64_t weightsBefore = unit_.weightBytes();
-    if (step.division.parts() > 1) unit_.includes.insert("parts.h");
+    if (step.division.parts() > 1) unit_.include("parts.h");
     std::string code = writeStep(unit_, plan_, step, portionOf(step, part), code_.needs, part);
     const Split& split = step.kernel().split;
     const double share =
@@ -185,7 +185,8 @@ class BodyWriter {
   // For the layer that was written last, or one so many before it.
   std::string hooked(const std::string& code, size_t back = 0) {
     if (!withHooks_) return code;
-    const size_t index = body_.layers.size() - 1 - back;
+    size_t index = body_.layers.size() - 1 - back;
+    if (unit_.sections.size() > 1) index = unit_.hookIndices.lookup(body_.layers[index].op);
     code_.needs.names.insert("arena");
     return str(unit_.macro("LAYER_BEGIN"), "(", index, ");\n", code, unit_.macro("LAYER_END"), "(",
                index, ", arena);\n");

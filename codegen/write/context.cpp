@@ -39,6 +39,8 @@ std::string membersForRun(const Unit& unit) {
   }
   if (!unit.dimensions().empty())
     members += str(unit.symbol, "_dims dims; /* The sizes of the next run */\n");
+  if (unit.hasVariants())
+    members += "int kernels; /* Those that suit the processor; 0 until the first run */\n";
   return members + handOffMembers(unit);
 }
 

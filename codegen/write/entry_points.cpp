@@ -55,7 +55,13 @@ class FunctionWriter {
     position_ = locals_.claim("position", "");
   }
 
-  Functions write(const Body& body) {
+  RunSignature signature() {
+    for (const Parameter& parameter : parameters_) used_.insert(parameter.name);
+    return {str("int ", unit_.symbol, "_run(", listOf(parameters_, used_), ")"),
+            join(llvm::map_range(parameters_, std::mem_fn(&Parameter::outerName)))};
+  }
+
+  void write(const Body& body) {
     std::string calls;
     int64_t slices = 0;
     for (const StageCode& stage : body.stages) {
@@ -71,11 +77,14 @@ class FunctionWriter {
       run = define("step", true, oneSlice(calls) + end);
       for (const Parameter& parameter : parameters_) used_.insert(parameter.name);
       run += define("run", runTakesContext(unit_), allSlices());
+    } else if (unit_.hasVariants()) {
+      run = block(str("static int runModel(", listOf(parameters_, used_), ")"), calls + end) + "\n";
     } else {
       run = define("run", runTakesContext(unit_), calls + end);
     }
-    return {str("namespace ingot {\n", prototypes_, "}  // namespace ingot\n\n", run),
-            str("namespace ingot {\n\n", definitions_, "}  // namespace ingot\n\n")};
+    unit_.section().run = str("namespace ingot {\n", prototypes_, "}  // namespace ingot\n\n", run);
+    unit_.section().stages =
+        str("namespace ingot {\n\n", definitions_, "}  // namespace ingot\n\n");
   }
 
  private:
@@ -204,8 +213,12 @@ std::string parameterName(Buffer::Kind kind, size_t index) {
   return str(kind == Buffer::Kind::Input ? "in" : "out", index);
 }
 
-Functions writeFunctions(Unit& unit, const Plan& plan, const Body& body) {
-  return FunctionWriter(unit, plan).write(body);
+void writeFunctions(Unit& unit, const Plan& plan, const Body& body) {
+  FunctionWriter(unit, plan).write(body);
+}
+
+RunSignature runSignatureOf(Unit& unit, const Plan& plan) {
+  return FunctionWriter(unit, plan).signature();
 }
 
 std::string writeRegion(Unit& unit, const Plan& plan) {

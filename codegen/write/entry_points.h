@@ -9,11 +9,14 @@ namespace ingot {
 // runtime's.
 std::string parameterName(Buffer::Kind kind, size_t index);
 
-struct Functions {
-  std::string run;     // NAME_run and NAME_step, which only call the stages and need no runtime.
-  std::string stages;  // The definitions of what those call.
+// Gives the unit's last section its functions: NAME_run and NAME_step, or a variant's runModel.
+void writeFunctions(Unit& unit, const Plan& plan, const Body& body);
+
+// For a model with variants: the start of NAME_run, and the arguments that it passes on.
+struct RunSignature {
+  std::string head, arguments;
 };
-Functions writeFunctions(Unit& unit, const Plan& plan, const Body& body);
+RunSignature runSignatureOf(Unit& unit, const Plan& plan);
 
 // Declares `int NAME(void* arena, inputs..., outputs...)`, and gives its name.
 std::string writeRegion(Unit& unit, const Plan& plan);

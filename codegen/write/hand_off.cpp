@@ -8,6 +8,13 @@ namespace ingot {
 namespace {
 
 std::string prototypes(const HandOff& call) {
+  if (call.isGraph) {
+    return str("int ", call.function,
+               "_setup(const ingot_graph* graph, void** handle, int32_t* refused_node);\nint ",
+               call.function,
+               "_run(void* handle, const void* const* inputs, void* const* outputs);\nvoid ",
+               call.function, "_teardown(void* handle);\n");
+  }
   const std::string start = str("(const ", call.descriptorType(), "* descriptor, void*");
   const std::string tensors =
       call.layerElements.empty()
@@ -24,41 +31,79 @@ std::string signature(const Unit& unit, StringRef result, StringRef name) {
 
 std::string descriptorOf(const Unit& unit, const DescribedHandOff& call, size_t index) {
   return unit.describesAtSetUp(call) ? str("&context->described[", index, "]")
-                                     : "&ingot::" + call.descriptor;
+                                     : "&::ingot::" + call.descriptor;
+}
+
+// Each section asks for the same calls. Gives its place, and whether it is new.
+std::pair<size_t, bool> enter(Unit& unit, DescribedHandOff call) {
+  const auto known = llvm::find_if(
+      unit.handOffs, [&](const DescribedHandOff& x) { return x.layer == call.layer; });
+  if (known != unit.handOffs.end()) return {known - unit.handOffs.begin(), false};
+  call.descriptor = str("handOff", unit.handOffs.size());
+  unit.handOffs.push_back(std::move(call));
+  return {unit.handOffs.size() - 1, true};
+}
+
+bool takesGraphs(const Unit& unit) { return unit.options.target.accelerator.takesGraphs; }
+
+std::string blobOf(const Unit& unit) {
+  return unit.takesBlob() ? "ingot::at<unsigned char>(context->weights)" : "nullptr";
 }
 
 }  // namespace
 
-std::string addHandOff(Unit& unit, HandOff call, ArrayRef<std::string> fields,
+std::string addHandOff(Unit& unit, DescribedHandOff call, ArrayRef<std::string> fields,
                        StringRef arguments) {
-  const size_t index = unit.handOffs.size();
+  const auto [index, isNew] = enter(unit, std::move(call));
+  const DescribedHandOff& described = unit.handOffs[index];
   const std::string value = str("{\n", indented(join(fields, ",\n"), 4), "}");
-  DescribedHandOff described{std::move(call), str("kHandOff", index)};
-  if (unit.describesAtSetUp(described)) {
-    described.descriptor =
-        unit.declareFunction("describe", described.descriptorType(), "const unsigned char* blob",
-                             str("return ", value, ";"));
-  } else {
-    unit.declarations +=
-        str("const ", described.descriptorType(), " ", described.descriptor, " = ", value, ";\n\n");
+  const std::string declarator = str(described.descriptorType(), " ", described.descriptor);
+  if (isNew) {
+    unit.descriptors += unit.describesAtSetUp(described)
+                            ? block(str("static ", declarator, "(const unsigned char* blob)"),
+                                    str("return ", value, ";")) +
+                                  "\n"
+                            : str("const ", declarator, " = ", value, ";\n\n");
   }
-  unit.handOffs.push_back(described);
   return str("context->handle_count > ", index, " &&\n      ", described.function, "_run(",
              descriptorOf(unit, described, index), ", context->handles[", index, "], ", arguments,
              ") == 0");
+}
+
+GraphCall addGraph(Unit& unit, StringRef function, size_t layer, StringRef description) {
+  const auto [index, isNew] = enter(unit, {{.function = function.str(), .isGraph = true}, layer});
+  if (isNew) {
+    unit.descriptors += block(str("static bool ", unit.handOffs[index].descriptor, "(", unit.symbol,
+                                  "_context* context, [[maybe_unused]] const unsigned char* blob)"),
+                              str(description, "int32_t node = 0;\nconst int status = ", function,
+                                  "_setup(&graph, &context->handles[", index, "], &node);\n",
+                                  block("if (status != 0 && context->refused_count++ == 0)",
+                                        "context->refusal = status;\ncontext->refused = nodes[node "
+                                        ">= 0 && node < graph.node_count ? node : 0].layer.name;"),
+                                  "return context->taken[", index, "] = status == 0;")) +
+                        "\n";
+  }
+  return {str("context->handle_count > ", index, " && context->taken[", index, "]"),
+          str(function, "_run(context->handles[", index, "], from, to) == 0")};
 }
 
 std::vector<Placement> placementsOf(const Plan& plan, const Accelerator& accelerator) {
   std::vector<Placement> placements;
   for (const Step& step : plan.steps) {
     const Op& op = *step.layer.op;
-    if (isMovement(op)) continue;
-    Placement& placement = placements.emplace_back();
-    placement.node = op.origins.empty() ? op.name().str() : op.origins.front();
-    if (op.is(ops::Extern) || isHandedOff(step.layer, accelerator)) {
-      placement.function = step.kernel().name;
-    } else if (!accelerator.name.empty()) {
-      placement.whyNotHandedOff = whyNotHandedOff(step.layer, accelerator);
+    const auto place = [&](const Op& layer, const std::string& function,
+                           const std::string& why = "") {
+      if (!isMovement(layer))
+        placements.push_back(
+            {layer.origins.empty() ? layer.name().str() : layer.origins.front(), function, why});
+    };
+    if (op.is(ops::Offload)) {
+      for (const Op& member : op.region().ops()) place(member, step.kernel().name);
+    } else if (op.is(ops::Extern) ||
+               (!accelerator.takesGraphs && isHandedOff(step.layer, accelerator))) {
+      place(op, step.kernel().name);
+    } else {
+      place(op, "", accelerator.name.empty() ? "" : whyNotHandedOff(step.layer, accelerator));
     }
   }
   return placements;
@@ -69,7 +114,12 @@ std::string handOffMembers(const Unit& unit) {
   const size_t count = std::max<size_t>(unit.handOffs.size(), 1);
   return str("/* What ", unit.symbol, "_setup made, and for how many layers. */\nvoid* handles[",
              count, "];\nint handle_count;\n",
-             unit.takesBlob()
+             takesGraphs(unit) ? str("bool taken[", count,
+                                     "];\n"
+                                     "/* How many graphs it was refused; and of the first, the "
+                                     "layer's name and the accelerator's\n   result. */\n"
+                                     "int refused_count;\nconst char* refused;\nint refusal;\n")
+             : unit.takesBlob()
                  ? str("ingot_layer layers[", count,
                        "];\nconst ingot_layer* described; /* `layers`, also in a copy */\n")
                  : "");
@@ -78,6 +128,7 @@ std::string handOffMembers(const Unit& unit) {
 std::string declareHandOffs(const Unit& unit) {
   if (!unit.handsOff()) return "";
   std::string text = runtimeText("hand_off.h").str();
+  if (takesGraphs(unit)) text += str("\n", runtimeText("hand_off_graph.h"));
   text += "\n/* You supply these. A result other than 0 is a failure. */\n";
   std::set<std::string> declared;
   for (const HandOff& call : unit.handOffs) {
@@ -95,19 +146,30 @@ std::string declareSetUpAndTearDown(const Unit& unit) {
 std::string defineSetUpAndTearDown(const Unit& unit) {
   if (!unit.handsOff()) return "";
   std::string up = "context->handle_count = 0;\n", down;
-  if (unit.takesBlob()) up += "context->described = context->layers;\n";
+  if (takesGraphs(unit)) {
+    up += "context->refused_count = context->refusal = 0;\ncontext->refused = nullptr;\n";
+  } else if (unit.takesBlob()) {
+    up += "context->described = context->layers;\n";
+  }
+  const std::string giveUp =
+      str(unit.symbol, "_teardown(context);\nreturn ", unit.macro("HAND_OFF_FAILED"), ";");
   for (const auto [index, call] : llvm::enumerate(unit.handOffs)) {
     const std::string descriptor = descriptorOf(unit, call, index);
     const std::string handle = str("context->handles[", index, "]");
-    if (unit.describesAtSetUp(call)) {
-      up += str("context->layers[", index, "] = ingot::", call.descriptor,
-                "(ingot::at<unsigned char>(context->weights));\n");
-    }
-    up += str(handle, " = nullptr;\nif (", call.function, "_setup(", descriptor, ", &", handle,
-              ") != 0) {\n  ", unit.symbol, "_teardown(context);\n  return ",
-              unit.macro("HAND_OFF_FAILED"), ";\n}\n++context->handle_count;\n");
-    down.insert(0, str("if (context->handle_count > ", index, ") ", call.function, "_teardown(",
-                       descriptor, ", ", handle, ");\n"));
+    up += handle + " = nullptr;\n";
+    if (unit.describesAtSetUp(call))
+      up +=
+          str("context->layers[", index, "] = ingot::", call.descriptor, "(", blobOf(unit), ");\n");
+    const std::string succeeds =
+        call.isGraph ? str("ingot::", call.descriptor, "(context, ", blobOf(unit), ")")
+                     : str("(", call.function, "_setup(", descriptor, ", &", handle, ") == 0)");
+    up += call.isGraph && unit.options.fallsBack ? succeeds + ";\n"
+                                                 : block(str("if (!", succeeds, ")"), giveUp);
+    up += "++context->handle_count;\n";
+    down.insert(0,
+                str("if (context->handle_count > ", index,
+                    call.isGraph ? str(" && context->taken[", index, "]") : "", ") ", call.function,
+                    "_teardown(", call.isGraph ? "" : descriptor + ", ", handle, ");\n"));
   }
   return str(signature(unit, "int", "setup"), " {\n", indented(up + "return 0;"), "}\n\n",
              signature(unit, "void", "teardown"), " {\n",

@@ -8,7 +8,14 @@ namespace ingot {
 
 // Declares the descriptor with these fields. Gives the condition that runs the call and tells
 // whether it succeeded.
-std::string addHandOff(Unit& unit, HandOff call, ArrayRef<std::string> fields, StringRef arguments);
+std::string addHandOff(Unit& unit, DescribedHandOff call, ArrayRef<std::string> fields,
+                       StringRef arguments);
+
+// Conditions, of which the second runs the graph.
+struct GraphCall {
+  std::string isSetUp, succeeds;
+};
+GraphCall addGraph(Unit& unit, StringRef function, size_t layer, StringRef description);
 
 // Of all the layers but copies.
 std::vector<Placement> placementsOf(const Plan& plan, const Accelerator& accelerator);

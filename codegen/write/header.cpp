@@ -10,6 +10,7 @@
 #include "codegen/write/needed_bytes.h"
 #include "codegen/write/ports.h"
 #include "codegen/write/provenance.h"
+#include "codegen/write/variants.h"
 
 namespace ingot {
 namespace {
@@ -63,7 +64,7 @@ class HeaderWriter {
     out_ << declareHandOffs(unit_);
     declareDimensions();
     declareContext();
-    out_ << declareNeededBytes(unit_) << declareSetUpAndTearDown(unit_);
+    out_ << declareSupport(unit_) << declareNeededBytes(unit_) << declareSetUpAndTearDown(unit_);
     out_ << "/* Runs the model once. No two of the buffers may overlap. */\n";
     declareFunction("run", runTakesContext(unit_));
     if (unit_.options.plan.sliceCycles) {

@@ -34,15 +34,17 @@ std::string declareNeededBytes(const Unit& unit) {
       unit.state().slots.empty() ? "" : signatureOf(unit, "state") + ";\n", "\n");
 }
 
-std::string defineNeededBytes(Unit& unit, const Plan& plan) {
+std::string defineNeededBytes(Unit& unit, ArrayRef<Plan> plans) {
   if (unit.dimensions().empty()) return "";
-  std::string arena = str("return ", unit.macro("ARENA_BYTES"), ";");
-  if (const ArenaScale& scale = plan.scale; !scale.shares.empty()) {
-    arena = str("using namespace ingot;\nconst int64_t shares = ", sharesFor(plan, "dims"),
-                ";\nreturn static_cast<size_t>(smallerSize(", scale.start + scale.overread,
-                " + shares * ", bytesPerShare(scale, plan.arenaBytes), ", ",
-                unit.macro("ARENA_BYTES"), "));");
-  }
+  const auto bytesFor = [](const Plan& plan) {
+    const ArenaScale& scale = plan.scale;
+    if (scale.shares.empty()) return str(plan.arenaBytes);
+    return str("smallerSize(", plan.arenaBytes, ", ", scale.start + scale.overread, " + ",
+               bytesPerShare(scale, plan.arenaBytes), " * ", sharesFor(plan, "dims"), ")");
+  };
+  unit.include("open/sizes.h");
+  const std::string arena = str("using namespace ingot;\nreturn static_cast<size_t>(largestSize(",
+                                join(llvm::map_range(plans, bytesFor), ",\n    "), "));");
   std::string code = block(signatureOf(unit, "arena"), rangeChecks(unit) + arena) + "\n";
   if (unit.state().slots.empty()) return code;
   // Each row of a cache keeps the room for its greatest length, so that nothing ever moves.

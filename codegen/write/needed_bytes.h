@@ -8,7 +8,7 @@ namespace ingot {
 
 // Each is empty for a model without open dimensions.
 std::string declareNeededBytes(const Unit& unit);
-std::string defineNeededBytes(Unit& unit, const Plan& plan);
+std::string defineNeededBytes(Unit& unit, ArrayRef<Plan> plans);
 
 // C++ for the shares that the sizes in `dims` need, which is a pointer to NAME_dims.
 std::string sharesFor(const Plan& plan, StringRef dims);

@@ -30,6 +30,7 @@ std::string optionsText(const CodegenOptions& options) {
   add(plan.ioInArena, "io=arena");
   add(plan.threads > 1, "threads=", plan.threads);
   add(plan.sliceCycles.has_value(), "step-cycles=", plan.sliceCycles.value_or(0));
+  add(options.fallsBack, "fallback");
   add(!options.winograd, "winograd=off");
   add(options.roundsToBFloat16, "precision=bf16");
   add(options.roundsActivations.has_value(),

@@ -18,7 +18,8 @@ constexpr StringRef kPlannedTest = " && __has_include(INGOT_PLANNED(";
 
 class Embedder {
  public:
-  Embedder(llvm::raw_ostream& out, const Target& target) : out_(out), folder_(target.isa.folder) {}
+  Embedder(llvm::raw_ostream& out, const Target& target, ArrayRef<std::string> present)
+      : out_(out), folder_(target.isa.folder), written_(present.begin(), present.end()) {}
 
   void embed(const std::string& file) {
     if (!written_.insert(file).second) return;
@@ -88,8 +89,8 @@ StringRef runtimeText(StringRef path) {
 }
 
 void embedRuntime(llvm::raw_ostream& out, const std::set<std::string>& headers,
-                  const Target& target) {
-  Embedder embedder(out, target);
+                  const Target& target, ArrayRef<std::string> present) {
+  Embedder embedder(out, target, present);
   for (const std::string& header : headers) embedder.embed(header);
 }
 

@@ -19,8 +19,8 @@ int runtimeVersion();
 const char* ingotVersion();
 
 // Writes these headers and all that they include, each once, leaving out the instruction sets that
-// the target does not have.
+// the target does not have, and the headers that are `present`.
 void embedRuntime(llvm::raw_ostream& out, const std::set<std::string>& headers,
-                  const Target& target);
+                  const Target& target, ArrayRef<std::string> present = {});
 
 }  // namespace ingot

@@ -19,7 +19,7 @@ class SelfTestWriter {
   SelfTest write() {
     const Tensors& inputs = unit_.options.selfTestInputs.value();
     const std::vector<Expectation> outputs = expectationsOf(*plan_.graph, inputs);
-    unit_.includes.insert("selftest.h");
+    unit_.include("selftest.h");
     claim(plan_.allArenaBytes());
     const std::string context = passContext();
     SizeValues sizes;

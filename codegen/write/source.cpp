@@ -3,6 +3,7 @@
 #include "codegen/text/names.h"
 #include "codegen/write/provenance.h"
 #include "codegen/write/runtime.h"
+#include "codegen/write/variants.h"
 #include "codegen/write/weights.h"
 
 namespace ingot {
@@ -26,11 +27,52 @@ void writeHeaderChecks(llvm::raw_ostream& out, const Unit& unit, StringRef name,
       << " + 1ull <= (~size_t{0} >> 1), \"The arena is too large for this machine\");\n\n";
 }
 
+std::vector<std::string> macrosOf(const Target& target) {
+  std::vector<std::string> macros{"INGOT_PLAN " + target.isa.folder};
+  llvm::append_range(macros,
+                     llvm::concat<const std::string>(target.isa.macros, target.switchedOn.macros));
+  macros.push_back(str("INGOT_QUAD_OFFSET ", target.integers.quads.inputOffset));
+  macros.push_back(str("INGOT_LANES ", target.lanes));
+  if (target.sharedLanes) macros.push_back(str("INGOT_SHARED_LANES ", target.storedLanes()));
+  return macros;
+}
+
 void writeTargetMacros(llvm::raw_ostream& out, const Target& target) {
-  out << "#define INGOT_PLAN " << target.isa.folder << "\n";
-  for (const std::string& macro : target.isa.macros) out << "#define " << macro << "\n";
-  out << "#define INGOT_QUAD_OFFSET " << target.integers.quads.inputOffset << "\n";
-  out << "#define INGOT_LANES " << target.lanes << "\n\n";
+  for (const std::string& macro : macrosOf(target)) out << "#define " << macro << "\n";
+  out << "\n";
+}
+
+void writeLayers(llvm::raw_ostream& out, const Section& section, StringRef descriptors = "") {
+  out << "namespace ingot {\ninline namespace INGOT_VARIANT {\n\n"
+      << descriptors << section.declarations
+      << "}  // namespace INGOT_VARIANT\n}  // namespace ingot\n\n"
+      << section.stages;
+}
+
+// Each has a copy of the runtime, in a namespace where its instructions are on. No header of the
+// system may be opened first in there.
+void writeBetterVariants(llvm::raw_ostream& out, const Unit& unit) {
+  out << "#if !defined(INGOT_PORTABLE)\n#include <math.h>\n\n";
+  for (size_t i = unit.sections.size() - 1; i-- > 0;) {
+    const Section& section = unit.sections[i];
+    const std::string attribute = str("target(\"", section.target.switchedOn.instructions, "\")");
+    out << "// ---- The same for " << section.target.name << "\n\n";
+    for (const StringRef macro : macrosOf(unit.sections[i + 1].target))
+      out << "#undef " << macro.split(' ').first << "\n";
+    writeTargetMacros(out, section.target);
+    out << "#if defined(__clang__)\n#pragma clang attribute push(__attribute__((" << attribute
+        << ")), apply_to = function)\n"
+        << "#elif defined(__GNUC__)\n#pragma GCC push_options\n#pragma GCC " << attribute
+        << "\n#endif\n"
+        << "namespace " << namespaceOf(section.target) << " {\n\n"
+        << section.run;
+    embedRuntime(out, section.includes, section.target, {"strict_floats.h"});
+    writeLayers(out, section);
+    out << "}  // namespace " << namespaceOf(section.target)
+        << "\n#if defined(__clang__)\n#pragma clang attribute pop\n#elif "
+           "defined(__GNUC__)\n#pragma GCC pop_options\n#endif\n\n";
+  }
+  out << "#endif\n\n";
 }
 
 // Each way of building the runtime has a namespace of its own, so the linker merges only what is
@@ -48,7 +90,7 @@ void linkRuntime(llvm::raw_ostream& out, const Unit& unit) {
       << define("_plain") << "#elif !defined(__OPTIMIZE__)\n"
       << define("_debug") << "#else\n"
       << define("") << "#endif\n\n";
-  for (const std::string& header : unit.includes) {
+  for (const std::string& header : unit.sections.back().includes) {
     out << "#include <runtime/" << header << ">\n";
   }
   out << "\n";
@@ -68,27 +110,27 @@ void writeHookDefaults(llvm::raw_ostream& out, const Unit& unit) {
 }  // namespace
 
 void writeSource(llvm::raw_ostream& out, const Unit& unit, StringRef headerName, StringRef headerId,
-                 const Functions& functions, StringRef others,
-                 llvm::function_ref<uint32_t()> blobChecksum) {
-  const Target& target = unit.options.target;
-  out << openingComment(unit) << "// First comes " << unit.symbol
-      << "_run, then the runtime, the layers, and the weights.\n#include \"" << headerName
-      << "\"\n\n"
+                 StringRef others, llvm::function_ref<uint32_t()> blobChecksum) {
+  const Section& section = unit.sections.back();
+  const Target& target = section.target;
+  out << openingComment(unit) << "// First comes "
+      << (unit.hasVariants() ? "runModel" : unit.symbol + "_run")
+      << ", then the runtime, the layers, and the weights.\n#include \"" << headerName << "\"\n\n"
       << kPreamble << "\n";
   writeHeaderChecks(out, unit, headerName, headerId);
-  out << functions.run;
+  out << section.run;
   writeTargetMacros(out, target);
   if (unit.options.layerHooks) writeHookDefaults(out, unit);
   if (unit.options.linkRuntime) {
     linkRuntime(out, unit);
   } else {
-    embedRuntime(out, unit.includes, target);
+    embedRuntime(out, section.includes, target);
   }
   out << "// ---- The layers\n\n";
   declareWeights(out, unit);
-  out << "namespace ingot {\ninline namespace INGOT_VARIANT {\n\n"
-      << unit.declarations << "}  // namespace INGOT_VARIANT\n}  // namespace ingot\n\n"
-      << functions.stages << others;
+  writeLayers(out, section, unit.descriptors);
+  if (unit.hasVariants()) writeBetterVariants(out, unit);
+  out << others;
   defineWeights(out, unit, blobChecksum);
 }
 

@@ -24,14 +24,14 @@ class StepEmitter : public Emitter {
         needs_(needs),
         number_(unit.layers.numbers.at(step.layer.op)) {}
 
-  const Target& target() const override { return unit_.options.target; }
+  const Target& target() const override { return unit_.section().target; }
   bool storesScales() const override { return unit_.options.storesScales; }
-  void include(StringRef runtimeHeader) override { unit_.includes.insert(runtimeHeader.str()); }
+  void include(StringRef runtimeHeader) override { unit_.include(runtimeHeader); }
   std::string declare(StringRef stem, const Members& members) override {
     return unit_.declareStruct(stem, members.text());
   }
   std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items) override {
-    return unit_.declareArray(stem, type, items);
+    return unit_.declareForDescriptor(stem, type, items);
   }
 
   std::string pointer(const Value* value) override {
@@ -171,7 +171,17 @@ class StepEmitter : public Emitter {
 
   void handOff(HandOff call, ArrayRef<std::string> fields, StringRef arguments) override {
     need("context");
-    check(addHandOff(unit_, std::move(call), fields, arguments), Fault::HandOffFailed);
+    check(addHandOff(unit_, {std::move(call), number_}, fields, arguments), Fault::HandOffFailed);
+  }
+
+  void handOffGraph(StringRef function, StringRef description, StringRef ownCall) override {
+    need("context");
+    const GraphCall call = addGraph(unit_, function, number_, description);
+    if (ownCall.empty())
+      return check(str(call.isSetUp, " && ", call.succeeds), Fault::HandOffFailed);
+    statement(str("if (!(", call.isSetUp, ")) {\n", indented(ownCall), "} else if (!(",
+                  call.succeeds, ")) {\n  return ", static_cast<int>(Fault::HandOffFailed),
+                  ";\n}"));
   }
 
   std::string regionCall(const Plan& region, ArrayRef<std::string> arguments) override {

@@ -6,12 +6,22 @@
 #include "codegen/text/names.h"
 
 namespace ingot {
+namespace {
+
+std::string arrayDefinition(StringRef name, StringRef type, ArrayRef<std::string> items) {
+  constexpr size_t kItemsPerLine = 10;
+  std::string text = str("constexpr ", type, " ", name, "[] = {\n");
+  for (; !items.empty(); items = items.drop_front(std::min(kItemsPerLine, items.size())))
+    text += str("    ", join(items.take_front(kItemsPerLine)), ",\n");
+  return text + "};\n\n";
+}
+
+}  // namespace
 
 Unit::Unit(CodegenOptions given, LayerList list)
     : options(std::move(given)),
       symbol(identifierFrom(options.name, "model")),
       layers(std::move(list)),
-      includes{"core.h"},
       // Tables of scales are equal by chance, and another blob's may differ.
       weights({.ofPackedForms = kSincePacking2.contains(options.packing),
                .leastBytes = options.storesScales ? 1024 : 0}) {
@@ -32,7 +42,7 @@ Symbols Unit::dimensions() const {
 }
 
 std::string Unit::sizesType() {
-  includes.insert("open/sizes.h");
+  include("open/sizes.h");
   std::string members;
   for (const Symbol* symbol : options.plan.sizes)
     members += str("int64_t ", memberOf(*symbol), ";\n");
@@ -42,12 +52,12 @@ std::string Unit::sizesType() {
 std::string Unit::freshName(StringRef stem) { return str(stem, ++stemCounts_[stem]); }
 
 std::string Unit::declareStruct(StringRef stem, StringRef members) {
-  std::string& name = declared_[str(stem, " ", members)];
+  std::string& name = section().structs[str(stem, " ", members)];
   if (name.empty()) {
     // The linker merges kernels of one name, so across models a name must mean one thing.
     name = options.linkRuntime ? str(stem, "_", llvm::utohexstr(llvm::xxh3_64bits(members), true))
                                : freshName(stem);
-    declarations += str("struct ", name, " {\n", indented(members), "};\n\n");
+    section().declarations += str("struct ", name, " {\n", indented(members), "};\n\n");
   }
   return name;
 }
@@ -55,19 +65,21 @@ std::string Unit::declareStruct(StringRef stem, StringRef members) {
 std::string Unit::declareFunction(StringRef stem, StringRef result, StringRef parameters,
                                   StringRef body) {
   const std::string name = freshName(stem);
-  declarations +=
+  section().declarations +=
       str("static ", result, " ", name, "(", parameters, ") {\n", indented(body), "}\n\n");
   return name;
 }
 
 std::string Unit::declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items) {
-  constexpr size_t kItemsPerLine = 10;
   std::string name = freshName(stem);
-  declarations += str("constexpr ", type, " ", name, "[] = {\n");
-  for (; !items.empty(); items = items.drop_front(std::min(kItemsPerLine, items.size()))) {
-    declarations += str("    ", join(items.take_front(kItemsPerLine)), ",\n");
-  }
-  declarations += "};\n\n";
+  section().declarations += arrayDefinition(name, type, items);
+  return name;
+}
+
+std::string Unit::declareForDescriptor(StringRef stem, StringRef type,
+                                       ArrayRef<std::string> items) {
+  std::string& name = descriptorArrays_[arrayDefinition(stem, type, items)];
+  if (name.empty()) descriptors += arrayDefinition(name = freshName(stem), type, items);
   return name;
 }
 

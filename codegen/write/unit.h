@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/StringMap.h>
 
+#include <deque>
 #include <map>
 #include <set>
 
@@ -13,8 +14,9 @@
 namespace ingot {
 
 struct DescribedHandOff : HandOff {
-  // The name of a constant; with a blob, of a function that makes an accelerator's.
-  std::string descriptor;
+  size_t layer;
+  // The name of a constant; or of a function that sets a graph up, or makes a layer's from a blob.
+  std::string descriptor = "";
 };
 
 // What was written for one layer.
@@ -37,6 +39,16 @@ struct LayerRecord {
 // The member of Sizes that has the shares of an ArenaScale. No size has such a name.
 constexpr StringRef kArenaShares = "arena_shares_";
 
+// The runtime and the layers for one machine.
+struct Section {
+  Target target;
+  std::set<std::string> includes{"core.h"};  // Paths under runtime/.
+  std::string declarations = "";
+  llvm::StringMap<std::string> structs = {};  // Their names, by their text.
+  std::string run = "";     // The functions that call the stages, and need no runtime.
+  std::string stages = "";  // The definitions of what those call.
+};
+
 struct Unit {
   Unit(CodegenOptions options, LayerList layers);
 
@@ -44,10 +56,14 @@ struct Unit {
   std::string symbol;
   LayerList layers;
   std::vector<LayerRecord> records;  // One for each of the layers.
-  std::set<std::string> includes;    // Paths under runtime/.
+  // One for each variant of the target, from the best down. The last is being written, and in the
+  // end also serves all that is outside NAME_run.
+  std::deque<Section> sections;
+  // Of the first section's layers, by which the others call the hooks.
+  llvm::DenseMap<const Op*, size_t> hookIndices;
   std::vector<DescribedHandOff> handOffs;
   bool isApproximate = options.roundsToBFloat16;  // Whether any kernel is.
-  std::string declarations;
+  std::string descriptors;                        // What all sections hand off with.
   WeightPool weights;
   // For each of those arrays: the cycles of the layers that read it, and the memory that it is in.
   std::map<size_t, double> weightWork;
@@ -60,6 +76,9 @@ struct Unit {
   int64_t arraysEnd = 0;
   BlobIdentity blob;
 
+  Section& section() { return sections.back(); }
+  void include(StringRef runtimeHeader) { section().includes.insert(runtimeHeader.str()); }
+  bool hasVariants() const { return !options.target.variants.empty(); }
   bool takesBlob() const { return options.weights == WeightStorage::Blob; }
   // Whether it has a directory and an id.
   bool describesBlob() const { return takesBlob() && kSincePacking2.contains(options.packing); }
@@ -91,6 +110,8 @@ struct Unit {
                               StringRef body);
   // Adds `constexpr type NAME[] = {items};`, and gives its name.
   std::string declareArray(StringRef stem, StringRef type, ArrayRef<std::string> items);
+  // The same among the descriptors, unless an equal one is there.
+  std::string declareForDescriptor(StringRef stem, StringRef type, ArrayRef<std::string> items);
 
   // The index among the weights of the array that a layer owns in this role.
   size_t addWeights(size_t layer, const std::string& role, StoredArray array);
@@ -100,7 +121,7 @@ struct Unit {
  private:
   std::string freshName(StringRef stem);
 
-  llvm::StringMap<std::string> declared_;
+  llvm::StringMap<std::string> descriptorArrays_;
   llvm::StringMap<int> stemCounts_;
 };
 

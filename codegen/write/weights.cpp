@@ -3,6 +3,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include "codegen/text/names.h"
+#include "codegen/write/runtime.h"
 
 namespace ingot {
 namespace {
@@ -49,28 +50,19 @@ void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, Array
   out << ";\n";
 }
 
-// The file is found by the source's own name, so that the build needs no flag and the source no
-// path. Quoting __FILE__ once more keeps its escapes for the assembler, whose .irp adds the suffix.
 void includeBinary(llvm::raw_ostream& out, const Unit& unit, uint32_t checksum) {
-  const std::string file = unit.macro("WEIGHTS_FILE"), name = unit.symbol + "_weights";
+  const std::string file = unit.macro("WEIGHTS_FILE"),
+                    name = stringLiteral(unit.symbol + "_weights");
   const std::string chosen = sectionOf(unit, {});
-  out << "// Their checksum, for build tools that do not see the file: " << checksum << "\n"
-      << "#define INGOT_QUOTE(text) #text\n#define INGOT_QUOTED(macro) INGOT_QUOTE(macro)\n"
-      << "#if !defined(__ELF__)\n"
-      << "#error \"--weights incbin needs an ELF toolchain: compile with --weights source or "
-         "blob\"\n"
-      << "#endif\n__asm__(\".pushsection " << (chosen.empty() ? ".rodata." + name : chosen)
-      << ", \\\"a\\\"\\n\"\n"
-      << "        \".balign " << unit.weightsAlignment() << "\\n.globl " << name << "\\n.hidden "
-      << name << "\\n"
-      << name << ":\\n\"\n"
-      << "#ifdef " << file << "\n"
-      << R"(        ".incbin \"" )" << file << R"( "\"\n"
-#else
-        ".irp source, " INGOT_QUOTED(__FILE__) "\n.incbin \"\\source\\().bin\"\n.endr\n"
-#endif
-        ".popsection");
-)";
+  const std::string start =
+      str("INGOT_INCLUDE_BINARY(",
+          chosen.empty() ? str("INGOT_CONSTANTS(", name, ")") : stringLiteral(chosen), ", ", name,
+          ", \"", unit.weightsAlignment(), "\", ");
+  out << "// Their checksum, for build tools that do not see the file: " << checksum << "\n";
+  embedRuntime(out, {"include_binary.h"}, unit.options.target);
+  out << "#ifdef " << file << "\n"
+      << start << "INGOT_BINARY_AT(" << file << "));\n#else\n"
+      << start << "INGOT_BINARY_BESIDE_SOURCE);\n#endif\n";
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "codegen/write/blob.h"
 #include "codegen/write/blob_functions.h"
 #include "codegen/write/context.h"
+#include "codegen/write/entry_points.h"
 #include "codegen/write/hand_off.h"
 #include "codegen/write/header.h"
 #include "codegen/write/memories.h"
@@ -14,6 +15,7 @@
 #include "codegen/write/provenance.h"
 #include "codegen/write/reset.h"
 #include "codegen/write/source.h"
+#include "codegen/write/variants.h"
 
 namespace ingot {
 namespace {
@@ -78,7 +80,7 @@ std::string fileStemOf(const Unit& unit) {
 }
 
 std::vector<OutputFile> filesOf(const std::shared_ptr<Unit>& unit, const Header& header,
-                                Functions functions, std::string others) {
+                                std::string others) {
   const std::string stem = fileStemOf(*unit);
   std::vector<OutputFile> files{
       {stem + ".h", [=](llvm::raw_ostream& out) { out << header.text; }, kBanner}};
@@ -88,14 +90,13 @@ std::vector<OutputFile> filesOf(const std::shared_ptr<Unit>& unit, const Header&
     files.push_back({stem + (unit->takesBlob() ? ".weights" : ".cpp.bin"),
                      [=](llvm::raw_ostream& out) { *known = writeBlob(out, *unit); }});
   }
-  files.push_back(
-      {stem + ".cpp",
-       [=, functions = std::move(functions), others = std::move(others)](llvm::raw_ostream& out) {
-         writeSource(out, *unit, stem + ".h", header.id, functions, others, [&] {
-           return known->has_value() ? known->value() : writeBlob(llvm::nulls(), *unit);
-         });
-       },
-       kBanner});
+  files.push_back({stem + ".cpp",
+                   [=, others = std::move(others)](llvm::raw_ostream& out) {
+                     writeSource(out, *unit, stem + ".h", header.id, others, [&] {
+                       return known->has_value() ? known->value() : writeBlob(llvm::nulls(), *unit);
+                     });
+                   },
+                   kBanner});
   return files;
 }
 
@@ -118,17 +119,61 @@ std::vector<ArenaBlock> blocksOf(const Unit& unit, const Plan& plan) {
   return blocks;
 }
 
+Body writeSection(Unit& unit, const Plan& plan) {
+  const Target& target = unit.options.target;
+  unit.sections.push_back(
+      {unit.hasVariants() ? variantOf(target, target.variants.size() - 1 - unit.sections.size())
+                          : target});
+  Body body = writeBody(unit, plan, /*isModel=*/true);
+  writeFunctions(unit, plan, body);
+  return body;
+}
+
+std::vector<Choice> choicesOf(const Unit& unit) {
+  const auto choices = llvm::map_range(unit.records, std::mem_fn(&LayerRecord::choice));
+  return {choices.begin(), choices.end()};
+}
+
+std::function<int64_t(Extent::Values)> arenaBytesOf(ArrayRef<Plan> plans) {
+  std::vector<std::pair<ArenaScale, int64_t>> arenas;
+  for (const Plan& plan : plans) arenas.emplace_back(plan.scale, plan.arenaBytes);
+  return [arenas](Extent::Values sizes) {
+    int64_t bytes = 0;
+    for (const auto& [scale, most] : arenas)
+      bytes = std::max(bytes, arenaBytesAt(scale, most, sizes));
+    return bytes;
+  };
+}
+
 }  // namespace
 
-GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
+Choices layoutsOf(const Plan& plan, LayerList layers, CodegenOptions options) {
+  Unit unit(std::move(options), std::move(layers));
+  writeSection(unit, plan);
+  Choices layouts;
+  for (const Choice& choice : choicesOf(unit))
+    layouts.layers.push_back({.signature = choice.signature, .layout = choice.layout});
+  return layouts;
+}
+
+GeneratedCode writeCode(llvm::MutableArrayRef<Plan> plans, LayerList layers, int64_t spareBytes,
                         CodegenOptions given) {
-  const Graph& graph = *plan.graph;
   const auto unit = std::make_shared<Unit>(std::move(given), std::move(layers));
   const CodegenOptions& options = unit->options;
-  Body body = writeBody(*unit, plan, /*isModel=*/true);
-  Functions functions = writeFunctions(*unit, plan, body);
-  std::string others =
-      defineReset(*unit) + defineNeededBytes(*unit, plan) + defineSetUpAndTearDown(*unit);
+  // What the header and the tools tell is of the best variant, but for the arena's size.
+  Plan& plan = plans.front();
+  const Graph& graph = *plan.graph;
+  Body body = writeSection(*unit, plan);
+  GeneratedCode code{.state = options.plan.state,
+                     .streamed = options.streamed,
+                     .arenaBytesAt = arenaBytesOf(plans),
+                     .choices = {.spareBytes = spareBytes, .layers = choicesOf(*unit)}};
+  for (size_t i = 0; unit->hasVariants() && i < body.layers.size(); ++i)
+    unit->hookIndices[body.layers[i].op] = i;
+  for (const Plan& lesser : plans.drop_front()) writeSection(*unit, lesser);
+  std::string others = defineSupport(*unit, plan);
+  others += defineReset(*unit) + defineNeededBytes(*unit, plans) + defineSetUpAndTearDown(*unit);
+  for (const Plan& lesser : plans) plan.arenaBytes = std::max(plan.arenaBytes, lesser.arenaBytes);
   const std::string quantization = storeQuantization(*unit);
   layOutBlob(*unit, graph, spareBytes);
   placeWeights(*unit, plan);
@@ -138,16 +183,10 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
   if (options.selfTestInputs) others += selfTest.emplace(writeSelfTest(*unit, plan)).definition;
   const Header header = writeHeader(*unit, plan, body, selfTest);
 
-  GeneratedCode code{.state = options.plan.state,
-                     .streamed = options.streamed,
-                     .choices = {.spareBytes = spareBytes}};
-  code.choices.layers.reserve(unit->records.size());
-  for (const LayerRecord& record : unit->records) code.choices.layers.push_back(record.choice);
   code.symbol = unit->symbol;
   for (const Symbol* symbol : unit->dimensions())
     code.dimensions.push_back({symbol, memberOf(*symbol)});
   code.arenaBytes = plan.arenaBytes;
-  code.arenaBytesAt = std::bind_front(arenaBytesAt, plan.scale, plan.arenaBytes);
   code.liveBytes = plan.peakBytes();
   code.weightBytes = unit->weightBytes();
   code.isApproximate = unit->isApproximate;
@@ -175,7 +214,7 @@ GeneratedCode writeCode(const Plan& plan, LayerList layers, int64_t spareBytes,
         "address in the context");
   }
   llvm::append_range(code.notes, noteOnSize(options.weights, code.weightBytes));
-  code.files = filesOf(unit, header, std::move(functions), std::move(others));
+  code.files = filesOf(unit, header, std::move(others));
   if (unit->takesBlob()) code.blobFile = code.files[1].path;
   return code;
 }

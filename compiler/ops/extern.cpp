@@ -1,5 +1,7 @@
 #include "compiler/ops/extern.h"
 
+#include "compiler/ir/evaluator.h"
+
 namespace ingot {
 namespace {
 
@@ -27,7 +29,24 @@ Types inferExtern(const Op& op) {
   return types;
 }
 
+Types inferOffload(const Op& op) {
+  const auto typeOf = std::mem_fn(&Value::type);
+  require(llvm::equal(llvm::map_range(op.region().inputs(), typeOf),
+                      llvm::map_range(op.operands(), typeOf)),
+          "the region's inputs are not the operands");
+  return Types(llvm::map_range(op.region().outputs(), typeOf));
+}
+
 }  // namespace
+
+const OpDef ops::Offload{
+    .name = "offload",
+    .maxOperands = kAnyCount,
+    .regions = 1,
+    .infer = inferOffload,
+    .evaluate = [](const Op& op,
+                   ArrayRef<Tensor> operands) { return evaluate(op.region(), operands); },
+    .folds = false};
 
 const OpDef ops::Extern{.name = "extern",
                         .minOperands = 0,

@@ -9,6 +9,8 @@ namespace ops {
 // and `attributes` are words with blanks between, and `sizes` joins the results' shapes. The last
 // operands are the attributes' constant values. `absent` lists the inputs that were left out.
 extern const OpDef Extern;
+// (values...): its region holds layers that an accelerator runs as one graph.
+extern const OpDef Offload;
 }  // namespace ops
 
 struct ExternCall {

@@ -39,7 +39,7 @@ ArrayRef<const OpDef*> allOps() {
     add({&SplitSeed, &Random});
     add(quantizedOps());
     add({&BlockMatMul, &BlockGather});
-    add({&If, &Loop, &Guard, &CountOf, &Extern});
+    add({&If, &Loop, &Guard, &CountOf, &Extern, &Offload});
     add({&ReadState, &UpdateState, &ScatterState, &ShiftState, &AppendState});
     add({&WriteRing, &ReadRing});
     add({&Scatter, &TopK, &Cumulate, &Bitcast, &SuppressBoxes, &RoiAlign, &WalkTrees});

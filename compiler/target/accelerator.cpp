@@ -88,10 +88,12 @@ ArrayRef<Constraint> allConstraints() {
 }
 
 Verdict offerTo(const Accelerator& accelerator, const Op& op) {
-  std::string refusal = whyIndescribable(op);
-  if (!refusal.empty()) return {std::nullopt, refusal};
-  const LayerShape layer = shapeOf(op);
-  refusal = str("it takes no ", nameOf(layer.kind));
+  const std::string refusal = whyIndescribable(op);
+  return refusal.empty() ? offerTo(accelerator, shapeOf(op)) : Verdict{std::nullopt, refusal};
+}
+
+Verdict offerTo(const Accelerator& accelerator, const LayerShape& layer) {
+  std::string refusal = str("it takes no ", nameOf(layer.kind));
   for (const AcceptedLayers& accepted : accelerator.accepted) {
     if (accepted.kind != layer.kind) continue;
     refusal = whyRefused(accepted, layer);

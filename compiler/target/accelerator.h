@@ -10,9 +10,9 @@ namespace ingot {
 
 class Op;
 
-enum class LayerKind : uint8_t { Conv, Depthwise, FullyConnected };
+enum class LayerKind : uint8_t { Conv, Depthwise, FullyConnected, Add };
 // As target files and function names spell them, in the order above.
-inline constexpr StringRef kLayerKindNames[] = {"conv", "depthwise", "fully_connected"};
+inline constexpr StringRef kLayerKindNames[] = {"conv", "depthwise", "fully_connected", "add"};
 inline StringRef nameOf(LayerKind kind) { return kLayerKindNames[static_cast<size_t>(kind)]; }
 
 // A convolution or a matrix product by constants, as a two-dimensional convolution.
@@ -43,6 +43,7 @@ struct AcceptedLayers {
 struct Accelerator {
   std::string name;  // Starts the names of its functions; empty if there is no accelerator.
   std::vector<AcceptedLayers> accepted;
+  bool takesGraphs = false;  // Of neighbouring layers, in the place of single ones.
 };
 
 // Either the layer that the accelerator takes, or why it does not.
@@ -51,6 +52,7 @@ struct Verdict {
   std::string refusal = "";
 };
 Verdict offerTo(const Accelerator& accelerator, const Op& op);
+Verdict offerTo(const Accelerator& accelerator, const LayerShape& layer);
 
 // Whether an accelerator applies `op` to the anchor's result: a constant clamp, or a requantize.
 bool isOutputStage(const Op& anchor, const Op& op);

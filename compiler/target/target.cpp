@@ -13,10 +13,18 @@ std::vector<Memory> fastMemoriesOf(const Target& target) {
   return memories;
 }
 
+Target variantOf(const Target& target, size_t index) {
+  Target variant = target.variants[index];
+  std::tie(variant.limits, variant.accelerator, variant.memories) =
+      std::tie(target.limits, target.accelerator, target.memories);
+  return variant;
+}
+
 ArrayRef<Target> builtinTargets() {
   static const std::vector<Target> targets = [] {
     std::vector<Target> all{machines::generic()};
-    for (const auto family : {machines::x86, machines::aarch64, machines::microcontrollers}) {
+    for (const auto family :
+         {machines::x86, machines::aarch64, machines::otherVectors, machines::microcontrollers}) {
       llvm::append_range(all, family());
     }
     return all;

@@ -22,6 +22,19 @@ struct InstructionSet {
   std::string folder = "portable";       // Of runtime/isa.
   std::vector<std::string> macros = {};  // What generated code defines for that folder's files.
   std::string architecture = "";         // As a triple starts; empty for any.
+  std::string cpuHeader = "";            // Of runtime/isa/cpu, where processors differ.
+};
+
+// How a file for several machines gets one's instructions without a flag of the compiler's.
+struct Switch {
+  std::string instructions = "";         // As the attribute `target` names them.
+  std::string features = "";             // Those that it needs, as its cpuHeader names them.
+  std::vector<std::string> macros = {};  // Which tell the runtime that they are on.
+};
+
+// The vectors of machines that read one copy of the weights.
+struct LaneRange {
+  int least, most;
 };
 
 // What a tile of floats needs beside its sums.
@@ -62,6 +75,7 @@ struct IntegerUnit {
   struct Quads {
     bool dense = false, depthwise = false;
     int64_t inputOffset = 0;
+    bool inParts = false;  // Whether two products of int16 pairs stand in for it.
   } quads = {};
   int64_t vectorBytes;  // That a window's copy moves at a time.
   double product, input, weight, result;
@@ -121,13 +135,24 @@ struct Target {
   Costs costs = {};
   std::optional<EmulatedBoard> board = {};
 
+  // A target for several machines lists them from the least up, and is otherwise like the last.
+  std::vector<Target> variants = {};
+  Switch switchedOn = {};
+  std::optional<LaneRange> sharedLanes = {};  // Where their vectors differ.
+
   // From a target file.
   Limits limits = {};
   Accelerator accelerator = {};
   std::vector<Memory> memories = {};
 
   bool hasByteVectors() const { return !isMicrocontroller && integers.vectorBytes > 1; }
+  // To which stored channels are padded, and the fewest that any reader's vector has.
+  int storedLanes() const { return sharedLanes ? sharedLanes->most : lanes; }
+  int leastLanes() const { return sharedLanes ? sharedLanes->least : lanes; }
 };
+
+// One of its variants, with what a target file has added.
+Target variantOf(const Target& target, size_t index);
 
 // Those for tensors but the slowest, which is the arena's.
 std::vector<Memory> fastMemoriesOf(const Target& target);

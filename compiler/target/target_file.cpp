@@ -258,7 +258,13 @@ class TargetReader {
     const auto readOps = [&](const Entry& e) {
       for (const Entry& item : itemsOf(e)) accelerator.accepted.push_back(readAccepted(item));
     };
-    readMap(map, {{"name", readName, true}, {"ops", readOps, true}});
+    const auto readUnit = [&](const Entry& e) {
+      accelerator.takesGraphs = parseChoice(textOf(e), {"layers", "graphs"}) == 1;
+    };
+    readMap(map, {{"name", readName, true}, {"takes", readUnit}, {"ops", readOps, true}});
+    const auto isAdd = [](const AcceptedLayers& x) { return x.kind == LayerKind::Add; };
+    require(accelerator.takesGraphs || llvm::none_of(accelerator.accepted, isAdd),
+            "the op 'add' needs 'takes: graphs'");
     return accelerator;
   }
 

@@ -1,5 +1,5 @@
-/* The functions that xnnpack.yaml asks for, on XNNPACK as Debian 12 ships it. C99 and C++.
-   Every layer becomes a convolution: XNNPACK picks its depthwise and matrix kernels by shape. */
+/* Graphs and single layers on XNNPACK, as Debian 12 ships it. C99 and C++. Every layer but a
+   sum becomes a convolution: XNNPACK picks its depthwise and matrix kernels by shape. */
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,8 +8,10 @@
 /* In the source tree this folder is inside the runtime, and once installed it is beside it. */
 #if __has_include("../runtime/hand_off.h")
 #include "../runtime/hand_off.h"
+#include "../runtime/hand_off_graph.h"
 #else
 #include "../hand_off.h"
+#include "../hand_off_graph.h"
 #endif
 
 typedef struct Operation {
@@ -101,22 +103,91 @@ static int prepare(const ingot_layer* layer, size_t elementBytes, void** handle)
 }
 
 static int compute(const ingot_layer* layer, Operation* operation, const void* input,
-                   void* output) {
+                   bool inputHasRoom, void* output) {
   const size_t batch = (size_t)layer->batch;
   const size_t height = (size_t)layer->input_size[0], width = (size_t)layer->input_size[1];
   const size_t run = operation->copies == 1 ? operation->inputBytes : groupInputs(layer);
-  for (size_t i = 0; i < operation->copies * operation->inputBytes / run; ++i) {
-    memcpy((char*)operation->input + i * run, (const char*)input + i / operation->copies * run,
-           run);
+  if (operation->copies == 2 || !inputHasRoom) {
+    for (size_t i = 0; i < operation->copies * operation->inputBytes / run; ++i)
+      memcpy((char*)operation->input + i * run, (const char*)input + i / operation->copies * run, run);
+    input = operation->input;
   }
   const enum xnn_status status =
       layer->scales
           ? xnn_setup_convolution2d_nhwc_qc8(operation->op, batch, height, width,
-                                             (const int8_t*)operation->input, (int8_t*)output, NULL)
+                                             (const int8_t*)input, (int8_t*)output, NULL)
           : xnn_setup_convolution2d_nhwc_f32(operation->op, batch, height, width,
-                                             (const float*)operation->input, (float*)output, NULL);
+                                             (const float*)input, (float*)output, NULL);
   return status != xnn_status_success ||
          xnn_run_operator(operation->op, NULL) != xnn_status_success;
+}
+
+/* Each value has a buffer with room after it, so that only the graph's ends are copied. */
+typedef struct Value {
+  void* data;
+  size_t elements;
+} Value;
+
+typedef struct Node {
+  ingot_node described;
+  Operation* operation;
+} Node;
+
+typedef struct Graph {
+  ingot_graph counts;
+  Value* values;
+  Node* nodes;
+  int32_t* ends; /* The inputs, then the outputs. */
+} Graph;
+
+static size_t elementSize(const ingot_graph* graph) { return graph->is_int8 ? 1 : sizeof(float); }
+
+static int prepareSum(const ingot_graph* graph, const ingot_node* node, Operation** made) {
+  const ingot_value *a = &graph->values[node->inputs[0]], *b = &graph->values[node->inputs[1]], *sum = &graph->values[node->output];
+  const float low = node->layer.output_min, high = node->layer.output_max;
+  *made = (Operation*)calloc(1, sizeof(Operation));
+  if (!*made) return 1;
+  return xnn_status_success != (graph->is_int8
+      ? xnn_create_add_nd_qs8((int8_t)a->zero, a->scale, (int8_t)b->zero, b->scale, (int8_t)sum->zero, sum->scale, (int8_t)low, (int8_t)high, 0, &(*made)->op)
+      : xnn_create_add_nd_f32(low, high, 0, &(*made)->op));
+}
+
+static int computeSum(const Graph* graph, const Node* node) {
+  const Value* sum = &graph->values[node->described.output];
+  const void *a = graph->values[node->described.inputs[0]].data, *b = graph->values[node->described.inputs[1]].data;
+  xnn_operator_t op = node->operation->op;
+  const enum xnn_status status = graph->counts.is_int8
+      ? xnn_setup_add_nd_qs8(op, 1, &sum->elements, 1, &sum->elements, (const int8_t*)a, (const int8_t*)b, (int8_t*)sum->data, NULL)
+      : xnn_setup_add_nd_f32(op, 1, &sum->elements, 1, &sum->elements, (const float*)a, (const float*)b, (float*)sum->data, NULL);
+  return status != xnn_status_success || xnn_run_operator(op, NULL) != xnn_status_success;
+}
+
+static int prepareGraph(const ingot_graph* described, Graph* graph, int32_t* refused) {
+  const size_t inputs = (size_t)described->input_count, outputs = (size_t)described->output_count;
+  graph->counts = *described;
+  graph->values = (Value*)calloc((size_t)described->value_count, sizeof(Value));
+  graph->nodes = (Node*)calloc((size_t)described->node_count, sizeof(Node));
+  graph->ends = (int32_t*)calloc(inputs + outputs, sizeof(int32_t));
+  if (!graph->values || !graph->nodes || !graph->ends || xnn_initialize(NULL) != xnn_status_success) return 1;
+  memcpy(graph->ends, described->inputs, inputs * sizeof(int32_t));
+  memcpy(graph->ends + inputs, described->outputs, outputs * sizeof(int32_t));
+  for (int32_t i = 0; i < described->value_count; ++i) {
+    const int32_t* shape = described->values[i].shape;
+    Value* value = &graph->values[i];
+    value->elements = (size_t)shape[0] * (size_t)shape[1] * (size_t)shape[2] * (size_t)shape[3];
+    value->data = calloc(1, value->elements * elementSize(described) + XNN_EXTRA_BYTES);
+    if (!value->data) return 1;
+  }
+  for (*refused = 0; *refused < described->node_count; ++*refused) {
+    Node* node = &graph->nodes[*refused];
+    node->described = described->nodes[*refused];
+    void* operation = NULL;
+    if (node->described.is_sum ? prepareSum(described, &node->described, &node->operation)
+                               : prepare(&node->described.layer, elementSize(described), &operation))
+      return 1;
+    if (operation) node->operation = (Operation*)operation;
+  }
+  return 0;
 }
 
 #define DEFINE_LAYER(name, Element)                                                               \
@@ -124,7 +195,7 @@ static int compute(const ingot_layer* layer, Operation* operation, const void* i
     return prepare(layer, sizeof(Element), handle);                                               \
   }                                                                                               \
   int name##_run(const ingot_layer* layer, void* handle, const Element* input, Element* output) { \
-    return compute(layer, (Operation*)handle, input, output);                                     \
+    return compute(layer, (Operation*)handle, input, false, output);                               \
   }                                                                                               \
   void name##_teardown(const ingot_layer* layer, void* handle) {                                  \
     (void)layer;                                                                                  \
@@ -134,6 +205,46 @@ static int compute(const ingot_layer* layer, Operation* operation, const void* i
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+void xnnpack_graph_teardown(void* handle) {
+  Graph* graph = (Graph*)handle;
+  for (int32_t i = 0; graph->nodes && i < graph->counts.node_count; ++i) {
+    if (graph->nodes[i].operation) release(graph->nodes[i].operation);
+  }
+  for (int32_t i = 0; graph->values && i < graph->counts.value_count; ++i) free(graph->values[i].data);
+  free(graph->values);
+  free(graph->nodes);
+  free(graph->ends);
+  free(graph);
+}
+
+int xnnpack_graph_setup(const ingot_graph* described, void** handle, int32_t* refused_node) {
+  *handle = calloc(1, sizeof(Graph));
+  if (!*handle) return 1;
+  if (prepareGraph(described, (Graph*)*handle, refused_node) == 0) return 0;
+  xnnpack_graph_teardown(*handle);
+  return 1;
+}
+
+int xnnpack_graph_run(void* handle, const void* const* inputs, void* const* outputs) {
+  const Graph* graph = (const Graph*)handle;
+  const size_t size = elementSize(&graph->counts);
+  for (int32_t i = 0; i < graph->counts.input_count; ++i) {
+    const Value* value = &graph->values[graph->ends[i]];
+    memcpy(value->data, inputs[i], value->elements * size);
+  }
+  for (const Node* node = graph->nodes; node < graph->nodes + graph->counts.node_count; ++node) {
+    const ingot_node* described = &node->described;
+    if (described->is_sum ? computeSum(graph, node)
+                          : compute(&described->layer, node->operation, graph->values[described->inputs[0]].data, true, graph->values[described->output].data))
+      return 1;
+  }
+  for (int32_t i = 0; i < graph->counts.output_count; ++i) {
+    const Value* value = &graph->values[graph->ends[graph->counts.input_count + i]];
+    memcpy(outputs[i], value->data, value->elements * size);
+  }
+  return 0;
+}
 
 DEFINE_LAYER(xnnpack_conv_f32, float)
 DEFINE_LAYER(xnnpack_conv_i8, int8_t)

@@ -31,7 +31,8 @@ struct Depthwise : OnFloats {
 
   INGOT_INLINE Vec parameter(int channel, int index) const {
     constexpr int kEach = Rounds * L::Y::kTaps * L::X::kTaps + 1;
-    return load(weights + ptrdiff_t{channel} * kEach + index * kLanes);
+    const int inPanel = digit<kLanes, kStoredLanes / kLanes>(channel) * kLanes;
+    return load(weights + ptrdiff_t{channel - inPanel} * kEach + inPanel + index * kStoredLanes);
   }
   INGOT_INLINE Vec start(int channel) const { return parameter(channel, 0); }
   INGOT_INLINE Vec weight(int channel, int tap) const { return parameter(channel, tap + 1); }

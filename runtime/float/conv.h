@@ -182,9 +182,12 @@ template <class L, int Channels, class Weight, class Output, class... Depth>
 INGOT_INLINE void convBlock(const float* in, const Weight* weights, const Output& output,
                             Range pixels, int group, int c, Depth... depth) {
   constexpr ptrdiff_t kRows = L::Y::kTaps * L::X::kTaps * L::kInChannels + 1;
-  constexpr int kPadded = divideUp(L::kOutChannels, kLanes) * kLanes;
+  constexpr int kPadded = divideUp(L::kOutChannels, kStoredLanes) * kStoredLanes;
+  const int inPanel = digit<kLanes, kStoredLanes / kLanes>(c) * kLanes;
   int channel = group * L::kOutChannels + c;  // Not const, at which GCC 7 fails in a lambda.
-  const Weight* block = weights + (L::kWeightStride == 0 ? (group * kPadded + c) * kRows : channel);
+  const Weight* block =
+      weights +
+      (L::kWeightStride == 0 ? (group * kPadded + c - inPanel) * kRows + inPanel : channel);
   // While this block is in use, its tiles share out the fetching of the next one.
   uintptr_t ahead = bitCast<uintptr_t>(block) + sizeof(Weight) * kRows * L::kTileChannels;
   int fetchBytes = L::kFetchBytes;

@@ -18,7 +18,7 @@ INGOT_KERNEL void gatherColumns(const Weight* panels, const Index* indices, floa
     int index = static_cast<int>(read(indices + row));
     if (index < 0) index += Size;
     const int first = quotient<Block>(index) * Block, lane = digit<1, kLanes>(index);
-    const ptrdiff_t width = lesser(Block, divideUp(Size - first, kLanes) * kLanes);
+    const ptrdiff_t width = lesser(Block, divideUp(Size - first, kStoredLanes) * kStoredLanes);
     const Weight* column = panels + ptrdiff_t{first} * (Depth + 1) + width + (index - first - lane);
     for (ptrdiff_t k = 0; k < Depth; ++k)
       write(out + row * Depth + k, lanesOf(load(column + k * width)).at[lane]);

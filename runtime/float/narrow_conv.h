@@ -13,7 +13,7 @@ template <class L, int Pixels>
 struct NarrowTile {
   using X = typename L::X;
   static constexpr int kChannels = L::kOutChannels, kRun = X::kTaps * L::kInChannels;
-  static constexpr int kPaddedRun = divideUp(kRun, kLanes) * kLanes;
+  static constexpr int kPaddedRun = divideUp(kRun, kStoredLanes) * kStoredLanes;
 
   Vec sums[Pixels][kChannels];
   LongSums<runOfProducts(L::Y::kTaps* kPaddedRun / kLanes), Pixels, kChannels> longSums;
@@ -80,7 +80,7 @@ INGOT_INLINE void narrowPixels(const float* in, const float* weights, const Outp
   for (Range taps = Y::taps(y); taps.begin < taps.end; ++taps.begin) {
     tile.template addRow<Pixels == 1>(
         L::In::row(in, image + Y::input(y, taps.begin)),
-        weights + kLanes + taps.begin * tile.kChannels * tile.kPaddedRun, x);
+        weights + kStoredLanes + taps.begin * tile.kChannels * tile.kPaddedRun, x);
   }
   tile.finish(load(weights), output, row * L::X::kOut + x);
 }

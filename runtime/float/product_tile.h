@@ -23,12 +23,17 @@ struct Multiplier {
 };
 
 // With a kWeightStride of 0 the weights are packed: a row of biases, then a row for each input,
-// each of whole vectors. Otherwise they are rows of a plain matrix that far apart, without biases.
+// each of whole vectors. The rows are as wide as the tile, or with kSharesWeights kStoredLanes, and
+// a tile may then take several such panels. Otherwise the weights are rows of a plain matrix that
+// far apart, without biases.
 template <class L, int Pixels, int Channels, class Weight>
 struct ProductTile {
   static constexpr int kWeightStride = L::kWeightStride, kFetchBytes = L::kFetchBytes;
   static constexpr int kVectors = divideUp(Channels, kLanes);
-  static constexpr int kWeightStep = kWeightStride == 0 ? kVectors * kLanes : kWeightStride;
+  static constexpr int kWeightStep = kWeightStride != 0 ? kWeightStride
+                                     : kSharesWeights   ? kStoredLanes
+                                                        : kVectors * kLanes;
+  static constexpr bool kSpansPanels = kWeightStride == 0 && kSharesWeights;
   static constexpr int kRun = runOfProducts(L::Y::kTaps * L::X::kTaps * L::kInChannels);
 
   Vec sums[Pixels][kVectors];
@@ -101,7 +106,7 @@ struct ProductTile {
       // One pixel waits for memory, which delivers more to four streams than to one. The order of
       // a sum must not depend on the tile that its pixel falls in, which threads can change.
       constexpr bool kStreams =
-          L::kTilePixels == 1 && sizeof(Weight) * Count * kWeightStep >= 32768;
+          L::kTilePixels == 1 && !kSpansPanels && sizeof(Weight) * Count * kWeightStep >= 32768;
       INGOT_NO_UNROLL
       for (ptrdiff_t turn = 0; turn < kLooped / 4; ++turn) {
         INGOT_UNROLL
@@ -124,8 +129,11 @@ struct ProductTile {
 
   INGOT_INLINE Vec loadWeights(const Weight* row, int v) const {
     constexpr int kLast = kWeightStride == 0 ? kLanes : Channels - (kVectors - 1) * kLanes;
-    return v + 1 < kVectors ? Multiplier<Weight>::template weights<kLanes>(row + v * kLanes)
-                            : Multiplier<Weight>::template weights<kLast>(row + v * kLanes);
+    constexpr ptrdiff_t kRows = L::Y::kTaps * L::X::kTaps * L::kInChannels + 1;
+    const int c = v * kLanes, inPanel = kSpansPanels ? c % kStoredLanes : c;
+    const Weight* from = row + (c - inPanel) * kRows + inPanel;
+    return v + 1 < kVectors ? Multiplier<Weight>::template weights<kLanes>(from)
+                            : Multiplier<Weight>::template weights<kLast>(from);
   }
 
   static INGOT_INLINE Vec addProduct(Vec weight, Factor input, Vec sum) {

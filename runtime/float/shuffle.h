@@ -13,8 +13,8 @@ INGOT_INLINE Vec shuffledFrom(Vec a, Vec b) {
     return shuffledFrom<Order, Lane..., sizeof...(Lane)>(a, b);
   } else {
 #if defined(__GNUC__)
-    typedef float Floats __attribute__((vector_size(sizeof(Vec))));
-    Floats first, second;
+    typedef float Whole __attribute__((vector_size(sizeof(Vec))));
+    Whole first, second;
     memcpy(&first, &a, sizeof a);
     memcpy(&second, &b, sizeof b);
 #if defined(__clang__)

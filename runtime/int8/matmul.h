@@ -14,7 +14,7 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // `words` are those of the multiplier.
-template <class L, int Words>
+template <class L, int WordCount>
 INGOT_KERNEL void packColumns(const int8_t* right, int leftZero, int rightZero,
                               const int32_t* words, int8_t* block) {
   constexpr int kDepth = L::kInChannels, kRun = L::kRun;
@@ -40,9 +40,10 @@ INGOT_KERNEL void packColumns(const int8_t* right, int leftZero, int rightZero,
       write(at<int32_t>(block) + c,
             static_cast<int32_t>(int64_t{leftZero} * (kDepth * rightZero - sum)));
       if constexpr (L::kWeightZeros) write(after + c, int32_t{-rightZero});
-      for (int i = 0; i < Words; ++i) write(after + (L::kWeightZeros + i) * width + c, words[i]);
+      for (int i = 0; i < WordCount; ++i)
+        write(after + (L::kWeightZeros + i) * width + c, words[i]);
     }
-    block = at<int8_t>(after + (L::kWeightZeros + Words) * width);
+    block = at<int8_t>(after + (L::kWeightZeros + WordCount) * width);
   }
 }
 

@@ -4,6 +4,8 @@
 //
 // L is as in conv.h and staging.h, and also has:
 //   kSlides      whether each tile lies in one row, and its windows overlap by all but a pixel
+//   kPartBytes   0, or for a machine that takes quads in two parts, the size of the staged bytes.
+//                Their odd part then follows the even one. All windows start at even bytes.
 //   kFetchBytes  how much of the next block's weights a tile fetches for every four inputs
 //
 // The weights come in panels of 16 channels, whatever the tile: int32 biases, which make up for the
@@ -11,6 +13,7 @@
 // points and multipliers, where the layer has them.
 #pragma once
 
+#include "../isa/quad_parts.h"
 #include "output.h"
 #include "staging.h"
 
@@ -34,7 +37,9 @@ class QuadConvChunk {
       : staged_(in, pixels, inputZero, at<int8_t>(scratch, kSumsBytes)),
         windowSums_(at<int32_t>(scratch)),
         first_(pixels.begin),
-        count_(pixels.end - pixels.begin) {}
+        count_(pixels.end - pixels.begin) {
+    if constexpr (kParts > 1) split(staged_.bytes());
+  }
 
   INGOT_INLINE void run(int group, Range blocks, const int8_t* weights,
                         const Output& output) const {
@@ -59,6 +64,7 @@ class QuadConvChunk {
   static constexpr int kPixels = L::kTilePixels, kLanes = IntVec::kLanes;
   // Without vectors, a block takes many tiles.
   static constexpr int kWidth = kLanes == 1 ? 2 : L::kBlock;
+  static constexpr int kParts = L::kPartBytes == 0 ? 1 : 2;
   static constexpr int kInputs = L::kInChannels / L::kGroups;
   static constexpr int kSteps = divideUp(Staged::kSegmentBytes, 4);
   static constexpr ptrdiff_t kPanelBytes =
@@ -72,6 +78,25 @@ class QuadConvChunk {
     return IntVec::load(at<int32_t>(panels + offsetOf(vector * kLanes)));
   }
 
+  static INGOT_INLINE void split(Span staged) {
+    INGOT_NO_UNROLL
+    for (int8_t* bytes = staged.begin; bytes < staged.end; bytes += 4 * kLanes) {
+      const IntVec quads = IntVec::load(at<int32_t>(bytes));
+      inputPart<0>(quads).store(at<int32_t>(bytes));
+      inputPart<1>(quads).store(at<int32_t>(bytes, L::kPartBytes));
+    }
+  }
+
+  // A whole quad, or one of its parts.
+  static INGOT_INLINE IntVec partOf(IntVec weights, int part) {
+    if constexpr (kParts == 1) return weights;
+    return part == 0 ? weightPart<0>(weights) : weightPart<1>(weights);
+  }
+  static INGOT_INLINE IntVec addProducts(IntVec sums, IntVec inputs, IntVec weights) {
+    return kParts == 1 ? addQuadProducts(sums, inputs, weights)
+                       : addPartProducts(sums, inputs, weights);
+  }
+
   INGOT_INLINE void sumWindows(int group) const {
     for (int i = 0; i < count_; ++i) {
       const int8_t* from = staged_.window(i, 0) + group * kInputs;
@@ -79,8 +104,10 @@ class QuadConvChunk {
       for (int segment = 0; segment < Staged::kSegments; from += Staged::stepAfter(segment++)) {
         forVectors<Staged::kSegmentBytes, 4 * kLanes>([&](int k, auto count) INGOT_LAMBDA {
           const int8_t* ones = kOnesThenZeros.bytes + 64 - decltype(count)::kValue;
-          sums = addQuadProducts(sums, IntVec::load(at<int32_t>(from + k)),
-                                 IntVec::load(at<int32_t>(ones)));
+          for (int part = 0; part < kParts; ++part) {
+            sums = addProducts(sums, IntVec::load(at<int32_t>(from + k + part * L::kPartBytes)),
+                               partOf(IntVec::load(at<int32_t>(ones)), part));
+          }
         });
       }
       write(windowSums_ + i, static_cast<int32_t>(sumOfLanes(sums)));
@@ -114,16 +141,20 @@ class QuadConvChunk {
     if constexpr (L::kSlides) return slide(windows[0], panels, sums);
     ptrdiff_t k = group * kInputs;
     const auto step = [&](int byte) INGOT_LAMBDA {
-      IntVec weights[Vectors];
       INGOT_UNROLL
-      for (int v = 0; v < Vectors; ++v) weights[v] = lanesAt(panels, v);
-      INGOT_UNROLL
-      for (int p = 0; p < kPixels; ++p) {
-        int32_t quad;
-        memcpy(&quad, windows[p] + k + byte, sizeof quad);
+      for (int part = 0; part < kParts; ++part) {
+        // Otherwise the whole quads would wait in registers for their second part.
+        if (part > 0) panels = opaque(panels);
+        IntVec weights[Vectors];
         INGOT_UNROLL
-        for (int v = 0; v < Vectors; ++v) {
-          sums[p][v] = addQuadProducts(sums[p][v], IntVec::splat(quad), weights[v]);
+        for (int v = 0; v < Vectors; ++v) weights[v] = partOf(lanesAt(panels, v), part);
+        INGOT_UNROLL
+        for (int p = 0; p < kPixels; ++p) {
+          int32_t quad;
+          memcpy(&quad, windows[p] + k + byte + part * L::kPartBytes, sizeof quad);
+          INGOT_UNROLL
+          for (int v = 0; v < Vectors; ++v)
+            sums[p][v] = addProducts(sums[p][v], IntVec::splat(quad), weights[v]);
         }
       }
       INGOT_UNROLL

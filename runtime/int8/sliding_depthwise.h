@@ -26,7 +26,7 @@ struct DepthwiseOfBytes : Depthwise<L, int8_t> {
 };
 
 // `table` has the biases and then the multipliers, each in whole vectors.
-template <class L, class Output, class Ints = IntVec>
+template <class L, class Output, class Sums = IntVec>
 struct RescaledOutput {
   const int32_t* table;
   Output output;
@@ -37,7 +37,7 @@ struct RescaledOutput {
     float sums[kLanes];
     store(sums, x);
     forVectors<N>([&](int i, auto lanes) INGOT_LAMBDA {
-      const Ints sum = Ints::load(sums + i) + Ints::load(table + channel + i);
+      const Sums sum = Sums::load(sums + i) + Sums::load(table + channel + i);
       output(lanes, output.place(pixel) + (channel + i), sum,
              Output::factorAt(table + kPadded + channel + i, kPadded));
     });

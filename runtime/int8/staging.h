@@ -27,6 +27,10 @@ INGOT_INLINE void fillRaised(int8_t value, int8_t* to) {
   for (int i = 0; i < Count; i += ByteVec::kLanes) raised(ByteVec::splat(value)).store(to + i);
 }
 
+struct Span {
+  int8_t *begin, *end;
+};
+
 // For windows of one tap without padding: only the pixels that are read, side by side.
 template <class L>
 class StagedPixels {
@@ -43,7 +47,10 @@ class StagedPixels {
       copyRaised<L::kInChannels>(kPointwise ? L::In::pixel(in, pixel) : cursor.input(in, 0), to);
       to += L::kStagedStride;
     }
+    end_ = to;
   }
+
+  INGOT_INLINE Span bytes() const { return {bytes_, end_}; }
 
   // Of pixel `first + p` of the chunk. Those that only fill up the last tile hold anything.
   INGOT_INLINE const int8_t* window(int first, int p) const {
@@ -52,7 +59,7 @@ class StagedPixels {
   static constexpr ptrdiff_t stepAfter(int) { return 0; }
 
  private:
-  int8_t* bytes_;
+  int8_t *bytes_, *end_;
 };
 
 // For any other window: whole rows, and before them a table of where each pixel's window starts.
@@ -89,8 +96,11 @@ class StagedRows {
         fillRaised<kRowBytes>(inputZero, to);
       }
     }
+    end_ = bytes_ + ptrdiff_t{rows} * kRowBytes;
     findStarts(pixels);
   }
+
+  INGOT_INLINE Span bytes() const { return {bytes_, end_}; }
 
   INGOT_INLINE const int8_t* window(int first, int p) const {
     return bytes_ + read(starts_ + first + p);
@@ -146,7 +156,7 @@ class StagedRows {
   }
 
   int32_t* starts_;
-  int8_t* bytes_;
+  int8_t *bytes_, *end_;
 };
 
 }  // namespace INGOT_VARIANT

@@ -9,6 +9,10 @@
 #ifndef INGOT_LANES
 #define INGOT_LANES 4
 #endif
+// Where machines with different vectors share the weights, those are packed for the widest.
+#ifndef INGOT_SHARED_LANES
+#define INGOT_SHARED_LANES 0
+#endif
 // What the inputs of a dot product of four bytes have added to them. The stored biases undo it.
 #ifndef INGOT_QUAD_OFFSET
 #define INGOT_QUAD_OFFSET 0
@@ -30,6 +34,13 @@
 #define INGOT_PATH(folder, file) INGOT_QUOTED_PATH(folder/file)
 #define INGOT_QUOTED_PATH(path) #path
 // clang-format on
+
+namespace ingot {
+inline namespace INGOT_VARIANT {
+[[maybe_unused]] constexpr bool kSharesWeights = INGOT_SHARED_LANES > 0;
+[[maybe_unused]] constexpr int kStoredLanes = greater(INGOT_SHARED_LANES, INGOT_LANES);
+}  // namespace INGOT_VARIANT
+}  // namespace ingot
 
 #if defined(INGOT_PLAN) && !defined(INGOT_PORTABLE) && __has_include(INGOT_PLANNED(require.h))
 #include INGOT_PLANNED(require.h)

@@ -58,21 +58,32 @@ class Calibration(quantization.CalibrationDataReader):
         return self.samples.pop() if self.samples else None
 
 
+def small_mobilenet_with_data(folder, dtype):
+    model = small_mobilenet(folder / "model.onnx")
+    if dtype == "i8":
+        quantization.quantize_static(model, model, Calibration(), per_channel=True)
+        expected = onnx_meaning(model, SAMPLE)
+    else:
+        expected = onnxruntime.InferenceSession(model).run(None, SAMPLE)
+    save_data(folder, SAMPLE.values(), expected)
+    return model
+
+
 def handed_off(summary):
     return {name: int(n) for n, name in re.findall(r"(\d+) layers? in (\w+_\w+):", summary)}
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("f32", 1e-5), ("i8", 0.01)])
 def test_xnnpack_runs_every_kind_of_layer(xnnpack, tmp_path, dtype, tolerance):
-    model = small_mobilenet(tmp_path / "model.onnx")
-    if dtype == "i8":
-        quantization.quantize_static(model, model, Calibration(), per_channel=True)
-        expected = onnx_meaning(model, SAMPLE)
-    else:
-        expected = onnxruntime.InferenceSession(model).run(None, SAMPLE)
-    save_data(tmp_path, SAMPLE.values(), expected)
+    model = small_mobilenet_with_data(tmp_path, dtype)
     ingot("verify", tmp_path, *XNNPACK, "--tolerance", tolerance)
     summary = ingot("compile", model, "-o", tmp_path, *XNNPACK[:2]).stdout
+    assert handed_off(summary) == {"xnnpack_graph": 7}
+    assert (tmp_path / "model.cpp").read_text().count("xnnpack_graph_run(") == 3
+
+    by_layers = [*XNNPACK, "--packing=1"]
+    ingot("verify", tmp_path, *by_layers, "--tolerance", tolerance)
+    summary = ingot("compile", model, "-o", tmp_path, *XNNPACK[:2], "--packing=1").stdout
     counts = {"conv": 4, "depthwise": 1, "fully_connected": 1}
     assert handed_off(summary) == {f"xnnpack_{kind}_{dtype}": n for kind, n in counts.items()}
 
@@ -112,7 +123,7 @@ def test_xnnpack_is_given_no_weights_that_overflow(xnnpack, tmp_path):
     flags = f"--cxx-flags=-include '{tmp_path}/picky.h'", "--tolerance=0.02"
     ingot("verify", lowest_weights(tmp_path), *XNNPACK, *flags)
     summary = ingot("compile", tmp_path / "model.onnx", "-o", tmp_path, *XNNPACK[:2]).stdout
-    assert handed_off(summary) == {"xnnpack_conv_i8": 2, "xnnpack_depthwise_i8": 1}
+    assert handed_off(summary) == {"xnnpack_graph": 3}
 
 
 @pytest.mark.slow
@@ -121,7 +132,7 @@ def test_xnnpack_runs_mobilenet_v3(xnnpack, tmp_path, name):
     folder = shared(f"models/{name}")
     ingot("verify", folder, *XNNPACK)
     summary = ingot("compile", folder / "model.onnx", "-o", tmp_path, *XNNPACK[:2]).stdout
-    assert sum(handed_off(summary).values()) == 54
+    assert sum(handed_off(summary).values()) == 54 + 6  # Its residual sums.
 
 
 def target_with(tmp_path, *ops):

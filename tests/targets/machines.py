@@ -11,6 +11,7 @@ RISCV = [
     ("riscv64-unknown-elf-gcc", "gcc-riscv64-unknown-elf"),
     ("qemu-system-riscv32", "qemu-system-misc"),
 ]
+CLANG = [("clang++-19", "clang-19"), ("ld.lld-19", "lld-19")]
 TOOLS = {
     "host": [],
     "generic": [],
@@ -22,7 +23,17 @@ TOOLS = {
     "cortex-m33": ARM,
     "cortex-m55": ARM,
     "rv32imc": RISCV,
+    "aarch64+i8mm": AARCH64,
+    "armv7-neon": [("arm-linux-gnueabihf-g++", "g++-arm-linux-gnueabihf"), ("qemu-arm", "qemu-user")],
+    "wasm32": [*CLANG, ("node", "nodejs")],
+    "rv64gcv": [*CLANG, ("qemu-riscv64", "qemu-user")],
+    "cortex-m3": ARM,
+    "cortex-m85": ARM,
 }
+# Their kernels are another target's.
+TWINS = ("cortex-m3", "cortex-m7", "cortex-m33", "cortex-m85")
+# Debian's GCC builds no code for them.
+ONLY_CLANG = ("wasm32", "rv64gcv")
 
 WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Wshadow -Werror"
 OLD = Path(os.environ.get("INGOT_OLD_COMPILERS", ROOT / ".compilers")) / "bin"
@@ -34,6 +45,7 @@ COMPILERS = {
 }
 CLANG_TARGETS = {
     "aarch64": "--target=aarch64-linux-gnu",
+    "armv7": "--target=arm-linux-gnueabihf",
     "cortex": "--target=arm-none-eabi -isystem /usr/lib/arm-none-eabi/include",
     "rv32": "--target=riscv32-unknown-elf -isystem /usr/lib/picolibc/riscv64-unknown-elf/include",
 }
@@ -41,7 +53,7 @@ CLANG_TARGETS = {
 
 def built_by(compiler, target):
     """The flags of `verify` for a compiler. Its own choice is Debian's GCC for the target."""
-    if compiler == "gcc":
+    if compiler == "gcc" or target in ONLY_CLANG:
         return []
     flags = [text for prefix, text in CLANG_TARGETS.items() if target.startswith(prefix)]
     if compiler == "gcc-7":

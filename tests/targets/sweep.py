@@ -20,12 +20,12 @@ from tests.codegen.graphs import Graph
 from tests.quantized import layers
 from tests.quantized.networks import Network, save_data
 from tests.support import evaluate
-from tests.targets.machines import TOOLS, WARNINGS, built_by, on_target
+from tests.targets.machines import ONLY_CLANG, TOOLS, TWINS, WARNINGS, built_by, on_target
 
-# The M7's and the M33's kernels are the M4's.
-TARGETS = [target for target in ["x86-64-v3", *TOOLS] if target not in ("cortex-m7", "cortex-m33")]
+TARGETS = [x for x in ["x86-64-v3", *TOOLS, "x86-64", "aarch64-any"] if x not in TWINS]
 TOOLCHAINS = [
-    *itertools.product(TARGETS, ["gcc", "clang"]),
+    *((target, "gcc") for target in [*TARGETS, "cortex-m3", "cortex-m85"] if target not in ONLY_CLANG),
+    *((target, "clang") for target in TARGETS),
     *itertools.product(["generic", "x86-64-v3"], ["gcc-7", "clang-8"]),
     ("cortex-m4", "clang-8"),
 ]
@@ -104,6 +104,8 @@ def trials(seed):
         flags = [INSTEAD.get((compiler, level), level), rng.choice(FRAMES)]
         if target in WITH_ASSEMBLY:
             flags.append(rng.choice(PLATFORM_REGISTER[compiler.split("-")[0]]))
+        if target in ("x86-64", "aarch64-any"):
+            flags.append(f"-DNET_KERNELS_AT_MOST={rng.integers(1, 5)}")
         model = (
             integer_model
             if rng.random() < (0.75 if target in WITH_ASSEMBLY else 0.4)

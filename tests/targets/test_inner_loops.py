@@ -17,8 +17,9 @@ TARGETS = {
     "x86-64-v3+vnni": (X86, "-mavx2 -mfma -mavxvnni"),
     "x86-64-v4": (X86, "-march=x86-64-v4 -mavx512vnni"),
     "aarch64+dotprod": (ARM, "-march=armv8.2-a+dotprod"),
+    "aarch64+i8mm": (ARM, "-march=armv8.2-a+dotprod+i8mm"),
 }
-PRODUCT = re.compile(r"\b(vpdpbusd|vpdpwssd|vpmaddwd|vfmadd\d+ps|sdot|smlal2?|fmla)\b")
+PRODUCT = re.compile(r"\b(vpdpbusd|vpdpwssd|vpmaddwd|vfmadd\d+ps|sdot|smmla|smlal2?|fmla)\b")
 SPILL = re.compile(
     r"%[yz]mm\d+, -?\d*\(%r[sb]p\)|\(%rsp\).*%[yz]mm|\b(ldr|str|ldp|stp)\s+q\d+.*\[sp"
 )

@@ -9,7 +9,7 @@ import pytest
 from tests.quantized import layers
 from tests.quantized.networks import WIDTHS, Network, WideNetwork, onnx_meaning, save_data
 from tests.support import SANITIZED, UNOPTIMIZED, evaluate, ingot, run, tool
-from tests.targets.machines import TOOLS, WARNINGS, built_by, on_target
+from tests.targets.machines import TOOLS, TWINS, WARNINGS, built_by, on_target
 
 # The families whose kernels hold assembly.
 TILES = [layers.depthwise, layers.fully_connected, layers.residuals, layers.four_bit_weights]
@@ -39,8 +39,7 @@ def assert_no_float_arithmetic(image):
 
 @pytest.mark.parametrize(("seed", "target"), list(enumerate(TOOLS)))
 def test_every_target_gives_the_same_bytes(seed, target, tmp_path):
-    same_kernels_as_m4 = target in ("cortex-m7", "cortex-m33")
-    folder = case(tmp_path, TILES if same_kernels_as_m4 else ALL, seed)
+    folder = case(tmp_path, TILES if target in TWINS else ALL, seed)
     level = "-O1" if target in ("generic", "cortex-m0plus", "rv32imc") else "-O2"  # No assembly.
     on_target("verify", folder, target, f"--cxx-flags={level} {WARNINGS}", "--keep", tmp_path)
     if target == "cortex-m0plus":
@@ -48,7 +47,7 @@ def test_every_target_gives_the_same_bytes(seed, target, tmp_path):
 
 
 @pytest.mark.parametrize("widths", ["i16", "mixed"])
-@pytest.mark.parametrize("target", [x for x in TOOLS if x not in ("cortex-m7", "cortex-m33")])
+@pytest.mark.parametrize("target", [x for x in TOOLS if x not in TWINS])
 def test_every_target_gives_the_same_bytes_with_16_bits(target, widths, tmp_path):
     folder = case(tmp_path, WIDE, len(target), widths)
     level = "-O2" if target in ("cortex-m4", "cortex-m55") else "-O1"

@@ -1,4 +1,4 @@
-# ingot_add_model(<name> MODEL <file> [TARGET <target>] [CHOICES <file>] [NO_OPTIMIZE]
+# ingot_add_model(<name> MODEL <file> [TARGET <target>] [ANY_CPU] [CHOICES <file>] [NO_OPTIMIZE]
 #                 [OPTIONS <option>...])
 # Adds the static library <name>, with <name>.h on its include path. See docs/integration.md.
 cmake_policy(PUSH)
@@ -50,13 +50,31 @@ function(_ingot_probe_target folder inherited result)
   set(${result} "${CMAKE_MATCH_1}" PARENT_SCOPE)
 endfunction()
 
-function(_ingot_choose_target name probed options result)
-  # Release 0.1.0 took x86-64-v3 for all of these CPUs. Blobs that were made then, and limits that
-  # were set then, must still fit.
+# What every device of the ABI has, unless the flags ask for more.
+function(_ingot_target_of_abi probed result)
+  if(ANDROID_ABI STREQUAL "arm64-v8a" AND NOT probed MATCHES "^aarch64")
+    set(${result} aarch64 PARENT_SCOPE)
+  elseif(ANDROID_ABI MATCHES "^armeabi-v7a" AND NOT ANDROID_ARM_NEON MATCHES "^(OFF|FALSE)$")
+    set(${result} armv7-neon PARENT_SCOPE)
+  endif()
+endfunction()
+
+function(_ingot_choose_target name probed any_cpu options result)
+  _ingot_target_of_abi("${probed}" probed)
+  # Release 0.1.0 had fewer targets. Blobs that were made then, and limits that were set then, must
+  # still fit.
   string(TOLOWER ";${options};" options)
-  set(bound_to_target ";--weights[;=]blob;|;--packing[;=]1;|;--ram-limit[;=]")
-  if(probed MATCHES "^x86-64" AND options MATCHES "${bound_to_target}")
-    set(${result} x86-64-v3 PARENT_SCOPE)
+  if(NOT any_cpu AND options MATCHES ";--weights[;=]blob;|;--packing[;=]1;|;--ram-limit[;=]")
+    string(REGEX REPLACE "^x86-64.*" x86-64-v3 probed "${probed}")
+    string(REGEX REPLACE "^(armv7-neon|wasm32|rv64gcv)$" generic probed "${probed}")
+    string(REPLACE i8mm dotprod probed "${probed}")
+    string(REGEX REPLACE "^cortex-m3$" cortex-m0plus probed "${probed}")
+  endif()
+  if(any_cpu AND probed MATCHES "^aarch64")
+    set(${result} aarch64-any PARENT_SCOPE)
+  elseif(any_cpu AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND
+         "${ANDROID_ABI} ${CMAKE_SYSTEM_PROCESSOR}" MATCHES "x86_64|AMD64|amd64")
+    set(${result} x86-64 PARENT_SCOPE)
   elseif(NOT CMAKE_CROSSCOMPILING AND probed STREQUAL "generic")
     set(${result} host PARENT_SCOPE)
   elseif(probed)
@@ -79,7 +97,7 @@ function(_ingot_add_target_flags name target probed options)
   endif()
   separate_arguments(flags UNIX_COMMAND "${flags}")
   if(probed MATCHES "^(cortex-m|rv32)" OR
-     (probed MATCHES "^aarch64|^x86-64-v4|vnni$" AND probed STREQUAL target AND NOT precision))
+     (probed MATCHES "^aarch64|^armv7|^rv64|^x86-64-v4|vnni$" AND probed STREQUAL target AND NOT precision))
     # The toolchain has chosen the CPU and the calling convention.
   elseif(flags MATCHES "-mthumb|-mabi=")
     # All that links with the model must share its calling convention.
@@ -120,10 +138,10 @@ function(_ingot_generated_files stem options result)
 endfunction()
 
 function(ingot_add_model name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg NO_OPTIMIZE "MODEL;TARGET;CHOICES" OPTIONS)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_OPTIMIZE;ANY_CPU" "MODEL;TARGET;CHOICES" OPTIONS)
   if(NOT DEFINED arg_MODEL OR DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: ingot_add_model(<name> MODEL <file> [TARGET <target>] "
-      "[CHOICES <file>] [NO_OPTIMIZE] [OPTIONS <option>...])")
+      "[ANY_CPU] [CHOICES <file>] [NO_OPTIMIZE] [OPTIONS <option>...])")
   endif()
   cmake_path(ABSOLUTE_PATH arg_MODEL NORMALIZE)
   if(DEFINED arg_CHOICES)
@@ -140,7 +158,7 @@ function(ingot_add_model name)
   endif()
   _ingot_probe_target("${folder}" "${c_flags}" probed)
   if(NOT DEFINED arg_TARGET)
-    _ingot_choose_target(${name} "${probed}" "${arg_OPTIONS}" arg_TARGET)
+    _ingot_choose_target(${name} "${probed}" ${arg_ANY_CPU} "${arg_OPTIONS}" arg_TARGET)
   elseif(arg_TARGET MATCHES "[./]")
     cmake_path(ABSOLUTE_PATH arg_TARGET NORMALIZE)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${arg_TARGET}")

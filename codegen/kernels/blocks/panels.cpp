@@ -26,7 +26,8 @@ uint32_t spreadOverBytes(uint32_t word, int64_t bits) {
 
 BlockPanels::BlockPanels(const Layer& layer, const KernelRequest& request)
     : weights_(BlockWeights::of(*layer.anchor)),
-      width_(kPanelVectors * request.target.lanes),
+      width_(kPanelVectors * request.target.storedLanes()),
+      tileWidth_(kPanelVectors * request.target.lanes),
       scale_(storedTypeOf(weights_.scales, nullptr, request, kBlockPanels)) {
   if (hasZeros() && !holdsExactly(DType::I8, ownZeros().as<float>())) zero_ = DType::F32;
 }

@@ -13,7 +13,7 @@ class BlockPanels {
 
   const BlockWeights& weights() const { return weights_; }
   WeightLayout layout() const;
-  int64_t width() const { return width_; }  // The channels of a panel.
+  int64_t width() const { return tileWidth_; }  // The channels of a panel.
   int64_t run() const;
   int64_t bytes() const;
 
@@ -34,7 +34,7 @@ class BlockPanels {
   Tensor pack() const;
 
   BlockWeights weights_;
-  int64_t width_;
+  int64_t width_, tileWidth_;
   DType scale_, zero_ = DType::I8;
 };
 

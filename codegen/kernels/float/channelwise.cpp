@@ -25,9 +25,10 @@ constexpr int64_t kMostGroupTerms = 512;
 bool isChannelwiseConv(const Layer& layer, const KernelRequest& request) {
   if (!isFloatConv(layer)) return false;
   const Value *weights = layer.input(1), *bias = layer.input(2);
-  const int64_t width = weights->dim(1), lanes = request.target.lanes;
+  const int64_t width = weights->dim(1), lanes = request.target.storedLanes();
   const bool isNarrow = kSincePacking2.contains(request.packing) && width < lanes &&
-                        lanes % width == 0 && !request.target.isMicrocontroller &&
+                        request.target.leastLanes() % width == 0 &&
+                        !request.target.isMicrocontroller &&
                         weights->elements() / weights->dim(0) <= kMostGroupTerms;
   return weights->constant() && (!bias || bias->constant()) && (width == 1 || isNarrow) &&
          weights->dim(0) == layer.input()->dim(-1);
@@ -50,7 +51,7 @@ std::string emitDepthwise(Emitter& e, const Layer& layer, DType element, StringR
   const int64_t channels = weights.shape()[0], width = weights.shape()[1];
   const Tensor bias =
       layer.input(2) ? *layer.input(2)->constant() : Tensor::filled({DType::F32, {channels}}, 0);
-  const int64_t lanes = e.target().lanes;
+  const int64_t lanes = e.target().storedLanes();
   const std::string packed = emitNarrowed(
       e, element, {divideUp(channels, lanes), weights.elements() / channels + 1, lanes},
       {weights, bias}, [=] { return packDepthwise(byRounds(weights), bias, lanes); });

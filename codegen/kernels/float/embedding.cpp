@@ -28,7 +28,7 @@ void addEmbeddingKernels(const Picks& picks, const KernelRequest& request, Kerne
   const Value* rows = picks.layer.input();
   if (!rows->constant() || rows->dtype() != DType::F32 || rows->rank() != 2 || picks.axis != 0)
     return;
-  const int64_t lanes = request.target.lanes, size = rows->dim(0), depth = rows->dim(1);
+  const int64_t lanes = request.target.storedLanes(), size = rows->dim(0), depth = rows->dim(1);
   const DType element = storedTypeOf(rows, nullptr, request, kRows);
   // From the weights of the matmul that it is tied to.
   if (request.tiedTo && request.asksFor(kPanels)) {

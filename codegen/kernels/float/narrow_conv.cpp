@@ -12,7 +12,7 @@ namespace {
 
 std::string emitWeights(Emitter& e, const Layer& layer, const Geometry& geometry) {
   const Tensor weights = *layer.input(1)->constant();
-  const int64_t lanes = e.target().lanes, out = weights.shape()[0], in = weights.shape()[1];
+  const int64_t lanes = e.target().storedLanes(), out = weights.shape()[0], in = weights.shape()[1];
   const int64_t run = geometry.x.taps * in, padded = roundUp(run, lanes),
                 lines = geometry.y.taps * out;
   std::vector<float> packed(lanes + lines * padded);
@@ -32,7 +32,8 @@ void addNarrowConvKernels(const Layer& layer, const KernelRequest& request, Kern
   const Target& target = request.target;
   const Value *weights = layer.input(1), *bias = layer.input(2);
   const int64_t out = weights->dim(0), in = weights->dim(1), lastAxis = weights->rank() - 1;
-  if (!weights->constant() || (bias && !bias->constant()) || 2 * out > target.lanes) {
+  if (!weights->constant() || (bias && !bias->constant()) || 2 * out > target.storedLanes() ||
+      out > target.leastLanes()) {
     return;
   }
   const Epilogue epilogue(layer);

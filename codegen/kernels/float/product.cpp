@@ -76,6 +76,12 @@ double aliasingFactor(int64_t pixels, const ProductShape& shape, const KernelReq
   return aliases && !request.target.isMicrocontroller ? 1.08 : 1;
 }
 
+// Whether each vector of a tile has one place among the panels, wherever the tile starts.
+bool keepsToPanels(int64_t width, const ProductShape& shape, const Target& target) {
+  return width % target.storedLanes() == 0 || target.storedLanes() % width == 0 ||
+         width >= shape.channels;
+}
+
 // Few pixels are quickest in one tile, which takes the weights as they come from memory.
 constexpr int64_t kMostPixelsOfFew = 12;
 double fewFactor(int64_t pixels, const ProductShape& shape) {
@@ -135,12 +141,15 @@ CostedTile chooseTile(const ProductShape& shape, const KernelRequest& request, S
       std::min({shape.pixels, shape.evenPixels ? kMaxTilePixels : kMaxPointers,
                 shape.mayBeFew ? kMostPixelsOfFew : request.mostTilePixels()});
   const int64_t maxVectors = std::min(divideUp(shape.channels, target.lanes), kMaxTileVectors);
-  const int64_t block = request.asksFor(form) ? request.layout->block : request.tile.channels;
+  const bool spansPanels = target.sharedLanes && form == kPanels;
+  const int64_t block =
+      request.asksFor(form) && !spansPanels ? request.layout->block : request.tile.channels;
   CostedTile best{{}, INFINITY}, asked = best;
   for (int64_t pixels = 1; pixels <= maxPixels; ++pixels) {
     for (int64_t vectors = 1; vectors <= maxVectors; ++vectors) {
       if (pixels * vectors + operandRegisters(pixels, vectors, target) > target.vectorRegisters)
         break;
+      if (spansPanels && !keepsToPanels(vectors * target.lanes, shape, target)) continue;
       const CostedTile tile{{pixels, vectors * target.lanes},
                             productCycles(pixels, vectors, shape, target) *
                                 aliasingFactor(pixels, shape, request) * fewFactor(pixels, shape)};
@@ -171,7 +180,8 @@ double streamingCycles(int64_t weightBytes, int64_t passes, const Target& target
 }
 
 Type packedTypeOf(const ProductShape& shape, const Target& target) {
-  return {DType::F32, {shape.groups, shape.depth + 1, roundUp(shape.channels, target.lanes)}};
+  return {DType::F32,
+          {shape.groups, shape.depth + 1, roundUp(shape.channels, target.storedLanes())}};
 }
 
 Tensor packWeights(const ProductShape& shape, int64_t block, const WeightSource& source,
@@ -189,10 +199,10 @@ Tensor packWeights(const ProductShape& shape, int64_t block, const WeightSource&
           source.weights.as<float>().data() + group * strides[0] + first * strides[1];
       if (source.bias)
         std::copy_n(&source.bias->as<float>()[group * shape.channels + first], count, to);
-      to += roundUp(count, target.lanes);
+      to += roundUp(count, target.storedLanes());
       for (const int64_t row : rows) {
         for (int64_t c = 0; c < count; ++c) to[c] = from[row + c * strides[1]];
-        to += roundUp(count, target.lanes);
+        to += roundUp(count, target.storedLanes());
       }
     }
   }
@@ -202,7 +212,8 @@ Tensor packWeights(const ProductShape& shape, int64_t block, const WeightSource&
 WeightLayout panelLayoutOf(const Layer& layer, const Tile& tile, const KernelRequest& request) {
   if (!layer.input(1)->constant() || (layer.is(ops::MatMul) && isBatched(layer))) return {};
   const Value* bias = separateBiasOf(layer) ? nullptr : layer.input(2);
-  return {kPanels.str(), storedTypeOf(layer.input(1), bias, request, kPanels), tile.channels};
+  return {kPanels.str(), storedTypeOf(layer.input(1), bias, request, kPanels),
+          request.target.sharedLanes ? request.target.storedLanes() : tile.channels};
 }
 
 std::string emitPanels(Emitter& e, const ProductShape& shape, const WeightLayout& layout,

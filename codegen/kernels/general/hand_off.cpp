@@ -4,9 +4,11 @@
 
 #include "codegen/kernels/emitter.h"
 #include "codegen/layer/forms.h"
+#include "codegen/layer/offload.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/extern.h"
+#include "compiler/ops/fused.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/window.h"
@@ -17,7 +19,8 @@ namespace {
 std::string braced(StringRef items) { return str("{", items, "}"); }
 
 std::string nodeName(const Layer& layer) {
-  return layer.anchor->origins.empty() ? "" : layer.anchor->origins.front();
+  const Origins& origins = (layer.anchor ? layer.anchor : layer.op)->origins;
+  return origins.empty() ? "" : origins.front();
 }
 
 // With the output channels first, and the input channels last.
@@ -40,35 +43,29 @@ Tensor describedBias(const Layer& layer, int64_t channels, int64_t inputZero) {
   return Tensor::fromInts(type, sums);
 }
 
-// The fields from output_min on.
-std::string outputStage(Emitter& e, const Layer& layer, int64_t channels, int64_t inputZero) {
-  const Op* stage = layer.epilogue.empty() ? nullptr : layer.epilogue.front();
-  const auto bounds = [](double low, double high) {
-    const auto literal = [](double x) {
-      if (std::isinf(x)) return str(x < 0 ? "-" : "", "INFINITY");
-      return floatLiteral(static_cast<float>(x));
-    };
-    return str(literal(low), ", ", literal(high));
+// The fields output_min and output_max. `stage` is the layer's last op.
+std::string boundsOf(const Op& stage) {
+  double low = stage.is(ops::Relu) ? 0 : -INFINITY, high = INFINITY;
+  if (stage.is(ops::Clip)) {
+    low = stage.operand(1)->constant()->doubleAt(0);
+    high = stage.operand(2)->constant()->doubleAt(0);
+  } else if (stage.result()->dtype() == DType::I8) {
+    low = static_cast<double>(Rescale::of(stage).low);
+    high = static_cast<double>(Rescale::of(stage).high);
+  }
+  const auto literal = [](double x) {
+    return std::isinf(x) ? str(x < 0 ? "-" : "", "INFINITY") : floatLiteral(static_cast<float>(x));
   };
-  if (!stage || stage->is(ops::Relu)) {
-    return bounds(stage ? 0 : -INFINITY, INFINITY) + ", nullptr, 0, 0";
-  }
-  if (stage->is(ops::Clip)) {
-    const auto bound = [&](size_t i) { return stage->operand(i)->constant()->doubleAt(0); };
-    return bounds(bound(1), bound(2)) + ", nullptr, 0, 0";
-  }
-  const Rescale rescale = Rescale::of(*stage);
-  std::vector<double> scales;
-  for (const Multiplier by : multipliersIn(*stage->operand(1)->constant()))
-    scales.push_back(rescale.worthOf(by));
-  return str(bounds(static_cast<double>(rescale.low), static_cast<double>(rescale.high)), ", ",
-             e.store(Contents::Weights, "scales",
-                     StoredArray::of(Tensor::fromDoubles({DType::F32, {channels}}, scales))),
-             ", ", inputZero, ", ", rescale.zero);
+  return str(literal(low), ", ", literal(high));
 }
 
-void emitLayer(Emitter& e, const Layer& layer, const LayerShape& shape, StringRef function) {
-  const int64_t inputZero = layer.anchor->get(attr::padValue);
+const Op& lastOpOf(const Layer& layer) {
+  return layer.epilogue.empty() ? *layer.anchor : *layer.epilogue.back();
+}
+
+// The fields of an ingot_layer. `suffix` ends the roles of its arrays.
+std::vector<std::string> describeProduct(Emitter& e, const Layer& layer, const LayerShape& shape,
+                                         int64_t inputZero, StringRef suffix = "") {
   const Tensor& weights = *layer.input(1)->constant();
   const ArrayRef<int64_t> pads = shape.pads;
   e.include("scalar.h");  // For INFINITY.
@@ -78,18 +75,85 @@ void emitLayer(Emitter& e, const Layer& layer, const LayerShape& shape, StringRe
            pads.take_front(2), pads.take_back(2)}) {
     pairs.push_back(braced(join(pair)));
   }
-  const std::string fields[] = {
+  const auto store = [&](StringRef role, StoredArray array) {
+    return e.store(Contents::Weights, str(role, suffix), std::move(array));
+  };
+  const Op& stage = lastOpOf(layer);
+  std::vector<std::string> fields{
       stringLiteral(nodeName(layer)),
       join(Ints{shape.batch, shape.inChannels, shape.outChannels, shape.groups}),
       join(pairs),
-      e.store(Contents::Weights, "weights",
-              {weights.type().bytes(), {weights}, [=] { return describedWeights(layer); }}),
-      e.store(Contents::Weights, "bias",
-              StoredArray::of(describedBias(layer, shape.outChannels, inputZero))),
-      outputStage(e, layer, shape.outChannels, inputZero)};
+      store("weights",
+            {weights.type().bytes(), {weights}, [=] { return describedWeights(layer); }}),
+      store("bias", StoredArray::of(describedBias(layer, shape.outChannels, inputZero))),
+      boundsOf(stage),
+      "nullptr, 0, 0"};
+  if (!stage.is(ops::Requantize)) return fields;
+  const Rescale rescale = Rescale::of(stage);
+  std::vector<double> scales;
+  for (const Multiplier by : multipliersIn(*stage.operand(1)->constant()))
+    scales.push_back(rescale.worthOf(by));
+  fields.back() =
+      str(store("scales",
+                StoredArray::of(Tensor::fromDoubles({DType::F32, {shape.outChannels}}, scales))),
+          ", ", inputZero, ", ", rescale.zero);
+  return fields;
+}
+
+void emitLayer(Emitter& e, const Layer& layer, const LayerShape& shape, StringRef function) {
+  const std::vector<std::string> fields =
+      describeProduct(e, layer, shape, layer.anchor->get(attr::padValue));
   const std::string input = e.pointer(layer.input());
   e.handOff({.function = function.str(), .layerElements = cTypeOf(shape.dtype)}, fields,
             str(input, ", ", e.pointer(layer.output())));
+}
+
+std::string describeNode(Emitter& e, const OffloadedGraph& graph, size_t index) {
+  const auto& [layer, shape, inputs, output] = graph.nodes()[index];
+  const bool isSum = shape.kind == LayerKind::Add;
+  const std::string fields =
+      isSum ? str(stringLiteral(nodeName(layer)),
+                  ", 0, 0, 0, 0, {}, {}, {}, {}, {}, {}, {}, nullptr, nullptr, ",
+                  boundsOf(lastOpOf(layer)), ", nullptr, 0, 0")
+            : join(describeProduct(e, layer, shape, graph.operands()[inputs[0]].zero, str(index)));
+  return braced(str(isSum ? 1 : 0, ", ", braced(join(inputs)), ", ", output, ", ", braced(fields)));
+}
+
+std::string definedArray(StringRef declarator, ArrayRef<std::string> items) {
+  return str("const ", declarator, "[] = {\n", indented(join(items, ",\n"), 4), "};\n");
+}
+
+void emitOffload(Emitter& e, const Op& op, StringRef function, StringRef ownCall) {
+  const Graph& region = op.region();
+  OffloadedGraph graph(e.target().accelerator);
+  for (const Op& member : region.ops())
+    require(isMovement(member) || graph.add(member), "internal error: ", member.describe(),
+            " has left its graph");
+  std::vector<std::string> values, nodes, inputs, outputs, from, to;
+  for (const auto [index, operand] : llvm::enumerate(graph.operands())) {
+    values.push_back(
+        braced(str(braced(join(operand.shape)), ", ",
+                   floatLiteral(static_cast<float>(graph.scaleOf(index))), ", ", operand.zero)));
+    if (!operand.isInput) continue;
+    inputs.push_back(str(index));
+    from.push_back(e.pointer(
+        op.operand(llvm::find(region.inputs(), operand.value) - region.inputs().begin())));
+  }
+  for (size_t i = 0; i < graph.nodes().size(); ++i) nodes.push_back(describeNode(e, graph, i));
+  for (const auto [separated, result] : llvm::zip(region.outputs(), op.results())) {
+    outputs.push_back(str(graph.placeOf(separated->producer()->operand(0))));
+    to.push_back(e.pointer(result));
+  }
+  const std::string description =
+      str(definedArray("ingot_value values", values), definedArray("ingot_node nodes", nodes),
+          "const int32_t inputs[] = ", braced(join(inputs)),
+          ", outputs[] = ", braced(join(outputs)), ";\n", "const ingot_graph graph = {",
+          op.result(0)->dtype() == DType::I8 ? 1 : 0, ", ", values.size(), ", ", nodes.size(), ", ",
+          inputs.size(), ", ", outputs.size(), ", values, nodes, inputs, outputs};\n");
+  e.statement(str("{\n", definedArray("void* const from", from),
+                  "void* const to[] = ", braced(join(to)), ";"));
+  e.handOffGraph(function, description, ownCall);
+  e.statement("}");
 }
 
 std::string describeTensor(Emitter& e, const Value* value, StringRef name = "") {
@@ -130,6 +194,17 @@ void emitExtern(Emitter& e, const Layer& layer, StringRef function) {
 
 }  // namespace
 
+Kernel offloadKernel(const Op& op, const Target& target,
+                     std::function<std::string(Emitter&)> callOwn) {
+  const std::string function = target.accelerator.name + "_graph";
+  return {.name = function,
+          .cost = static_cast<double>(macsOf(op).most()) / target.lanes,
+          .split = {.divisible = false},
+          .emit = [=, &op, callOwn = std::move(callOwn)](Emitter& e) {
+            emitOffload(e, op, function, callOwn ? callOwn(e) : "");
+          }};
+}
+
 std::optional<Kernel> handOffKernel(const Layer& layer, const KernelRequest& request) {
   if (layer.is(ops::Extern)) {
     require(!request.inRegion, "an extern op cannot be inside an If, Loop or Scan");
@@ -139,7 +214,8 @@ std::optional<Kernel> handOffKernel(const Layer& layer, const KernelRequest& req
                   }};
   }
   const Accelerator& accelerator = request.target.accelerator;
-  if (request.inRegion || !isHandedOff(layer, accelerator)) return std::nullopt;
+  if (request.inRegion || accelerator.takesGraphs || !isHandedOff(layer, accelerator))
+    return std::nullopt;
   require(!request.storesScales,
           "a layer that is handed off has its zero points in the code, so --scales blob cannot "
           "serve it");

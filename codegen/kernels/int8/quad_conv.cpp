@@ -116,7 +116,8 @@ CostedTile chooseQuadTile(const QuadProduct& product, int64_t mostPixels,
        pixels <= std::min(std::max(mostPixels, kMostSlidingPixels), product.pixels); ++pixels) {
     for (int64_t block = panelVectors; block <= kMostTileVectors; block += panelVectors) {
       const int64_t vectors = std::min(block, allVectors), blocks = allVectors / vectors;
-      if (pixels * vectors + vectors + 1 > target.vectorRegisters) break;
+      if (pixels * vectors + vectors + 1 + target.integers.quads.inParts > target.vectorRegisters)
+        break;
       const bool slides = product.slides({pixels, block * target.lanes}, target);
       if (pixels > mostPixels && !slides) break;
       const int64_t uses = slides ? product.taps : 1;
@@ -156,8 +157,9 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
   const int64_t inputs = conv.layer.input()->dim(-1);
   const bool wholeRows = geometry.x.dilation * staging.stride() == inputs / groups;
   const QuadLayout layout{conv.groups(), merged, geometry.taps(), wholeRows ? geometry.x.taps : 1};
-  const bool overlaps =
-      wholeRows && groups == 1 && geometry.x.stride == 1 && inputs % 4 == 0 && !request.isOpen;
+  const bool inParts = conv.unit->quads.inParts && inputs / groups % 2 == 0;
+  const bool overlaps = !inParts && wholeRows && groups == 1 && geometry.x.stride == 1 &&
+                        inputs % 4 == 0 && !request.isOpen;
   const QuadProduct product{groups,
                             geometry.pixels(),
                             layout.depth(conv.weights),
@@ -184,8 +186,9 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
   kernel.split.weightCycles = streamingCycles(weightBytes, 1, target);
   kernel.cost = tile.cycles + kernel.split.inputCycles +
                 std::max(streamingCycles(weightBytes, chunks, target) - tile.cycles / 2, 0.0);
+  const int64_t partBytes = inParts ? roundUp(staging.bytes(chunk), kCacheLine) + kCacheLine : 0;
   kernel.scratchBytes =
-      hasZeros * roundUp(4 * chunk, kCacheLine) + staging.bytes(chunk) + kCacheLine;
+      hasZeros * roundUp(4 * chunk, kCacheLine) + staging.bytes(chunk) + kCacheLine + partBytes;
   kernel.emit = [=](Emitter& e) {
     const bool fetches = tiles > 1 && tiles <= kMostFetchingTiles;
     Members members = conv.members(e, tile.channels);
@@ -197,6 +200,7 @@ Kernel quadConvKernel(const IntegerConv& conv, const KernelRequest& request) {
         .constant("kStagedStride", staging.stride())
         .constant("kBandRows", staging.bandRows(chunk))
         .constant("kFetchBytes", fetches ? divideUp(4 * tile.channels, tiles) : 0)
+        .constant("kPartBytes", partBytes)
         .flag("kSlides", slides)
         .flag("kWeightZeros", hasZeros);
     e.include("int8/quad_conv.h");

@@ -3,21 +3,23 @@
 namespace ingot::machines {
 
 Target generic() {
-  return {
-      .name = "generic",
-      .description = "portable C++ for any machine",
-      .hostFeatures = std::vector<std::string>(),
-      .weightsFamily = "portable4",
-      .level1Cache = 32 * kKiB,
-      .level2Cache = 256 * kKiB,
-      .integers = {
-          .panel = {.tiles = {{3, 4}, {2, 4}, {1, 8}}, .depthStep = 4, .channelStep = 1, .run = 4},
-          .taps = {.channels = 4, .run = 1},
-          .vectorBytes = 1,
-          .product = 2,
-          .input = 1,
-          .weight = 1,
-          .result = 10}};
+  return {.name = "generic",
+          .description = "portable C++ for any machine",
+          .isa = {.folder = "builtin"},
+          .hostFeatures = std::vector<std::string>(),
+          .weightsFamily = "portable4",
+          .level1Cache = 32 * kKiB,
+          .level2Cache = 256 * kKiB,
+          .integers = {.panel = {.tiles = {{4, 8}, {2, 16}, {1, 32}},
+                                 .depthStep = 8,
+                                 .channelStep = 4,
+                                 .run = 2},
+                       .taps = {.channels = 8, .run = 2},
+                       .vectorBytes = 16,
+                       .product = 0.08,
+                       .input = 0.12,
+                       .weight = 0.1,
+                       .result = 1.2}};
 }
 
 }  // namespace ingot::machines

@@ -39,6 +39,16 @@ Target cortexM0() {
                              .ram = 0x20000000}};
 }
 
+Target cortexM3() {
+  Target target = cortexM0();
+  target.name = "cortex-m3";
+  target.description = "Cortex-M3, scalar";
+  target.compilerFlags = {"-mcpu=cortex-m3", "-mthumb"};
+  target.integers.result = 8;
+  target.board = {.machine = "mps2-an385", .megahertz = 25, .flash = 0x21000000, .ram = 0x20000000};
+  return target;
+}
+
 Target withDsp(const char* name, const char* core, EmulatedBoard board) {
   return {.name = name,
           .description = str(core, " with the DSP extension and an FPU"),
@@ -98,9 +108,16 @@ Target cortexM55() {
               .machine = "mps3-an547", .megahertz = 32, .flash = 0x60000000, .ram = 0x21000000}};
 }
 
+// GCC knows its name only from version 13 on, and QEMU has no board with it.
+Target cortexM85() {
+  Target target = cortexM55();
+  target.name = "cortex-m85";
+  target.description = "Cortex-M85 with Helium for integers and floats";
+  target.compilerFlags.front() = "-march=armv8.1-m.main+mve.fp";
+  return target;
+}
+
 Target riscV() {
-  IntegerUnit integers = generic().integers;
-  integers.nibblePanel = plainNibbles();
   return {.name = "rv32imc",
           .description = "32-bit RISC-V, scalar",
           .isa = {.architecture = "riscv32"},
@@ -111,7 +128,17 @@ Target riscV() {
           .lanes = 1,
           .alignment = 4,
           .addressBits = 32,
-          .integers = integers,
+          .integers = {.panel = {.tiles = {{3, 4}, {2, 4}, {1, 8}},
+                                 .depthStep = 4,
+                                 .channelStep = 1,
+                                 .run = 4},
+                       .nibblePanel = plainNibbles(),
+                       .taps = {.channels = 4, .run = 1},
+                       .vectorBytes = 1,
+                       .product = 2,
+                       .input = 1,
+                       .weight = 1,
+                       .result = 10},
           .board = EmulatedBoard{.machine = "virt -bios none",
                                  .boot = 0x80000000,
                                  .flash = 0x80000400,
@@ -123,6 +150,7 @@ Target riscV() {
 std::vector<Target> microcontrollers() {
   return {
       cortexM0(),
+      cortexM3(),
       withDsp("cortex-m4", "Cortex-M4",
               {.machine = "mps2-an386",
                .megahertz = 25,
@@ -138,6 +166,7 @@ std::vector<Target> microcontrollers() {
                .flash = 0x80000000,
                .ram = 0x38000000}),
       cortexM55(),
+      cortexM85(),
       riscV()};
 }
 

@@ -72,7 +72,7 @@ class CodeSums {
 
  private:
   // Sixteen products of 15 and 127 fit in 16 bits.
-#if defined(__AVXVNNI__)
+#if defined(INGOT_HAS_AVXVNNI)
   static constexpr bool kInShorts = false;
 #else
   static constexpr bool kInShorts = Bits <= 4;

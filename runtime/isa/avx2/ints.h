@@ -83,7 +83,7 @@ struct IntVec {
   // One addition makes both roundings.
   template <bool Rounds, int Zero>
   INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
-    const auto rounded = [](__m256i x, __m256i by, __m256i bits) INGOT_LAMBDA {
+    const auto rounded = [&](__m256i x, __m256i by, __m256i bits) INGOT_LAMBDA {
       const __m256i first = _mm256_set1_epi64x(1 << 30), second = _mm256_sllv_epi64(first, bits);
       return _mm256_add_epi64(_mm256_mul_epi32(x, by),
                               Rounds ? _mm256_add_epi64(first, second) : second);

@@ -1,7 +1,7 @@
 // Quads on AVX-VNNI, or without it on VPMADDWD.
 #pragma once
 
-#include "../ints.h"
+#include "../quad_parts.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -11,7 +11,7 @@ INGOT_INLINE ByteVec raised(ByteVec x) { return {_mm256_xor_si256(x.v, _mm256_se
 template <int Rows>
 INGOT_INLINE void storeInterleaved(int8_t* to, const ByteVec (&rows)[Rows]) {
   // Unpacking works within each half, so the even words go to one and the odd to the other.
-  const auto spread = [](ByteVec row) INGOT_LAMBDA {
+  const auto spread = [&](ByteVec row) INGOT_LAMBDA {
     return _mm256_permutevar8x32_epi32(row.v, _mm256_setr_epi32(0, 2, 4, 6, 1, 3, 5, 7));
   };
   const __m256i a = spread(rows[0]), b = spread(rows[1]), c = spread(rows[2]),
@@ -37,18 +37,16 @@ INGOT_INLINE void storeInterleaved(int8_t* to, const ByteVec (&rows)[Rows]) {
 }
 
 INGOT_INLINE IntVec addQuadProducts(IntVec sums, IntVec inputs, IntVec weights) {
-  const __m256i x = inputs.v, w = weights.v;
-#if !defined(__AVXVNNI__)
-  const __m256i even = _mm256_madd_epi16(_mm256_and_si256(x, _mm256_set1_epi16(0xFF)),
-                                         _mm256_srai_epi16(_mm256_slli_epi16(w, 8), 8));
-  const __m256i odd = _mm256_madd_epi16(_mm256_srli_epi16(x, 8), _mm256_srai_epi16(w, 8));
-  return sums + IntVec{_mm256_add_epi32(even, odd)};
+#if !defined(INGOT_HAS_AVXVNNI)
+  sums = addPartProducts(sums, inputPart<0>(inputs), weightPart<0>(weights));
+  return addPartProducts(sums, inputPart<1>(inputs), weightPart<1>(weights));
 #elif defined(INGOT_TILE_ASM)
   __m256i lanes = sums.v;
-  INGOT_TILE_ASM("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+x"(lanes) : "x"(x), "x"(w));
+  INGOT_TILE_ASM("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+x"(lanes) : "x"(inputs.v),
+                 "x"(weights.v));
   return {lanes};
 #else
-  return {_mm256_dpbusd_avx_epi32(sums.v, x, w)};
+  return {_mm256_dpbusd_avx_epi32(sums.v, inputs.v, weights.v)};
 #endif
 }
 

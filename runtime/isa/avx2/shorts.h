@@ -29,14 +29,14 @@ struct ShortVec {
 INGOT_INLINE IntVec addPairProducts(IntVec sums, IntVec inputs, ShortVec weights) {
   __m256i lanes = sums.v;
 #if defined(INGOT_TILE_ASM)
-#if defined(__AVXVNNI__)
+#if defined(INGOT_HAS_AVXVNNI)
   INGOT_TILE_ASM("%{vex%} vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+x"(lanes) : "x"(inputs.v),
                  "x"(weights.v));
 #else
   INGOT_TILE_ASM("vpaddd %1, %0, %0" : "+x"(lanes) : "x"(_mm256_madd_epi16(inputs.v, weights.v)));
 #endif
   return {lanes};
-#elif defined(__AVXVNNI__)
+#elif defined(INGOT_HAS_AVXVNNI)
   return {_mm256_dpwssd_avx_epi32(lanes, inputs.v, weights.v)};
 #else
   return {_mm256_add_epi32(lanes, _mm256_madd_epi16(inputs.v, weights.v))};

@@ -16,26 +16,29 @@ INGOT_INLINE __m256i repeatEight(const int8_t* from) {
 template <int Taps, int Width, int Run, class Rescale, class Tap>
 INGOT_INLINE const int8_t* sumTaps(Tap tap, const int8_t* block, const Rescale& rescale,
                                    int8_t* out) {
-  static_assert(Width == 8 && Run == 2 && Taps <= 256, "no such tile");
+  static_assert(Width % 8 == 0 && Run == 2 && Taps <= 256, "no such tile");
   // Moves each byte to the top of an int16, so the sums come out 256 times too large.
   const __m256i spread =
       _mm256_setr_epi8(-1, 0, -1, 1, -1, 2, -1, 3, -1, 4, -1, 5, -1, 6, -1, 7, -1, 8, -1, 9, -1, 10,
                        -1, 11, -1, 12, -1, 13, -1, 14, -1, 15);
   const int32_t* words = at<int32_t>(block);
-  IntVec sum = IntVec::splat(0);
+  const int32_t* multipliers = words + (1 + divideUp(Taps, 2)) * Width;
   INGOT_UNROLL
-  for (int t = 0; t < Taps; t += 2) {
-    const __m256i pairs =
-        _mm256_unpacklo_epi8(repeatEight(tap(t)), repeatEight(tap(lesser(t + 1, Taps - 1))));
-    const IntVec weights = IntVec::load(words + 8 + 4 * t);
-    sum = sum + IntVec{_mm256_madd_epi16(_mm256_shuffle_epi8(pairs, spread), weights.v)};
+  for (int c = 0; c < Width; c += 8) {
+    IntVec sum = IntVec::splat(0);
+    INGOT_UNROLL
+    for (int t = 0; t < Taps; t += 2) {
+      const __m256i pairs = _mm256_unpacklo_epi8(repeatEight(tap(t) + c),
+                                                 repeatEight(tap(lesser(t + 1, Taps - 1)) + c));
+      const IntVec weights = IntVec::load(words + (1 + t / 2) * Width + c);
+      sum = sum + IntVec{_mm256_madd_epi16(_mm256_shuffle_epi8(pairs, spread), weights.v)};
+    }
+    sum = sum.shiftRight<8>() + IntVec::load(words + c);
+    const auto factor = Rescale::factor(
+        [&](int i) INGOT_LAMBDA { return IntVec::load(multipliers + i * Width + c); });
+    rescale.store(out + c, rescale.apply(sum, factor));
   }
-  sum = sum.shiftRight<8>() + IntVec::load(words);
-  words += 8 + 8 * divideUp(Taps, 2);
-  const auto factor =
-      Rescale::factor([&](int i) INGOT_LAMBDA { return IntVec::load(words + 8 * i); });
-  rescale.store(out, rescale.apply(sum, factor));
-  return at<int8_t>(words + 8 * Rescale::kWords);
+  return at<int8_t>(multipliers + Rescale::kWords * Width);
 }
 
 }  // namespace INGOT_VARIANT

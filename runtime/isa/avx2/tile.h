@@ -16,7 +16,7 @@ INGOT_INLINE void freeRegisters() {
   __asm__ volatile("" ::
                        : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8",
                          "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-#if defined(__AVX512F__) && defined(INGOT_TILE_ASM)
+#if defined(INGOT_HAS_AVX512) && defined(INGOT_TILE_ASM)
   __asm__ volatile("" ::
                        : "xmm16", "xmm17", "xmm18", "xmm19", "xmm20", "xmm21", "xmm22", "xmm23",
                          "xmm24", "xmm25", "xmm26", "xmm27", "xmm28", "xmm29", "xmm30", "xmm31");

@@ -79,7 +79,7 @@ struct IntVec {
   // One addition makes both roundings.
   template <bool Rounds, int Zero>
   INGOT_INLINE IntVec shiftedProduct(IntVec multiplier, IntVec count) const {
-    const auto rounded = [](__m512i x, __m512i by, __m512i bits) INGOT_LAMBDA {
+    const auto rounded = [&](__m512i x, __m512i by, __m512i bits) INGOT_LAMBDA {
       const __m512i first = _mm512_set1_epi64(1 << 30), second = _mm512_sllv_epi64(first, bits);
       return _mm512_add_epi64(_mm512_mul_epi32(x, by),
                               Rounds ? _mm512_add_epi64(first, second) : second);

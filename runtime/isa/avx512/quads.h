@@ -30,7 +30,7 @@ INGOT_INLINE void storeInterleaved(int8_t* to, const ByteVec (&rows)[Rows]) {
 
 INGOT_INLINE IntVec addQuadProducts(IntVec sums, IntVec inputs, IntVec weights) {
   const __m512i x = inputs.v, w = weights.v;
-#if !defined(__AVX512VNNI__)
+#if !defined(INGOT_HAS_AVX512VNNI)
   const __m512i even = _mm512_madd_epi16(_mm512_and_si512(x, _mm512_set1_epi16(0xFF)),
                                          _mm512_srai_epi16(_mm512_slli_epi16(w, 8), 8));
   const __m512i odd = _mm512_madd_epi16(_mm512_srli_epi16(x, 8), _mm512_srai_epi16(w, 8));

@@ -25,7 +25,7 @@ struct ShortVec {
 };
 
 INGOT_INLINE IntVec addPairProducts(IntVec sums, IntVec inputs, ShortVec weights) {
-#if !defined(__AVX512VNNI__)
+#if !defined(INGOT_HAS_AVX512VNNI)
   return sums + IntVec{_mm512_madd_epi16(inputs.v, weights.v)};
 #elif defined(INGOT_TILE_ASM)
   __m512i lanes = sums.v;

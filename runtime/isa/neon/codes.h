@@ -28,7 +28,7 @@ INGOT_INLINE Vec levelAt(Codes codes, const float* levels) {
   const uint32x4_t bytes =
       vmlaq_n_u32(vdupq_n_u32(0x03020100), masked<Shift>(codes, 15), 0x04040404);
   return {vreinterpretq_f32_s8(
-      vqtbl4q_s8(vld1q_s8_x4(at<int8_t>(levels)), vreinterpretq_u8_u32(bytes)))};
+      lookUp64(vdupq_n_s8(0), at<int8_t>(levels), vreinterpretq_u8_u32(bytes)))};
 }
 
 INGOT_INLINE void storeAsBytes(int8_t* to, Vec x) {

@@ -1,7 +1,8 @@
-// The dot-product tile on NEON: SDOT where the plan has it, otherwise SMLAL.
+// The dot-product tile on NEON: SMLAL for runs of one weight, SDOT for four, and octets.h for
+// eight.
 #pragma once
 
-#include "../ints.h"
+#include "octets.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -25,14 +26,19 @@ class Panel {
       sums[i / kVectors][i % kVectors] = IntVec::load(at<int32_t>(block) + i % kVectors * 4);
     }
     block += 4 * Width;
-    INGOT_NO_UNROLL
-    for (int k = 0; k < Depth; k += 8, block += 8 * Width) {
-      decltype(loadEight(scratch_)) x[Pixels];
-      INGOT_UNROLL
-      for (int p = 0; p < Pixels; ++p) x[p] = loadEight(windows_[p] + k);
-      add<Width, 0>(Int<Run>{}, x, block, sums);
+    if constexpr (Run == 8) {
+      addOctets<Depth>(windows_, block, sums);
+      return block + Depth * Width;
+    } else {
+      INGOT_NO_UNROLL
+      for (int k = 0; k < Depth; k += 8, block += 8 * Width) {
+        decltype(loadEight(scratch_)) x[Pixels];
+        INGOT_UNROLL
+        for (int p = 0; p < Pixels; ++p) x[p] = loadEight(windows_[p] + k);
+        add<Width, 0>(Int<Run>{}, x, block, sums);
+      }
+      return block;
     }
-    return block;
   }
 
  private:
@@ -60,7 +66,7 @@ class Panel {
     if constexpr (Lane < 7) add<Width, Lane + 1>(run, x, weights, sums);
   }
 
-#if defined(__ARM_FEATURE_DOTPROD)
+#if defined(INGOT_HAS_DOTPROD)
   template <int Width, int Lane>
   static INGOT_INLINE void add(Int<4> run, const int8x8_t (&x)[Pixels], const int8_t* weights,
                                IntVec (&sums)[Pixels][Width / 4]) {

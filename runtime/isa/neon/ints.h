@@ -1,4 +1,4 @@
-// Integer vectors for NEON on AArch64.
+// Integer vectors for NEON.
 #pragma once
 
 #include "../select.h"
@@ -79,6 +79,13 @@ struct IntVec {
   INGOT_INLINE IntVec shiftLeft(IntVec count) const { return {vshlq_s32(v, count.v)}; }
 };
 
+#if defined(__aarch64__)
+// Where an index is under 64, the table's entry takes the place of the one found so far.
+INGOT_INLINE int8x16_t lookUp64(int8x16_t found, const int8_t* table, uint8x16_t index) {
+  return vqtbx4q_s8(found, vld1q_s8_x4(table), index);
+}
+#endif
+
 struct ByteVec {
   static constexpr int kLanes = 16;
   int8x16_t v;
@@ -90,12 +97,10 @@ struct ByteVec {
 
   INGOT_INLINE ByteVec lookUp(const int8_t* table) const {
     uint8x16_t index = vreinterpretq_u8_s8(v);
-    int8x16_t found = vqtbl4q_s8(vld1q_s8_x4(table), index);
+    int8x16_t found = v;
     INGOT_UNROLL
-    for (int first = 64; first < 256; first += 64) {
-      index = vsubq_u8(index, vdupq_n_u8(64));
-      found = vqtbx4q_s8(found, vld1q_s8_x4(table + first), index);
-    }
+    for (int first = 0; first < 256; first += 64, index = vsubq_u8(index, vdupq_n_u8(64)))
+      found = lookUp64(found, table + first, index);
     return {found};
   }
 };

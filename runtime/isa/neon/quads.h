@@ -24,7 +24,7 @@ INGOT_INLINE void storeInterleaved(int8_t* to, const ByteVec (&rows)[4]) {
 
 INGOT_INLINE IntVec addQuadProducts(IntVec sums, IntVec inputs, IntVec weights) {
   const int8x16_t x = vreinterpretq_s8_s32(inputs.v), w = vreinterpretq_s8_s32(weights.v);
-#if defined(__ARM_FEATURE_DOTPROD)
+#if defined(INGOT_HAS_DOTPROD)
   return {vdotq_s32(sums.v, x, w)};
 #else
   const int32x4_t low = vpaddlq_s16(vmull_s8(vget_low_s8(x), vget_low_s8(w)));

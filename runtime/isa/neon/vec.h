@@ -1,4 +1,4 @@
-// The vector primitives for NEON on AArch64.
+// The vector primitives for NEON.
 #pragma once
 
 #include "../select.h"

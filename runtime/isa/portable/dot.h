@@ -1,4 +1,4 @@
-// The dot-product tile for int8 weights in plain C++.
+// The dot-product tile for int8 weights in plain C++, over any integer vectors.
 #pragma once
 
 #include "../ints.h"
@@ -9,6 +9,10 @@ inline namespace INGOT_VARIANT {
 // The windows of `Pixels` output pixels, each of `Depth` int8 or int16, as dot() wants them.
 template <int Pixels, int Depth, class T>
 class Panel {
+  static constexpr int kEach = IntVec::kLanes;
+  template <int Run>
+  static constexpr int kStep = kEach > 1 ? 4 : Run;
+
  public:
   static constexpr bool kOneSpace = false;  // Whether all pixels have the same space().
 
@@ -20,27 +24,42 @@ class Panel {
 
   // Reads int32 bias[Width] and int8 weights[Depth / Run][Width][Run], and returns their end.
   template <int Width, int Run>
-  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
-    INGOT_UNROLL
-    for (int i = 0; i < Pixels * Width; ++i) {
-      sums[i / Width][i % Width] = IntVec::load(at<int32_t>(block) + i % Width);
-    }
-    block += 4 * Width;
-    for (int k = 0; k < Depth; k += Run, block += Width * Run) {
-      INGOT_UNROLL
-      for (int r = 0; r < Run; ++r) step<Width, Run>(k + r, block + r, sums);
-    }
-    return block;
+  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / kEach]) const {
+    static_assert(Width % kEach == 0 && Depth % kStep<Run> == 0 && (kEach == 1 || Run == 1),
+                  "no such tile");
+    return passFrom<0, Width, Run>(block, sums);
   }
 
  private:
-  template <int Width, int Run>
-  INGOT_INLINE void step(int k, const int8_t* weights, IntVec (&sums)[Pixels][Width]) const {
+  // A tile that was planned for wider vectors takes several passes, so that its sums fit registers.
+  template <int First, int Width, int Run>
+  INGOT_INLINE const int8_t* passFrom(const int8_t* start,
+                                      IntVec (&sums)[Pixels][Width / kEach]) const {
+    constexpr int kCount = lesser(greater(16 / Pixels, 1), Width / kEach - First);
+    INGOT_UNROLL
+    for (int i = 0; i < Pixels * kCount; ++i) {
+      const int v = First + i % kCount;
+      sums[i / kCount][v] = IntVec::load(at<int32_t>(start) + v * kEach);
+    }
+    const int8_t* block = start + 4 * Width;
+    for (int k = 0; k < Depth; k += kStep<Run>, block += Width * kStep<Run>) {
+      INGOT_UNROLL
+      for (int r = 0; r < kStep<Run>; ++r)
+        step<First, First + kCount, Run>(k + r, block + r / Run * Width * Run + r % Run, sums);
+    }
+    if constexpr (First + kCount < Width / kEach)
+      return passFrom<First + kCount, Width, Run>(start, sums);
+    return block;
+  }
+
+  template <int First, int End, int Run, int Vectors>
+  INGOT_INLINE void step(int k, const int8_t* weights, IntVec (&sums)[Pixels][Vectors]) const {
     INGOT_UNROLL
     for (int p = 0; p < Pixels; ++p) {
-      const IntVec x = IntVec::load(windows_[p] + k);
+      const IntVec x = IntVec::splat(read(windows_[p] + k));
       INGOT_UNROLL
-      for (int c = 0; c < Width; ++c) sums[p][c] = sums[p][c] + x * IntVec::load(weights + c * Run);
+      for (int v = First; v < End; ++v)
+        sums[p][v] = sums[p][v] + x * IntVec::load(weights + v * kEach * Run);
     }
   }
 

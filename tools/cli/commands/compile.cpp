@@ -11,12 +11,26 @@
 #include "tools/cli/output/arduino.h"
 #include "tools/cli/output/depfile.h"
 #include "tools/cli/output/placements.h"
+#include "tools/cli/output/wasm.h"
 #include "tools/lib/inspect/report.h"
 #include "tools/lib/samples/sample_sizes.h"
 #include "tools/lib/samples/samples.h"
 
 namespace ingot {
 namespace {
+
+// What is written in the place of the generated files.
+struct Package {
+  void (*check)(const CodegenOptions&, const Target&);
+  std::vector<OutputFile> (*filesOf)(const GeneratedCode&, const CodegenOptions&);
+  const char* target = nullptr;  // Where the user names none.
+};
+
+constexpr Package kPackages[] = {
+    {[](const CodegenOptions&, const Target&) {},
+     [](const GeneratedCode& code, const CodegenOptions&) { return code.files; }},
+    {checkForArduino, arduinoLibrary},
+    {checkForWasm, wasmPackage, "wasm32"}};
 
 class Compile : public Command {
  public:
@@ -33,10 +47,11 @@ class Compile : public Command {
   }
 
   void run(Console& console) override {
+    if (package_->target) compilation_.passes.preferTarget(package_->target);
     const Target& target = compilation_.passes.target();
     std::string& name = compilation_.codegen.name;
     if (name.empty()) name = llvm::sys::path::stem(source_.path);
-    if (forArduino_) asUsage([&] { checkForArduino(compilation_.codegen, target); });
+    asUsage([&] { package_->check(compilation_.codegen, target); });
     CodegenOptions& codegen = compilation_.codegen;
     const ImportedModel model = compilation_.load(source_, console);
     if (!codegen.weightsId.empty() &&
@@ -76,9 +91,11 @@ class Compile : public Command {
                    [this](bool on) { selfTest_ = on; });
     options.value("--selftest-input", "FILE", "A .npy or .pb file for each input of the self-test",
                   into(selfTestFiles_), Count::Any);
-    options.value(
-        "--package", "none|arduino", "Write a library folder for the Arduino IDE and PlatformIO",
-        [this](StringRef text) { forArduino_ = parseChoice(text, {"none", "arduino"}) == 1; });
+    options.value("--package", "none|arduino|wasm",
+                  "Write a library for the Arduino IDE and PlatformIO, or a module for JavaScript",
+                  [this](StringRef text) {
+                    package_ = &kPackages[parseChoice(text, {"none", "arduino", "wasm"})];
+                  });
   }
 
   void setName(StringRef name) {
@@ -106,7 +123,7 @@ class Compile : public Command {
                                  const Console& console) const {
     const Progress progress(console, "packing the weights and writing");
     const CodegenOptions& options = compilation_.codegen;
-    std::vector<OutputFile> files = forArduino_ ? arduinoLibrary(code, options) : code.files;
+    std::vector<OutputFile> files = package_->filesOf(code, options);
     std::vector<std::string> paths;
     for (OutputFile& file : files) {
       file.path = joinPath(folder_, file.path);
@@ -161,7 +178,7 @@ class Compile : public Command {
   std::string folder_, depfile_, report_;
   std::vector<std::string> selfTestFiles_;
   std::optional<bool> selfTest_;
-  bool forArduino_ = false;
+  const Package* package_ = kPackages;
 };
 
 }  // namespace

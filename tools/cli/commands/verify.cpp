@@ -34,6 +34,10 @@ class Verify : public Command {
   }
 
   void run(Console& console) override {
+    if (layers_ && !trial_.target().variants.empty()) {
+      throw UsageError(Error("--layers cannot know which kernels the processor will choose",
+                             "name one machine, such as " + trial_.target().variants.back().name));
+    }
     trial_.load(console, seededSamples_);
     if (trial_.emitHarness(console)) return;
     if (!layers_ && !trial_.isStream) {

@@ -97,6 +97,9 @@ void Compilation::declare(Options& options) {
         codegen.roundsToBFloat16 = parseChoice(text, {"f32", "bf16"}) == 1;
         passes.needsBFloat16 = codegen.roundsToBFloat16;
       });
+  options.toggle("--fallback",
+                 "Keep ingot's own kernels for the graphs that an accelerator refuses",
+                 codegen.fallsBack);
   options.value("--weights-section", "NAME", "Put the weights in this section, for a linker script",
                 [this](StringRef text) { codegen.weightsSection = parseSection(text); });
   options.value("--weights", "source|incbin|blob",

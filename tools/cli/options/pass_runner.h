@@ -19,6 +19,10 @@ class PassRunner {
   void declareMemories(Options& options);
 
   const Target& target();
+  // In the place of `host`.
+  void preferTarget(StringRef name) {
+    if (targetName_ == "host") targetName_ = name;
+  }
   // Empty for a built-in target.
   std::string targetFile() const;
   // What --dump-constants says, where it is given.

@@ -2,6 +2,7 @@
 
 #include <llvm/Support/Endian.h>
 
+#include "codegen/write/runtime.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/sizes.h"
 #include "tools/lib/harness/process.h"
@@ -108,12 +109,10 @@ struct Traced {
 };
 )";
 
-constexpr StringRef kBlob =
-    R"cpp(extern "C" const unsigned char harness_blob[];
-          __asm__(
-              ".pushsection .rodata.blob, \"a\"\n.balign 64\n.globl harness_blob\nharness_blob:\n"
-              ".incbin \"" __FILE__ ".bin\"\n.popsection");
-    )cpp";
+constexpr StringRef kBlob = R"(#include "include_binary.h"
+extern "C" const unsigned char harness_blob[];
+INGOT_INCLUDE_BINARY(INGOT_CONSTANTS("blob"), "harness_blob", "64", INGOT_BINARY_BESIDE_SOURCE);
+)";
 
 // The elements from a result's first to its last, with whatever lies between them.
 Type spanOf(const LayerResult& result) {
@@ -321,6 +320,9 @@ Program programFor(const GeneratedCode& code, const Signature& signature) {
   program.files.push_back(
       sourceFile("driver.cpp", driverSource(code, laidOut), /*mark=*/"harness_layer_begin()"));
   program.sources.emplace_back("driver.cpp");
+  if (!code.blobFile.empty())
+    program.files.push_back(sourceFile("include_binary.h", runtimeText("include_binary.h").str(),
+                                       /*mark=*/"INGOT_INCLUDE_BINARY"));
   if (code.hasHooks) program.entry.clear();
   program.bufferBytes = code.allArenaBytes + code.state.bytes;
   for (const auto [index, port] : llvm::enumerate(code.ports)) {

@@ -94,6 +94,8 @@ class Emulator : public Machine {
       : board_(target.board.value()),
         tools_(toolchainOf(target)),
         workspace_(options.folder, *options.log) {
+    require(options.runner.empty(),
+            "--run-with is not for microcontrollers, which run on an emulated board");
     const Toolchain& tools = tools_;
     const std::string install = str("install Debian's packages ", tools.packages);
     const Words common =

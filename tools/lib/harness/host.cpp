@@ -1,8 +1,4 @@
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Process.h>
-#include <llvm/TargetParser/Host.h>
-
-#include "tools/lib/harness/machine.h"
+#include "tools/lib/harness/hosted.h"
 #include "tools/lib/harness/process.h"
 
 namespace ingot {
@@ -26,26 +22,25 @@ uint64_t harness_clock() {
 }
 int harness_call(int (*call)()) { return call(); }
 int harness_main();
+#if defined(_WIN32)
+#include <fcntl.h>
+#include <io.h>
+int main() { return _setmode(0, _O_BINARY) < 0 || _setmode(1, _O_BINARY) < 0 || harness_main(); }
+#else
 int main() { return harness_main(); }
+#endif
 )";
 
 class Host : public Machine {
  public:
   Host(const Target& target, const BuildOptions& options)
-      : compiler_(options.compiler), workspace_(options.folder, *options.log) {
-    const std::string& architecture = target.isa.architecture;
-    if (!StringRef(llvm::sys::getProcessTriple()).starts_with(architecture)) emulate(architecture);
-    if (compiler_.empty()) compiler_ = splitWords(llvm::sys::Process::GetEnv("CXX").value_or(""));
-    if (compiler_.empty()) compiler_ = {"c++"};
-    compiler_.front() = findProgram(
-        compiler_.front(), "install a C++ compiler (Debian's package g++), or name one with --cxx");
-    compiler_.insert(compiler_.end(), {"-std=c++17", "-O2"});
-    llvm::append_range(compiler_, target.compilerFlags);
-    llvm::append_range(compiler_, options.flags);
-  }
+      : compiler_(hostedCompilerFor(target, options)),
+        runner_(runnerFor(target, options)),
+        keepsTime_(runner_.empty() || !StringRef(runner_.front()).contains("qemu")),
+        workspace_(options.folder, *options.log) {}
 
   Clock clock() const override {
-    return {emulator_.empty() ? Clock::Unit::Nanoseconds : Clock::Unit::None, 15, 20'000'000};
+    return {keepsTime_ ? Clock::Unit::Nanoseconds : Clock::Unit::None, 15, 20'000'000};
   }
 
   void build(const Program& program) override {
@@ -58,25 +53,20 @@ class Host : public Machine {
   }
 
   ProgramResult run(const Program& program) override {
-    std::vector<std::string> command = emulator_;
+    std::vector<std::string> command = runner_;
     command.push_back(executable());
     return {workspace_.run("running the generated code", command, program.input), {}};
   }
 
  private:
-  std::string executable() const { return workspace_.path("harness"); }
-
-  void emulate(const std::string& architecture) {
-    const std::string triple = architecture + "-linux-gnu";
-    std::string package = "g++-" + triple;
-    std::ranges::replace(package, '_', '-');
-    if (compiler_.empty())
-      compiler_ = {findProgram(triple + "-g++", "install Debian's package " + package)};
-    compiler_.emplace_back("-static");
-    emulator_ = {findProgram("qemu-" + architecture, "install Debian's package qemu-user")};
+  // A compiler for Windows would add the suffix by itself.
+  std::string executable() const {
+    return workspace_.path(StringRef(join(compiler_, " ")).contains("mingw") ? "harness.exe"
+                                                                             : "harness");
   }
 
-  std::vector<std::string> compiler_, emulator_;
+  std::vector<std::string> compiler_, runner_;
+  bool keepsTime_;
   Workspace workspace_;
 };
 

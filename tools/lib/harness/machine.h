@@ -10,9 +10,10 @@
 namespace ingot {
 
 struct BuildOptions {
-  std::vector<std::string> compiler;        // The command's words; empty for the machine's default.
-  std::vector<std::string> flags;           // They follow the machine's own.
-  std::string folder;                       // Where to build; empty for a temporary folder.
+  std::vector<std::string> compiler;  // The command's words; empty for the machine's default.
+  std::vector<std::string> flags;     // They follow the machine's own.
+  std::vector<std::string> runner;    // What starts the program; empty for the machine's default.
+  std::string folder;                 // Where to build; empty for a temporary folder.
   llvm::raw_ostream* log = &llvm::nulls();  // Gets each command that is run.
 };
 

@@ -1,0 +1,4 @@
+// AArch64's serve.
+#pragma once
+
+#include "../neon/taps.h"

@@ -1,0 +1,4 @@
+// The built-in vectors serve.
+#pragma once
+
+#include "../builtin/half.h"
