@@ -20,10 +20,10 @@
 #endif
 
 // A model calls only some of the functions in its copy of the runtime.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__OPTIMIZE__)
 #define INGOT_INLINE inline __attribute__((always_inline, unused))
 #define INGOT_LAMBDA __attribute__((always_inline))
-#elif defined(__GNUC__)
+#elif defined(__GNUC__) || defined(__clang__)
 #define INGOT_INLINE inline __attribute__((unused))
 #define INGOT_LAMBDA
 #else
@@ -32,7 +32,7 @@
 #endif
 
 // A kernel stays a function of its own: equal layers share it, and stack frames do not add up.
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define INGOT_KERNEL __attribute__((noinline, unused))
 #else
 #define INGOT_KERNEL

@@ -7,13 +7,14 @@
 #   tools/benchmark.sh --language          checks and times SmolLM2
 #   tools/benchmark.sh --speech [--help]   checks and times Whisper, Piper and Kokoro
 #   tools/benchmark.sh --fit [--help]      fits the cost model to this machine
+#   tools/benchmark.sh --targets [--help]  compares the targets for other machines
 #   tools/benchmark.sh --quantizer FILE.wav  measures what quantizing loses
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh test
 python="${INGOT_VENV:-.venv}/bin/python"
-if [[ ${1:-} =~ ^--(scale|tuned|fit|quantizer)$ ]]; then
+if [[ ${1:-} =~ ^--(scale|tuned|fit|quantizer|targets)$ ]]; then
   tools/build.sh
   exec "$python" -m "tools.benchmark.${1#--}" "${@:2}"
 fi

@@ -40,11 +40,21 @@ class StagedPixels {
   INGOT_INLINE StagedPixels(const int8_t* in, Range pixels, int8_t /*inputZero*/, void* scratch)
       : bytes_(at<int8_t>(scratch)) {
     constexpr bool kPointwise = L::X::kIdentity && L::Y::kIdentity;
+    constexpr int kWhole = divideUp(L::kInChannels, ByteVec::kLanes) * ByteVec::kLanes;
+    constexpr bool kReadsOn = kPointwise && !L::In::kRing &&
+                              L::In::kPixelStride == L::kInChannels && kWhole > L::kInChannels &&
+                              ByteVec::kLanes < 64;
     Cursor<L> cursor(pixels.begin);
     int8_t* to = bytes_;
     INGOT_NO_UNROLL
     for (int pixel = pixels.begin; pixel < pixels.end; ++pixel, cursor.advance()) {
-      copyRaised<L::kInChannels>(kPointwise ? L::In::pixel(in, pixel) : cursor.input(in, 0), to);
+      const int8_t* from = kPointwise ? L::In::pixel(in, pixel) : cursor.input(in, 0);
+      // Without masks, part of a vector is slow to load.
+      if (kReadsOn && pixel + divideUp(kWhole, L::kInChannels) <= pixels.end) {
+        copyRaised<kWhole>(from, to);
+      } else {
+        copyRaised<L::kInChannels>(from, to);
+      }
       to += L::kStagedStride;
     }
     end_ = to;

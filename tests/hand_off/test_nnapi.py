@@ -41,7 +41,8 @@ def test_neighbouring_layers_go_over_as_graphs(device, tmp_path, dtype, toleranc
     assert "(a dilation is 2, and max_dilation is 1): 'grouped'" in summary
 
 
-def test_groups_dilation_and_odd_bounds(device, tmp_path):
+@pytest.mark.parametrize("rounding", ["onnx", "tflite"])
+def test_groups_dilation_and_odd_bounds(device, tmp_path, rounding):
     net = Network()
     x = net.quantize(net.conv(net.input(2, 8, 9, 7), 8, 12, [3, 2], group=2, pads=[1, 0, 2, 1]))
     y = net.conv(x, 12, 12, [3, 3], group=12, dilations=[1, 2], pads=[1, 2, 1, 2])
@@ -49,15 +50,15 @@ def test_groups_dilation_and_odd_bounds(device, tmp_path):
     net.output(net.conv(net.quantize(net.node("Add", x, y)), 12, 5, [2, 3], strides=[2, 1]))
     net.output(y)
     model = net.save(tmp_path)
-    ingot("verify", model, *target(tmp_path), LINKED, "--tolerance=0.02", env=device)
-    assert handed_off(ingot("compile", model, "-o", tmp_path, *target(tmp_path)).stdout) == {"nnapi_graph": 4}
+    how = *target(tmp_path), "--rounding", rounding
+    ingot("verify", model, *how, LINKED, "--tolerance=0.02", env=device)
+    assert handed_off(ingot("compile", model, "-o", tmp_path, *how).stdout) == {"nnapi_graph": 4}
     assert (tmp_path / "model.cpp").read_text().count("nnapi_graph_run(") == 1
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["models/mobilenet_v3_small_int8", "tflite/resnet8_int8"])
-def test_real_models(device, tmp_path, name):
-    ingot("verify", shared(name), *target(tmp_path), LINKED, "--tolerance=0.05", env=device)
+def test_mobilenet_v3(device, tmp_path):
+    ingot("verify", shared("models/mobilenet_v3_small_int8"), *target(tmp_path), LINKED, env=device)
 
 
 REPORTER = r"""

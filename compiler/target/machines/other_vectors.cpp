@@ -12,6 +12,8 @@ Target armV7() {
   target.compilerFlags = {"-march=armv7-a", "-mfpu=neon"};
   target.hostFeatures = {"neon"};
   target.vectorRegisters = 16;
+  target.tileOperands = TileOperands::ShorterSide;
+  target.costs.sumLatency = 6;
   target.addressBits = 32;
   target.integers.panel.tiles = {{4, 8}, {2, 16}, {1, 32}};
   target.integers.shorts.tile = {2, 16};
@@ -44,7 +46,7 @@ Target riscVWithVectors() {
           .level1Cache = 32 * kKiB,
           .level2Cache = 256 * kKiB,
           .integers = {.panel = {.tiles = {{6, 16}, {4, 16}, {8, 8}, {1, 32}},
-                                 .depthStep = 4,
+                                 .depthStep = 1,
                                  .channelStep = 8,
                                  .run = 1},
                        .taps = {.channels = 8, .run = 1},

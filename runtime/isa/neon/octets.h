@@ -2,7 +2,7 @@
 // order, and the one that a file for any AArch64 processor has.
 #pragma once
 
-#include "../quads.h"
+#include "../ints.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -55,6 +55,19 @@ INGOT_INLINE void addOctets(const int8_t* const (&windows)[Pixels], const int8_t
 
 #else
 
+INGOT_INLINE int8x16_t nextEightTwice(const int8_t*& from) {
+#if defined(INGOT_TILE_ASM) && defined(__aarch64__)
+  // GCC would load all pixels ahead, into the sums' registers, and duplicate them in a second step.
+  int8x16_t x;
+  __asm__ volatile("ld1r {%0.2d}, [%1], #8" : "=w"(x), "+r"(from) : "m"(*at<int8_t[8]>(from)));
+  return x;
+#else
+  const int8x8_t x = vld1_s8(from);
+  from += 8;
+  return vcombine_s8(x, x);
+#endif
+}
+
 // The sums of four channels, each spread over several lanes.
 class SpreadSums {
  public:
@@ -66,8 +79,13 @@ class SpreadSums {
     parts_[1] = vzip2q_s32(biases.v, vdupq_n_s32(0));
   }
   INGOT_INLINE void add(int half, int8x16_t x, int8x16_t w) {
-    parts_[half] =
-        addQuadProducts({parts_[half]}, {vreinterpretq_s32_s8(x)}, {vreinterpretq_s32_s8(w)}).v;
+    int32x4_t part = parts_[half];
+#if defined(INGOT_TILE_ASM)
+    __asm__ volatile("sdot %0.4s, %1.16b, %2.16b" : "+w"(part) : "w"(x), "w"(w));
+#else
+    part = vdotq_s32(part, x, w);
+#endif
+    parts_[half] = part;
   }
   INGOT_INLINE IntVec finish(IntVec) const { return {vpaddq_s32(parts_[0], parts_[1])}; }
 #else
@@ -100,17 +118,19 @@ INGOT_INLINE void addOctets(const int8_t* const (&windows)[Pixels], const int8_t
   INGOT_UNROLL
   for (int i = 0; i < Pixels * kCount; ++i)
     spread[i / kCount][i % kCount].start(sums[0][First + i % kCount]);
-  const int8_t* row = weights + 32 * First;
+  const int8_t *row = weights + 32 * First, *next[Pixels];
+  INGOT_UNROLL
+  for (int p = 0; p < Pixels; ++p) next[p] = windows[p];
   INGOT_NO_UNROLL
   for (int k = 0; k < Depth; k += 8, row += 32 * Vectors) {
+    int8x16_t w[2 * kCount];
+    INGOT_UNROLL
+    for (int c = 0; c < 2 * kCount; ++c) w[c] = vld1q_s8(row + 16 * c);
     INGOT_UNROLL
     for (int p = 0; p < Pixels; ++p) {
-      int64_t eight;
-      memcpy(&eight, windows[p] + k, sizeof eight);
+      const int8x16_t x = nextEightTwice(next[p]);
       INGOT_UNROLL
-      for (int c = 0; c < 2 * kCount; ++c)
-        spread[p][c / 2].add(c % 2, vreinterpretq_s8_s64(vdupq_n_s64(eight)),
-                             vld1q_s8(row + 16 * c));
+      for (int c = 0; c < 2 * kCount; ++c) spread[p][c / 2].add(c % 2, x, w[c]);
     }
   }
   INGOT_UNROLL

@@ -10,8 +10,6 @@ inline namespace INGOT_VARIANT {
 template <int Pixels, int Depth, class T>
 class Panel {
   static constexpr int kEach = IntVec::kLanes;
-  template <int Run>
-  static constexpr int kStep = kEach > 1 ? 4 : Run;
 
  public:
   static constexpr bool kOneSpace = false;  // Whether all pixels have the same space().
@@ -25,8 +23,7 @@ class Panel {
   // Reads int32 bias[Width] and int8 weights[Depth / Run][Width][Run], and returns their end.
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / kEach]) const {
-    static_assert(Width % kEach == 0 && Depth % kStep<Run> == 0 && (kEach == 1 || Run == 1),
-                  "no such tile");
+    static_assert(Width % kEach == 0 && (kEach == 1 || Run == 1), "no such tile");
     return passFrom<0, Width, Run>(block, sums);
   }
 
@@ -42,10 +39,9 @@ class Panel {
       sums[i / kCount][v] = IntVec::load(at<int32_t>(start) + v * kEach);
     }
     const int8_t* block = start + 4 * Width;
-    for (int k = 0; k < Depth; k += kStep<Run>, block += Width * kStep<Run>) {
+    for (int k = 0; k < Depth; k += Run, block += Width * Run) {
       INGOT_UNROLL
-      for (int r = 0; r < kStep<Run>; ++r)
-        step<First, First + kCount, Run>(k + r, block + r / Run * Width * Run + r % Run, sums);
+      for (int r = 0; r < Run; ++r) step<First, First + kCount, Run>(k + r, block + r, sums);
     }
     if constexpr (First + kCount < Width / kEach)
       return passFrom<First + kCount, Width, Run>(start, sums);
