@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ingot VERSION 0.1.0 LANGUAGES C CXX)
+project(ingot VERSION 0.2.0 LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug, or Dev for quick rebuilds" FORCE)
@@ -18,21 +18,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # Parsing LLVM's and the standard headers is most of a file's time, so a dozen files share it.
 option(CMAKE_UNITY_BUILD "Build the sources in batches" ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_package(Protobuf REQUIRED)
-find_package(ONNX REQUIRED)
-find_package(FlatBuffers REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(CLI11 REQUIRED)
-find_library(INGOT_MINIZIP minizip REQUIRED)
+include(tools/package/dependencies.cmake)
 
 add_library(ingot_settings INTERFACE)
 target_include_directories(ingot_settings INTERFACE ${PROJECT_SOURCE_DIR})
 target_include_directories(ingot_settings SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(ingot_settings INTERFACE LLVMSupport LLVMTargetParser)
+target_link_libraries(ingot_settings INTERFACE ${ingot_llvm})
 # Without contraction, folded constants are the same bytes on every machine that runs ingot.
 target_compile_options(ingot_settings INTERFACE
   -Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers -ffp-contract=off)
@@ -55,7 +51,7 @@ ingot_library(ingot_frontend compiler/frontend)
 target_link_libraries(ingot_frontend PUBLIC ingot_compiler)
 
 ingot_library(ingot_onnx compiler/onnx)
-target_link_libraries(ingot_onnx PUBLIC ingot_frontend PRIVATE onnx_proto)
+target_link_libraries(ingot_onnx PUBLIC ingot_frontend PRIVATE ${ingot_onnx_proto})
 
 set(tflite_schema ${PROJECT_SOURCE_DIR}/compiler/tflite/file/schema.fbs)
 add_custom_command(OUTPUT tflite/schema_generated.h
@@ -63,7 +59,10 @@ add_custom_command(OUTPUT tflite/schema_generated.h
   DEPENDS ${tflite_schema} VERBATIM)
 add_library(ingot_tflite_schema INTERFACE tflite/schema_generated.h)
 target_include_directories(ingot_tflite_schema SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/tflite)
-target_link_libraries(ingot_tflite_schema INTERFACE flatbuffers::flatbuffers)
+# Its headers are then enough. ingot never leaves the C locale.
+target_compile_definitions(ingot_tflite_schema INTERFACE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+target_include_directories(ingot_tflite_schema SYSTEM INTERFACE
+  $<TARGET_PROPERTY:flatbuffers::flatbuffers,INTERFACE_INCLUDE_DIRECTORIES>)
 ingot_library(ingot_tflite compiler/tflite)
 target_link_libraries(ingot_tflite PUBLIC ingot_frontend PRIVATE ingot_tflite_schema)
 

@@ -1,4 +1,4 @@
-// The check of a file of weights. docs/weights.md gives the format.
+// The check of a file of weights. docs/guides/weights.md gives the format.
 #pragma once
 
 #include "core.h"

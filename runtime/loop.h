@@ -7,9 +7,9 @@ namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // Copies unless it is the same place.
-template <int Count>
-INGOT_INLINE void moveCount(const void* from, void* to) {
-  if (Count > 0 && from != to) memcpy(to, from, Count);
+template <int Bytes>
+INGOT_INLINE void moveBytes(const void* from, void* to) {
+  if (Bytes > 0 && from != to) memcpy(to, from, Bytes);
 }
 
 // A value that each iteration reads from one buffer while it writes the next into another.
@@ -23,7 +23,7 @@ struct Carried {
   void skip(int64_t iterations) {
     now = iterations == 0 ? now : iterations % 2 != 0 ? result : spare;
   }
-  void finish() const { moveCount<Count* int{sizeof(T)}>(now, result); }
+  void finish() const { moveBytes<Count* int{sizeof(T)}>(now, result); }
 };
 
 // Some of a loop's `Count` iterations; the last slice also has any further ones. Two words say how

@@ -1,4 +1,4 @@
-"""Includes point one way, as docs/architecture.md says."""
+"""Includes point one way, as docs/internals/architecture.md says."""
 
 import re
 
@@ -45,7 +45,12 @@ MAY_INCLUDE = {
     "codegen/plan": ["codegen/select", *KERNELS],
     "codegen/write": ["codegen/packing1", *PLAN],
     "tools/lib/samples": ["compiler/formats", *OPS],
-    "tools/lib/harness": ["tools/lib/samples", "tools/lib/boards/serial_frames.h", "codegen/write/runtime.h", *RESULT],
+    "tools/lib/harness": [
+        "tools/lib/samples",
+        "tools/lib/boards/serial_frames.h",
+        "codegen/write/runtime.h",
+        *RESULT,
+    ],
     "tools/lib/inspect": RESULT,
     "tools/lib/tuning": ["tools/lib/harness", "tools/lib/samples", "codegen", *TARGET],
     "tools/lib/quantizer": [
@@ -60,7 +65,16 @@ MAY_INCLUDE = {
 # The parser looks ops up by name, and the limit on work prices each kind of op.
 KNOW_THE_OPS = {ROOT / "compiler/ir/parser.cpp", ROOT / "compiler/ir/work.cpp"}
 C_HEADERS = {"math.h", "stddef.h", "stdint.h", "string.h"}
-INTRINSICS = {"immintrin.h", "arm_neon.h", "arm_mve.h", "arm_acle.h", "emmintrin.h", "intrin.h", "riscv_vector.h", "wasm_simd128.h"}
+INTRINSICS = {
+    "immintrin.h",
+    "arm_neon.h",
+    "arm_mve.h",
+    "arm_acle.h",
+    "emmintrin.h",
+    "intrin.h",
+    "riscv_vector.h",
+    "wasm_simd128.h",
+}
 WHAT_THE_CPU_HAS = {"sys/auxv.h", "sys/sysctl.h"}
 
 

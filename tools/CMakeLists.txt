@@ -2,7 +2,7 @@ ingot_library(ingot_tools lib/samples lib/harness lib/inspect lib/tuning lib/qua
 set_property(SOURCE cli/command_line.cpp PROPERTY COMPILE_DEFINITIONS
   INGOT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ingot_tools PUBLIC ingot_formats ingot_passes ingot_codegen
-  PRIVATE CLI11::CLI11 Eigen3::Eigen ${INGOT_MINIZIP})
+  PRIVATE CLI11::CLI11 Eigen3::Eigen ${ingot_minizip})
 
 file(GLOB board_files CONFIGURE_DEPENDS lib/boards/*)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${board_files})
@@ -29,11 +29,11 @@ add_executable(ingot cli/main.cpp)
 target_link_libraries(ingot PRIVATE ingot_tools)
 # It keeps a graph's ops together in memory. With glibc's allocator, large graphs miss the cache.
 find_library(INGOT_ALLOCATOR jemalloc)
-if(INGOT_ALLOCATOR AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
+if(INGOT_ALLOCATOR AND NOT INGOT_STATIC AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitize)
   target_link_libraries(ingot PRIVATE ${INGOT_ALLOCATOR})
 endif()
 # The program writes its own man page and completion.
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   add_custom_command(TARGET ingot POST_BUILD
     COMMAND ingot man > ingot.1
     COMMAND ingot completion bash > ingot.bash

@@ -4,6 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tools/setup.sh build
+# shellcheck source=/dev/null
+source tools/environment.sh
 tools/build.sh
 
 show() {

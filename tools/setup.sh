@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, from the lists in tools/packages.
 #   tools/setup.sh [build|test|lint]    each includes those before it; the default is build
+#   tools/setup.sh release              what tools/release.sh needs
+# Off Debian 12, or with INGOT_FROM_CONDA=1, what the build needs comes from conda-forge into .conda.
 # The Python packages go in .venv, or in $INGOT_VENV, and conda-forge's in .compilers, or in
 # $INGOT_OLD_COMPILERS.
 set -euo pipefail
@@ -10,9 +12,13 @@ case "${1:-build}" in
   build) groups=(build) ;;
   test) groups=(build test) ;;
   lint) groups=(build test lint) ;;
-  *) echo "usage: tools/setup.sh [build|test|lint]" >&2 && exit 2 ;;
+  release) groups=(build release) ;;
+  *) echo "usage: tools/setup.sh [build|test|lint|release]" >&2 && exit 2 ;;
 esac
-mapfile -t packages < <(for group in "${groups[@]}"; do cat "tools/packages/$group.txt"; done)
+packages=()
+for group in "${groups[@]}"; do
+  while read -r package; do packages+=("$package"); done <"tools/packages/$group.txt"
+done
 
 is_debian_12() {
   grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
@@ -62,14 +68,25 @@ install_old_compilers() {
   cp tools/packages/conda.txt "$prefix/ingot-packages.txt"
 }
 
-if is_debian_12; then
+install_from_conda() {
+  cmp -s tools/packages/conda-build.txt .conda/ingot-packages.txt && return 0
+  echo "Installing a compiler and libraries from conda-forge into .conda"
+  "$1" create -qy -p "$PWD/.conda" --override-channels -c conda-forge --file tools/packages/conda-build.txt
+  cp tools/packages/conda-build.txt .conda/ingot-packages.txt
+}
+
+if is_debian_12 && [[ -z ${INGOT_FROM_CONDA:-} ]]; then
   install_missing
+elif conda=$(command -v micromamba || command -v conda); then
+  install_from_conda "$conda"
+  # shellcheck source=/dev/null
+  source tools/environment.sh
 else
-  echo "note: this is not Debian 12, so no system packages are installed for you." >&2
+  echo "note: this is not Debian 12 and has no conda or micromamba, so nothing is installed for you." >&2
   echo "If the build fails, install your system's equivalents of:" >&2
   echo "  ${packages[*]}" >&2
 fi
-if ((${#groups[@]} > 1)); then
+if [[ ${groups[1]:-} == test ]]; then
   install_python
   install_old_compilers
 fi

@@ -37,7 +37,7 @@ struct Choices {
   std::vector<Choice> layers = {};
 };
 
-// JSON. docs/tuning.md gives the format.
+// JSON. docs/guides/tuning.md gives the format.
 Choices parseChoices(StringRef text, StringRef path);
 void writeChoices(llvm::raw_ostream& out, const Choices& choices);
 

@@ -1,4 +1,4 @@
-// The file of weights. docs/weights.md gives the format.
+// The file of weights. docs/guides/weights.md gives the format.
 #pragma once
 
 #include "codegen/write/unit.h"

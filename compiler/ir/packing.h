@@ -1,4 +1,5 @@
-// The versions of how a model becomes layers and stored weights. See docs/compatibility.md.
+// The versions of how a model becomes layers and stored weights. See
+// docs/reference/compatibility.md.
 #pragma once
 
 #include <cstdint>

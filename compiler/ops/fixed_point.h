@@ -1,5 +1,5 @@
 // Numbers between -1 and 1 as integers of 16 or 32 bits, and how products with them are rounded.
-// docs/quantization.md gives the formulas.
+// docs/reference/quantization.md gives the formulas.
 #pragma once
 
 #include "compiler/ir/attributes.h"

@@ -1,5 +1,5 @@
 // Ops between real numbers and quantized ones, and the integer arithmetic of quantized layers.
-// docs/quantization.md gives the formulas.
+// docs/reference/quantization.md gives the formulas.
 #pragma once
 
 #include <llvm/Support/MathExtras.h>

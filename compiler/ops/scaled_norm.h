@@ -1,4 +1,4 @@
-// Layer and RMS norms in integers. docs/quantization.md gives the formulas.
+// Layer and RMS norms in integers. docs/reference/quantization.md gives the formulas.
 #pragma once
 
 #include "compiler/ops/quantized.h"

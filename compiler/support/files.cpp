@@ -5,8 +5,10 @@
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
-#include <sys/mman.h>
 #include <unistd.h>
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
 
 #include <llvm/ADT/StringSet.h>
 #include <csignal>
@@ -54,12 +56,13 @@ class Temporaries {
     const UninterruptedScope uninterrupted;
     current_ = this;
     for (const int signal : kInterrupts) {
-      sigaction(signal, nullptr, &before_[signal]);
-      if (before_[signal].sa_handler != SIG_IGN) std::signal(signal, onInterrupt);
+      before_[signal] = std::signal(signal, onInterrupt);
+      if (before_[signal] == SIG_IGN) std::signal(signal, SIG_IGN);
     }
+#if defined(SIGXFSZ)
     // A limit on the size of files is then an error like any other.
-    sigaction(SIGXFSZ, nullptr, &before_[SIGXFSZ]);
-    std::signal(SIGXFSZ, SIG_IGN);
+    before_[SIGXFSZ] = std::signal(SIGXFSZ, SIG_IGN);
+#endif
   }
   Temporaries(const Temporaries&) = delete;
   Temporaries& operator=(const Temporaries&) = delete;
@@ -81,13 +84,15 @@ class Temporaries {
     for (const std::string& path : llvm::reverse(paths_)) {
       if (unlink(path.c_str()) != 0) rmdir(path.c_str());
     }
-    for (const int signal : kInterrupts) sigaction(signal, &before_[signal], nullptr);
-    sigaction(SIGXFSZ, &before_[SIGXFSZ], nullptr);
+    for (const int signal : kInterrupts) std::signal(signal, before_[signal]);
+#if defined(SIGXFSZ)
+    std::signal(SIGXFSZ, before_[SIGXFSZ]);
+#endif
   }
 
   static inline const Temporaries* current_ = nullptr;
   std::vector<std::string> paths_;
-  struct sigaction before_[NSIG] = {};
+  void (*before_[NSIG])(int) = {};
 };
 
 // Files that stand beside their places until all are whole.
@@ -190,10 +195,12 @@ std::unique_ptr<llvm::MemoryBuffer> readFile(StringRef path) {
               "give the path of a file that you can read");
 }
 
-// LLVM's own hint for this does nothing with glibc.
-void releasePages(const llvm::MemoryBuffer& file) {
+void releasePages([[maybe_unused]] const llvm::MemoryBuffer& file) {
+#if defined(__linux__)
+  // LLVM's own hint for this does nothing with glibc.
   if (file.getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap)
     madvise(const_cast<char*>(file.getBufferStart()), file.getBufferSize(), MADV_DONTNEED);
+#endif
 }
 
 std::string readText(StringRef path) {

@@ -5,6 +5,15 @@
 
 namespace ingot {
 
+#if defined(_WIN32)
+
+constexpr int kInterrupts[] = {SIGINT, SIGTERM, SIGBREAK};
+
+// Windows cannot hold signals back.
+struct [[maybe_unused]] UninterruptedScope {};
+
+#else
+
 constexpr int kInterrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU};
 
 // Holds back interrupts, so that what has been begun is not left in part.
@@ -21,5 +30,7 @@ class UninterruptedScope {
  private:
   sigset_t before_;
 };
+
+#endif
 
 }  // namespace ingot

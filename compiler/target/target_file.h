@@ -1,4 +1,5 @@
-// Target files: a built-in target, with limits and an accelerator. See docs/target-files.md.
+// Target files: a built-in target, with limits and an accelerator. See
+// docs/reference/target-files.md.
 #pragma once
 
 #include "compiler/target/target.h"

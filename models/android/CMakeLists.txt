@@ -1,4 +1,4 @@
-# libclassifier.so for one of the NDK's ABIs, and the model's weights as an asset. See docs/android.md.
+# libclassifier.so for one of the NDK's ABIs, and the model's weights as an asset. See docs/guides/android.md.
 cmake_minimum_required(VERSION 3.20)
 project(classifier C CXX)
 

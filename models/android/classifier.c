@@ -21,7 +21,8 @@ static void* aligned(size_t alignment, size_t bytes) {
 static const char* prepare(Classifier* classifier, int file, int64_t offset, size_t bytes) {
   if (!net_supported()) return "this processor lacks instructions that the model needs";
   const size_t before = (size_t)(offset % sysconf(_SC_PAGESIZE));
-  void* mapping = mmap(NULL, before + bytes, PROT_READ, MAP_PRIVATE, file, (off_t)(offset - (int64_t)before));
+  void* mapping =
+      mmap(NULL, before + bytes, PROT_READ, MAP_PRIVATE, file, (off_t)(offset - (int64_t)before));
   if (mapping == MAP_FAILED) return "cannot map the weights";
   classifier->mapping = mapping;
   classifier->mappedBytes = before + bytes;
@@ -31,7 +32,8 @@ static const char* prepare(Classifier* classifier, int file, int64_t offset, siz
     if (!(classifier->copy = aligned(NET_WEIGHTS_ALIGN, bytes))) return "out of memory";
     classifier->context.weights = memcpy(classifier->copy, classifier->context.weights, bytes);
   }
-  if (net_check_weights(classifier->context.weights, bytes) != 0) return "these weights are damaged, or for another model or ABI";
+  if (net_check_weights(classifier->context.weights, bytes) != 0)
+    return "these weights are damaged, or for another model or ABI";
   classifier->arena = aligned(NET_ARENA_ALIGN, NET_ARENA_BYTES);
   return classifier->arena ? NULL : "out of memory";
 }

@@ -9,7 +9,8 @@ static void throwNew(JNIEnv* env, const char* kind, const char* message) {
   (*env)->ThrowNew(env, (*env)->FindClass(env, kind), message);
 }
 
-JNIEXPORT jlong JNICALL METHOD(open)(JNIEnv* env, jclass type, jint file, jlong offset, jlong bytes) {
+JNIEXPORT jlong JNICALL METHOD(open)(JNIEnv* env, jclass type, jint file, jlong offset,
+                                     jlong bytes) {
   (void)type;
   const char* why;
   Classifier* classifier = classifier_open(file, offset, (size_t)bytes, &why);
@@ -17,7 +18,8 @@ JNIEXPORT jlong JNICALL METHOD(open)(JNIEnv* env, jclass type, jint file, jlong 
   return (jlong)(intptr_t)classifier;
 }
 
-JNIEXPORT jfloatArray JNICALL METHOD(run)(JNIEnv* env, jclass type, jlong handle, jfloatArray image) {
+JNIEXPORT jfloatArray JNICALL METHOD(run)(JNIEnv* env, jclass type, jlong handle,
+                                          jfloatArray image) {
   (void)type;
   if ((size_t)(*env)->GetArrayLength(env, image) != classifier_image_size()) {
     throwNew(env, "java/lang/IllegalArgumentException", "the image has the wrong size");

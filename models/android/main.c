@@ -19,7 +19,8 @@ int main(int count, char** arguments) {
   if (!classifier) return fail(why);
   const size_t size = classifier_image_size(), classes = classifier_class_count();
   float* image = malloc((size + classes) * sizeof(float));
-  if (!image || fread(image, sizeof(float), size, stdin) != size) return fail("cannot read the image");
+  if (!image || fread(image, sizeof(float), size, stdin) != size)
+    return fail("cannot read the image");
   if (classifier_run(classifier, image, image + size) != 0) return fail("the model failed");
   for (size_t i = 0; i < classes; ++i) printf("%.9g\n", image[size + i]);
   free(image);

@@ -88,7 +88,7 @@ static bool openLibrary(Graph* graph) {
   graph->library = dlopen("libneuralnetworks.so", RTLD_NOW | RTLD_LOCAL);
   if (!graph->library) return false;
   void* address;
-#define FIND(Result, name, parameters)                                    \
+#define FIND(Result, name, parameters)                                           \
   if (!(address = dlsym(graph->library, "ANeuralNetworks" #name))) return false; \
   memcpy(&graph->nn##name, &address, sizeof address);
   FUNCTIONS(FIND)
@@ -108,7 +108,8 @@ static uint32_t findAccelerators(Graph* graph, const Device** found) {
   return count;
 }
 
-static uint32_t addOperand(Graph* graph, int32_t type, uint32_t rank, const int32_t* shape, float scale, int32_t zero) {
+static uint32_t addOperand(Graph* graph, int32_t type, uint32_t rank, const int32_t* shape,
+                           float scale, int32_t zero) {
   const OperandType described = {type, rank, (const uint32_t*)shape, scale, zero};
   STEP(graph, Model_addOperand, graph->model, &described);
   return graph->operands++;
@@ -120,11 +121,14 @@ static uint32_t holding(Graph* graph, uint32_t operand, const void* data, size_t
 }
 
 static uint32_t number(Graph* graph, int32_t value) {
-  return holding(graph, addOperand(graph, ANEURALNETWORKS_INT32, 0, NULL, 0, 0), &value, sizeof value);
+  return holding(graph, addOperand(graph, ANEURALNETWORKS_INT32, 0, NULL, 0, 0), &value,
+                 sizeof value);
 }
 
-static uint32_t tensorLike(Graph* graph, const ingot_graph* described, const ingot_value* value, uint32_t rank, const int32_t* shape) {
-  return described->is_int8 ? addOperand(graph, ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED, rank, shape, value->scale, value->zero)
+static uint32_t tensorLike(Graph* graph, const ingot_graph* described, const ingot_value* value,
+                           uint32_t rank, const int32_t* shape) {
+  return described->is_int8 ? addOperand(graph, ANEURALNETWORKS_TENSOR_QUANT8_ASYMM_SIGNED, rank,
+                                         shape, value->scale, value->zero)
                             : addOperand(graph, ANEURALNETWORKS_TENSOR_FLOAT32, rank, shape, 0, 0);
 }
 
@@ -133,10 +137,13 @@ typedef struct Operation {
   uint32_t count, inputs[kMostInputs];
 } Operation;
 
-static void give(Operation* operation, uint32_t operand) { operation->inputs[operation->count++] = operand; }
+static void give(Operation* operation, uint32_t operand) {
+  operation->inputs[operation->count++] = operand;
+}
 
 static void addOperation(Graph* graph, const Operation* operation, uint32_t output, int32_t node) {
-  STEP(graph, Model_addOperation, graph->model, operation->kind, operation->count, operation->inputs, 1, &output);
+  STEP(graph, Model_addOperation, graph->model, operation->kind, operation->count,
+       operation->inputs, 1, &output);
   if (!graph->status) graph->nodeOfOperation[graph->operations++] = node;
 }
 
@@ -146,44 +153,67 @@ static size_t elementsOf(const int32_t* shape) {
   return (size_t)shape[0] * (size_t)shape[1] * (size_t)shape[2] * (size_t)shape[3];
 }
 
-static bool isDepthwise(const ingot_layer* layer) { return layer->groups > 1 && layer->groups == layer->input_channels; }
+static bool isDepthwise(const ingot_layer* layer) {
+  return layer->groups > 1 && layer->groups == layer->input_channels;
+}
 
 /* A depthwise filter has its channels last. */
 static uint32_t addFilter(Graph* graph, const ingot_graph* described, const ingot_node* node) {
   const ingot_layer* layer = &node->layer;
   const bool channelsLast = isDepthwise(layer);
-  const int32_t shape[] = {channelsLast ? 1 : layer->output_channels, layer->kernel_size[0], layer->kernel_size[1],
-                           channelsLast ? layer->output_channels : layer->input_channels / layer->groups};
-  const size_t size = elementSize(described), count = elementsOf(shape), channels = (size_t)layer->output_channels;
+  const int32_t shape[] = {
+      channelsLast ? 1 : layer->output_channels, layer->kernel_size[0], layer->kernel_size[1],
+      channelsLast ? layer->output_channels : layer->input_channels / layer->groups};
+  const size_t size = elementSize(described), count = elementsOf(shape),
+               channels = (size_t)layer->output_channels;
   char* moved = channelsLast ? (char*)allocate(graph, count * size) : NULL;
   for (size_t i = 0; moved && i < count; ++i)
-    memcpy(moved + i * size, (const char*)layer->weights + (i % channels * (count / channels) + i / channels) * size, size);
-  const uint32_t filter = addOperand(graph, described->is_int8 ? ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL : ANEURALNETWORKS_TENSOR_FLOAT32, 4, shape, 0, 0);
+    memcpy(moved + i * size,
+           (const char*)layer->weights + (i % channels * (count / channels) + i / channels) * size,
+           size);
+  const uint32_t filter =
+      addOperand(graph,
+                 described->is_int8 ? ANEURALNETWORKS_TENSOR_QUANT8_SYMM_PER_CHANNEL
+                                    : ANEURALNETWORKS_TENSOR_FLOAT32,
+                 4, shape, 0, 0);
   float* scales = described->is_int8 ? (float*)allocate(graph, channels * sizeof(float)) : NULL;
   if (scales) {
-    const float ratio = described->values[node->output].scale / described->values[node->inputs[0]].scale;
+    const float ratio =
+        described->values[node->output].scale / described->values[node->inputs[0]].scale;
     memcpy(scales, layer->scales, channels * sizeof(float));
-    for (size_t c = 0; c < channels; ++c) scales[c] = scales[c] * ratio + FLT_MIN; /* None may be 0. */
-    const ANeuralNetworksSymmPerChannelQuantParams each = {channelsLast ? 3u : 0u, (uint32_t)channels, scales};
+    for (size_t c = 0; c < channels; ++c)
+      scales[c] = scales[c] * ratio + FLT_MIN; /* None may be 0. */
+    const ANeuralNetworksSymmPerChannelQuantParams each = {channelsLast ? 3u : 0u,
+                                                           (uint32_t)channels, scales};
     STEP(graph, Model_setOperandSymmPerChannelQuantParams, graph->model, (int32_t)filter, &each);
   }
   return holding(graph, filter, moved ? moved : layer->weights, count * size);
 }
 
-static void describeConvolution(Graph* graph, const ingot_graph* described, const ingot_node* node, int32_t activation, Operation* operation) {
+static void describeConvolution(Graph* graph, const ingot_graph* described, const ingot_node* node,
+                                int32_t activation, Operation* operation) {
   const ingot_layer* layer = &node->layer;
   const bool isGrouped = layer->groups > 1 && !isDepthwise(layer), channelsFirst = false;
-  operation->kind = isGrouped ? ANEURALNETWORKS_GROUPED_CONV_2D : layer->groups > 1 ? ANEURALNETWORKS_DEPTHWISE_CONV_2D : ANEURALNETWORKS_CONV_2D;
+  operation->kind = isGrouped           ? ANEURALNETWORKS_GROUPED_CONV_2D
+                    : layer->groups > 1 ? ANEURALNETWORKS_DEPTHWISE_CONV_2D
+                                        : ANEURALNETWORKS_CONV_2D;
   give(operation, addFilter(graph, described, node));
-  const uint32_t bias = addOperand(graph, described->is_int8 ? ANEURALNETWORKS_TENSOR_INT32 : ANEURALNETWORKS_TENSOR_FLOAT32, 1, &layer->output_channels, 0, 0);
+  const uint32_t bias = addOperand(
+      graph, described->is_int8 ? ANEURALNETWORKS_TENSOR_INT32 : ANEURALNETWORKS_TENSOR_FLOAT32, 1,
+      &layer->output_channels, 0, 0);
   give(operation, holding(graph, bias, layer->bias, 4 * (size_t)layer->output_channels));
-  const int32_t geometry[] = {layer->pads_before[1], layer->pads_after[1], layer->pads_before[0], layer->pads_after[0], layer->strides[1], layer->strides[0]};
+  const int32_t geometry[] = {layer->pads_before[1], layer->pads_after[1], layer->pads_before[0],
+                              layer->pads_after[0],  layer->strides[1],    layer->strides[0]};
   for (int i = 0; i < 6; ++i) give(operation, number(graph, geometry[i]));
-  if (layer->groups > 1) give(operation, number(graph, isGrouped ? layer->groups : layer->output_channels / layer->groups));
+  if (layer->groups > 1)
+    give(operation,
+         number(graph, isGrouped ? layer->groups : layer->output_channels / layer->groups));
   give(operation, number(graph, activation));
-  give(operation, holding(graph, addOperand(graph, ANEURALNETWORKS_BOOL, 0, NULL, 0, 0), &channelsFirst, 1));
+  give(operation,
+       holding(graph, addOperand(graph, ANEURALNETWORKS_BOOL, 0, NULL, 0, 0), &channelsFirst, 1));
   if (isGrouped) {
-    if (!graph->status && layer->dilations[0] * layer->dilations[1] != 1) graph->status = INGOT_NNAPI_UNSUPPORTED;
+    if (!graph->status && layer->dilations[0] * layer->dilations[1] != 1)
+      graph->status = INGOT_NNAPI_UNSUPPORTED;
     return;
   }
   give(operation, number(graph, layer->dilations[1]));
@@ -198,8 +228,11 @@ static void addNode(Graph* graph, const ingot_graph* described, int32_t index) {
   const float bounds[] = {node->layer.output_min, node->layer.output_max};
   const bool rectifies = bounds[0] == (float)result->zero && bounds[0] > INT8_MIN;
   const bool endsAtSix = rectifies && !isInt8 && bounds[1] == 6;
-  const bool isLeft[] = {!rectifies && bounds[0] > (isInt8 ? INT8_MIN : -FLT_MAX), !endsAtSix && bounds[1] < (isInt8 ? INT8_MAX : FLT_MAX)};
-  const int32_t activation = endsAtSix ? ANEURALNETWORKS_FUSED_RELU6 : rectifies ? ANEURALNETWORKS_FUSED_RELU : ANEURALNETWORKS_FUSED_NONE;
+  const bool isLeft[] = {!rectifies && bounds[0] > (isInt8 ? INT8_MIN : -FLT_MAX),
+                         !endsAtSix && bounds[1] < (isInt8 ? INT8_MAX : FLT_MAX)};
+  const int32_t activation = endsAtSix   ? ANEURALNETWORKS_FUSED_RELU6
+                             : rectifies ? ANEURALNETWORKS_FUSED_RELU
+                                         : ANEURALNETWORKS_FUSED_NONE;
   Operation operation = {ANEURALNETWORKS_ADD, 1, {(uint32_t)node->inputs[0]}};
   if (node->is_sum) {
     give(&operation, (uint32_t)node->inputs[1]);
@@ -216,14 +249,16 @@ static void addNode(Graph* graph, const ingot_graph* described, int32_t index) {
     operation.kind = side == 0 ? ANEURALNETWORKS_MAXIMUM : ANEURALNETWORKS_MINIMUM;
     operation.count = 0;
     give(&operation, between);
-    give(&operation, holding(graph, tensorLike(graph, described, result, 1, &one), isInt8 ? (const void*)&step : &bounds[side], elementSize(described)));
+    give(&operation, holding(graph, tensorLike(graph, described, result, 1, &one),
+                             isInt8 ? (const void*)&step : &bounds[side], elementSize(described)));
   }
   addOperation(graph, &operation, (uint32_t)node->output, index);
 }
 
 /* The graph's values are the first operands, under their own numbers. */
 static void buildModel(Graph* graph, const ingot_graph* described, int32_t* refused) {
-  graph->nodeOfOperation = (int32_t*)allocate(graph, kMostOperationsOfNode * sizeof(int32_t) * (size_t)described->node_count);
+  graph->nodeOfOperation = (int32_t*)allocate(
+      graph, kMostOperationsOfNode * sizeof(int32_t) * (size_t)described->node_count);
   STEP(graph, Model_create, &graph->model);
   for (int32_t i = 0; i < described->value_count; ++i)
     tensorLike(graph, described, &described->values[i], 4, described->values[i].shape);
@@ -231,8 +266,9 @@ static void buildModel(Graph* graph, const ingot_graph* described, int32_t* refu
     addNode(graph, described, i);
     if (graph->status) *refused = i;
   }
-  STEP(graph, Model_identifyInputsAndOutputs, graph->model, (uint32_t)described->input_count, (const uint32_t*)described->inputs,
-       (uint32_t)described->output_count, (const uint32_t*)described->outputs);
+  STEP(graph, Model_identifyInputsAndOutputs, graph->model, (uint32_t)described->input_count,
+       (const uint32_t*)described->inputs, (uint32_t)described->output_count,
+       (const uint32_t*)described->outputs);
   STEP(graph, Model_finish, graph->model);
 }
 
@@ -251,7 +287,8 @@ static int prepare(Graph* graph, const ingot_graph* described, int32_t* refused)
   }
   STEP(graph, Compilation_createForDevices, graph->model, devices, count, &graph->compilation);
   STEP(graph, Compilation_finish, graph->compilation);
-  const int32_t inputs = graph->inputCount = described->input_count, all = inputs + (graph->outputCount = described->output_count);
+  const int32_t inputs = graph->inputCount = described->input_count,
+                all = inputs + (graph->outputCount = described->output_count);
   graph->bytes = (size_t*)allocate(graph, (size_t)all * sizeof(size_t));
   for (int32_t i = 0; graph->bytes && i < all; ++i) {
     const int32_t value = i < inputs ? described->inputs[i] : described->outputs[i - inputs];
@@ -293,7 +330,8 @@ int nnapi_graph_run(void* handle, const void* const* inputs, void* const* output
   for (int32_t i = 0; i < graph->inputCount; ++i)
     STEP(graph, Execution_setInput, execution, i, NULL, inputs[i], graph->bytes[i]);
   for (int32_t i = 0; i < graph->outputCount; ++i)
-    STEP(graph, Execution_setOutput, execution, i, NULL, outputs[i], graph->bytes[graph->inputCount + i]);
+    STEP(graph, Execution_setOutput, execution, i, NULL, outputs[i],
+         graph->bytes[graph->inputCount + i]);
   STEP(graph, Execution_compute, execution);
   if (execution) graph->nnExecution_free(execution);
   return graph->status;

@@ -109,15 +109,15 @@ static int compute(const ingot_layer* layer, Operation* operation, const void* i
   const size_t run = operation->copies == 1 ? operation->inputBytes : groupInputs(layer);
   if (operation->copies == 2 || !inputHasRoom) {
     for (size_t i = 0; i < operation->copies * operation->inputBytes / run; ++i)
-      memcpy((char*)operation->input + i * run, (const char*)input + i / operation->copies * run, run);
+      memcpy((char*)operation->input + i * run, (const char*)input + i / operation->copies * run,
+             run);
     input = operation->input;
   }
   const enum xnn_status status =
-      layer->scales
-          ? xnn_setup_convolution2d_nhwc_qc8(operation->op, batch, height, width,
-                                             (const int8_t*)input, (int8_t*)output, NULL)
-          : xnn_setup_convolution2d_nhwc_f32(operation->op, batch, height, width,
-                                             (const float*)input, (float*)output, NULL);
+      layer->scales ? xnn_setup_convolution2d_nhwc_qc8(operation->op, batch, height, width,
+                                                       (const int8_t*)input, (int8_t*)output, NULL)
+                    : xnn_setup_convolution2d_nhwc_f32(operation->op, batch, height, width,
+                                                       (const float*)input, (float*)output, NULL);
   return status != xnn_status_success ||
          xnn_run_operator(operation->op, NULL) != xnn_status_success;
 }
@@ -143,22 +143,29 @@ typedef struct Graph {
 static size_t elementSize(const ingot_graph* graph) { return graph->is_int8 ? 1 : sizeof(float); }
 
 static int prepareSum(const ingot_graph* graph, const ingot_node* node, Operation** made) {
-  const ingot_value *a = &graph->values[node->inputs[0]], *b = &graph->values[node->inputs[1]], *sum = &graph->values[node->output];
+  const ingot_value *a = &graph->values[node->inputs[0]], *b = &graph->values[node->inputs[1]],
+                    *sum = &graph->values[node->output];
   const float low = node->layer.output_min, high = node->layer.output_max;
   *made = (Operation*)calloc(1, sizeof(Operation));
   if (!*made) return 1;
-  return xnn_status_success != (graph->is_int8
-      ? xnn_create_add_nd_qs8((int8_t)a->zero, a->scale, (int8_t)b->zero, b->scale, (int8_t)sum->zero, sum->scale, (int8_t)low, (int8_t)high, 0, &(*made)->op)
-      : xnn_create_add_nd_f32(low, high, 0, &(*made)->op));
+  return xnn_status_success !=
+         (graph->is_int8 ? xnn_create_add_nd_qs8((int8_t)a->zero, a->scale, (int8_t)b->zero,
+                                                 b->scale, (int8_t)sum->zero, sum->scale,
+                                                 (int8_t)low, (int8_t)high, 0, &(*made)->op)
+                         : xnn_create_add_nd_f32(low, high, 0, &(*made)->op));
 }
 
 static int computeSum(const Graph* graph, const Node* node) {
   const Value* sum = &graph->values[node->described.output];
-  const void *a = graph->values[node->described.inputs[0]].data, *b = graph->values[node->described.inputs[1]].data;
+  const void *a = graph->values[node->described.inputs[0]].data,
+             *b = graph->values[node->described.inputs[1]].data;
   xnn_operator_t op = node->operation->op;
-  const enum xnn_status status = graph->counts.is_int8
-      ? xnn_setup_add_nd_qs8(op, 1, &sum->elements, 1, &sum->elements, (const int8_t*)a, (const int8_t*)b, (int8_t*)sum->data, NULL)
-      : xnn_setup_add_nd_f32(op, 1, &sum->elements, 1, &sum->elements, (const float*)a, (const float*)b, (float*)sum->data, NULL);
+  const enum xnn_status status =
+      graph->counts.is_int8
+          ? xnn_setup_add_nd_qs8(op, 1, &sum->elements, 1, &sum->elements, (const int8_t*)a,
+                                 (const int8_t*)b, (int8_t*)sum->data, NULL)
+          : xnn_setup_add_nd_f32(op, 1, &sum->elements, 1, &sum->elements, (const float*)a,
+                                 (const float*)b, (float*)sum->data, NULL);
   return status != xnn_status_success || xnn_run_operator(op, NULL) != xnn_status_success;
 }
 
@@ -168,7 +175,8 @@ static int prepareGraph(const ingot_graph* described, Graph* graph, int32_t* ref
   graph->values = (Value*)calloc((size_t)described->value_count, sizeof(Value));
   graph->nodes = (Node*)calloc((size_t)described->node_count, sizeof(Node));
   graph->ends = (int32_t*)calloc(inputs + outputs, sizeof(int32_t));
-  if (!graph->values || !graph->nodes || !graph->ends || xnn_initialize(NULL) != xnn_status_success) return 1;
+  if (!graph->values || !graph->nodes || !graph->ends || xnn_initialize(NULL) != xnn_status_success)
+    return 1;
   memcpy(graph->ends, described->inputs, inputs * sizeof(int32_t));
   memcpy(graph->ends + inputs, described->outputs, outputs * sizeof(int32_t));
   for (int32_t i = 0; i < described->value_count; ++i) {
@@ -182,8 +190,9 @@ static int prepareGraph(const ingot_graph* described, Graph* graph, int32_t* ref
     Node* node = &graph->nodes[*refused];
     node->described = described->nodes[*refused];
     void* operation = NULL;
-    if (node->described.is_sum ? prepareSum(described, &node->described, &node->operation)
-                               : prepare(&node->described.layer, elementSize(described), &operation))
+    if (node->described.is_sum
+            ? prepareSum(described, &node->described, &node->operation)
+            : prepare(&node->described.layer, elementSize(described), &operation))
       return 1;
     if (operation) node->operation = (Operation*)operation;
   }
@@ -195,7 +204,7 @@ static int prepareGraph(const ingot_graph* described, Graph* graph, int32_t* ref
     return prepare(layer, sizeof(Element), handle);                                               \
   }                                                                                               \
   int name##_run(const ingot_layer* layer, void* handle, const Element* input, Element* output) { \
-    return compute(layer, (Operation*)handle, input, false, output);                               \
+    return compute(layer, (Operation*)handle, input, false, output);                              \
   }                                                                                               \
   void name##_teardown(const ingot_layer* layer, void* handle) {                                  \
     (void)layer;                                                                                  \
@@ -211,7 +220,8 @@ void xnnpack_graph_teardown(void* handle) {
   for (int32_t i = 0; graph->nodes && i < graph->counts.node_count; ++i) {
     if (graph->nodes[i].operation) release(graph->nodes[i].operation);
   }
-  for (int32_t i = 0; graph->values && i < graph->counts.value_count; ++i) free(graph->values[i].data);
+  for (int32_t i = 0; graph->values && i < graph->counts.value_count; ++i)
+    free(graph->values[i].data);
   free(graph->values);
   free(graph->nodes);
   free(graph->ends);
@@ -235,8 +245,10 @@ int xnnpack_graph_run(void* handle, const void* const* inputs, void* const* outp
   }
   for (const Node* node = graph->nodes; node < graph->nodes + graph->counts.node_count; ++node) {
     const ingot_node* described = &node->described;
-    if (described->is_sum ? computeSum(graph, node)
-                          : compute(&described->layer, node->operation, graph->values[described->inputs[0]].data, true, graph->values[described->output].data))
+    if (described->is_sum
+            ? computeSum(graph, node)
+            : compute(&described->layer, node->operation, graph->values[described->inputs[0]].data,
+                      true, graph->values[described->output].data))
       return 1;
   }
   for (int32_t i = 0; i < graph->counts.output_count; ++i) {

@@ -256,7 +256,9 @@ def test_kernel_matches_reference(case, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("target", ["generic", "x86-64-v3", "aarch64", "cortex-m55", "armv7-neon", "wasm32", "rv64gcv"])
+@pytest.mark.parametrize(
+    "target", ["generic", "x86-64-v3", "aarch64", "cortex-m55", "armv7-neon", "wasm32", "rv64gcv"]
+)
 def test_kernels_match_the_reference_on_other_vectors(target, tmp_path):
     g = Graph([*target.encode()])
     for case, count in CASES.items():

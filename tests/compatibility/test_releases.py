@@ -1,4 +1,4 @@
-"""This build against what each release wrote and offered. docs/compatibility.md has the promises.
+"""This build against what each release wrote and offered. docs/reference/compatibility.md has the promises.
 
 While a version is unreleased, `python -m tests.compatibility.record` renews its samples.
 """

@@ -1,7 +1,7 @@
 # These are of use under the sanitizers only. Other builds just know them, for the linter.
 add_library(ingot_readers OBJECT EXCLUDE_FROM_ALL readers.cpp mutations.cpp mutate_onnx.cpp
   mutate_tflite.cpp)
-target_link_libraries(ingot_readers PUBLIC ingot_tools onnx_proto ingot_tflite_schema)
+target_link_libraries(ingot_readers PUBLIC ingot_tools ${ingot_onnx_proto} ingot_tflite_schema)
 
 add_executable(ingot_mutate EXCLUDE_FROM_ALL mutate.cpp)
 target_link_libraries(ingot_mutate PRIVATE ingot_readers)

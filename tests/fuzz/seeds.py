@@ -118,7 +118,9 @@ def ir_files(models, scratch):
 
 
 def target_files():
-    documented = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/target-files.md").read_text(), re.S)
+    documented = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/reference/target-files.md").read_text(), re.S
+    )
     texts = [*documented, (ROOT / "runtime/adapters/xnnpack.yaml").read_text()]
     texts.append("version: 1\nbase: 'generic'\nlimits: {types: &t [f32]}\ndescription: *t\n")
     return [text.encode(encoding) for text in texts for encoding in ["utf-8", "utf-16"]]

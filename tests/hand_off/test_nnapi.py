@@ -20,7 +20,16 @@ def device(tmp_path_factory):
     """The environment of a program that finds the stand-in."""
     folder = tmp_path_factory.mktemp("nnapi")
     library = ["-shared", "-fPIC", "-o", folder / "libneuralnetworks.so"]
-    run("g++", "-std=c++17", "-O2", "-Wall", "-Werror", f"-I{HERE}", HERE / "nnapi_stand_in.cpp", *library)
+    run(
+        "g++",
+        "-std=c++17",
+        "-O2",
+        "-Wall",
+        "-Werror",
+        f"-I{HERE}",
+        HERE / "nnapi_stand_in.cpp",
+        *library,
+    )
     return {**os.environ, "LD_LIBRARY_PATH": str(folder)}
 
 
@@ -83,18 +92,45 @@ int main(void) {
 @pytest.mark.parametrize(
     ("flag", "said"),
     [
-        ("--fallback=off", ["3 1 missing stem 3", "3 1 no-accelerator stem 3", "3 1 unsupported dw 3"]),
+        (
+            "--fallback=off",
+            ["3 1 missing stem 3", "3 1 no-accelerator stem 3", "3 1 unsupported dw 3"],
+        ),
         ("--fallback", ["0 3 missing stem 0", "0 3 no-accelerator stem 0", "0 1 unsupported dw 0"]),
     ],
 )
 def test_set_up_says_what_was_refused(device, tmp_path, flag, said):
     model = small_mobilenet_with_data(tmp_path, "f32")
-    ingot("compile", model, "-o", tmp_path, "--name=net", "--emit-selftest", *target(tmp_path), flag)
+    ingot(
+        "compile", model, "-o", tmp_path, "--name=net", "--emit-selftest", *target(tmp_path), flag
+    )
     (tmp_path / "main.c").write_text(REPORTER)
-    strict = "-Wall", "-Wextra", "-Werror", "-fsanitize=address,undefined", f"-I{HERE}", f"-I{ADAPTERS}"
+    strict = (
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-fsanitize=address,undefined",
+        f"-I{HERE}",
+        f"-I{ADAPTERS}",
+    )
     run("g++", "-std=c++17", *strict, "-c", "net.cpp", cwd=tmp_path)
-    run("gcc", "-std=c11", *strict, "main.c", ADAPTERS / "nnapi.c", "net.o", "-ldl", "-lm", cwd=tmp_path)
-    devices = [None, device | {"NNAPI_CPU_ONLY": "1"}, device | {"NNAPI_REFUSE": DEPTHWISE_CONV_2D}, device]
+    run(
+        "gcc",
+        "-std=c11",
+        *strict,
+        "main.c",
+        ADAPTERS / "nnapi.c",
+        "net.o",
+        "-ldl",
+        "-lm",
+        cwd=tmp_path,
+    )
+    devices = [
+        None,
+        device | {"NNAPI_CPU_ONLY": "1"},
+        device | {"NNAPI_REFUSE": DEPTHWISE_CONV_2D},
+        device,
+    ]
     assert [run(tmp_path / "a.out", env=each).stdout for each in devices] == [*said, "0 0 - - 0"]
 
 

@@ -33,10 +33,17 @@ public class App {
 
 def build_example(folder, abi, *settings):
     model = shared("models/mobilenet_v3_small_int8")
-    options = [f"-DANDROID_ABI={abi}", f"-DMODEL={model}/model.onnx", "-DCMAKE_CXX_FLAGS=-O1", *settings]
+    options = [
+        f"-DANDROID_ABI={abi}",
+        f"-DMODEL={model}/model.onnx",
+        "-DCMAKE_CXX_FLAGS=-O1",
+        *settings,
+    ]
     said = run("cmake", "-S", EXAMPLE, "-B", folder, "-G", "Ninja", *options).stdout
     run("cmake", "--build", folder)
-    (folder / "image").write_bytes(read_tensor(next(model.glob("test_data_set_0/input_0.*"))).tobytes())
+    (folder / "image").write_bytes(
+        read_tensor(next(model.glob("test_data_set_0/input_0.*"))).tobytes()
+    )
 
     def check(printed):
         expected = read_tensor(next(model.glob("test_data_set_0/output_0.*"))).ravel()
@@ -47,12 +54,18 @@ def build_example(folder, abi, *settings):
 
 @pytest.mark.parametrize(
     ("abi", "triple", "target"),
-    [("arm64-v8a", "aarch64-linux-gnu", "aarch64-any"), ("armeabi-v7a", "arm-linux-gnueabihf", "armv7-neon")],
+    [
+        ("arm64-v8a", "aarch64-linux-gnu", "aarch64-any"),
+        ("armeabi-v7a", "arm-linux-gnueabihf", "armv7-neon"),
+    ],
 )
 def test_the_native_part_runs_on_both_arm_abis(abi, triple, target, tmp_path):
     machine = triple.split("-")[0]
     settings = {"SYSTEM_NAME": "Linux", "SYSTEM_PROCESSOR": machine, "EXE_LINKER_FLAGS": "-static"}
-    settings |= {"C_COMPILER": f"{triple}-gcc", "CXX_COMPILER": tool(f"{triple}-g++", f"g++-{triple}")}
+    settings |= {
+        "C_COMPILER": f"{triple}-gcc",
+        "CXX_COMPILER": tool(f"{triple}-g++", f"g++-{triple}"),
+    }
     said, check = build_example(tmp_path, abi, *(f"-DCMAKE_{k}={v}" for k, v in settings.items()))
     assert f"for the target {target}\n" in said
     with (tmp_path / "image").open("rb") as image:
@@ -65,7 +78,16 @@ def test_java_calls_it_with_weights_inside_an_archive(tmp_path):
     assert "for the target x86-64\n" in said
     (tmp_path / "App.java").write_text(APP)
     source = EXAMPLE / "java/com/example/ingot/Classifier.java"
-    run(tool("javac", "default-jdk-headless"), "-Xlint:all", "-Werror", "-d", ".", "App.java", source, cwd=tmp_path)
+    run(
+        tool("javac", "default-jdk-headless"),
+        "-Xlint:all",
+        "-Werror",
+        "-d",
+        ".",
+        "App.java",
+        source,
+        cwd=tmp_path,
+    )
     weights = (tmp_path / "assets/x86_64.weights").read_bytes()
 
     def app(offset, stored):

@@ -50,7 +50,11 @@ def test_the_wrapper_has_state_and_open_sizes(tmp_path, weights):
     (tmp_path / "caller.js").write_text(CALLER)
     run(tool("node", "nodejs"), tmp_path / "caller.js")
     types = (tmp_path / "net.d.ts").read_text()
-    assert '"x": ArrayLike<number>;' in types and '"y": Float32Array;' in types and '"n": number' in types
+    assert (
+        '"x": ArrayLike<number>;' in types
+        and '"y": Float32Array;' in types
+        and '"n": number' in types
+    )
 
 
 @pytest.mark.parametrize("flag", ["--target=generic", "--weights=blob", "--io=arena"])
@@ -100,7 +104,15 @@ def test_the_page_recognizes_what_is_drawn(project):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --remote-debugging-port=0"
         address = f"http://127.0.0.1:{server.server_port}/"
-        browser = subprocess.Popen([tool("chromium", "chromium"), *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={project}/profile", address])
+        browser = subprocess.Popen(
+            [
+                tool("chromium", "chromium"),
+                *flags.split(),
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                f"--user-data-dir={project}/profile",
+                address,
+            ]
+        )
         try:
             assert re.findall(r"This is a (\d)", said.get(timeout=120)) == list(map(str, STROKES))
         finally:

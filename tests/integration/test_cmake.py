@@ -184,7 +184,7 @@ RISCV = ("riscv64-unknown-elf-g++", "gcc-riscv64-unknown-elf")
 @pytest.mark.parametrize(
     ("compiler", "flags", "target"),
     [
-        (ARM, "-mcpu=cortex-m3", "cortex-m0plus"),
+        (ARM, "-mcpu=cortex-m3", "cortex-m3"),
         (ARM, "-mcpu=cortex-m4 -mfloat-abi=soft", "cortex-m4"),
         (ARM, "-mcpu=cortex-m7 -mfloat-abi=hard", "cortex-m7"),
         (ARM, "-mcpu=cortex-m33 -mfloat-abi=softfp", "cortex-m33"),

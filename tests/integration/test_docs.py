@@ -2,17 +2,19 @@
 
 import re
 import shutil
+import sys
 
 import pytest
 from onnx import helper
 
 from tests.compatibility.interface import commands, options_of
 from tests.integration.projects import BUILD_TREE, WARNINGS
-from tests.support import ROOT, ingot, run, save_model
+from tests.support import INGOT, ROOT, ingot, run, save_model
 from tests.tflite import random_layers
 from tests.tflite.differential import drawn, layers_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+PAGES = [ROOT / "README.md", INDEX, *sorted((ROOT / "docs").glob("*/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -51,12 +53,23 @@ def test_the_commands_run_as_written(page, checkout):
         run("cc", "-std=c11", *WARNINGS, *folders, "-fsyntax-only", "-xc", "-", input=program)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
+)
+def test_the_python_runs_as_written(page, checkout, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tools/python"))
+    monkeypatch.setenv("INGOT", str(INGOT))
+    for script in blocks(page, "python"):
+        run(sys.executable, "-c", script)
+
+
 def test_the_examples_of_formats_are_read(checkout, tmp_path):
-    limits, memories = blocks(ROOT / "docs/target-files.md", "yaml")
+    limits, memories = blocks(ROOT / "docs/reference/target-files.md", "yaml")
     for target in (limits, memories):
         (tmp_path / "hub.yaml").write_text(target)
         ingot("compile", "net.onnx", "-o", "out", "--target", "hub.yaml")
-    (tmp_path / "net.ir").write_text(blocks(ROOT / "docs/ir-and-passes.md", "")[0])
+    (tmp_path / "net.ir").write_text(blocks(ROOT / "docs/internals/ir-and-passes.md", "")[0])
     ingot("compile", "net.ir", "-o", "out")
 
 
@@ -74,8 +87,8 @@ def test_links_hold(page):
 
 
 def test_the_docs_name_every_page_command_and_option():
-    assert [p.name for p in PAGES[1:] if f"docs/{p.name}" not in PAGES[0].read_text()] == []
-    text = (ROOT / "docs/command-line.md").read_text()
+    assert [p.name for p in PAGES[2:] if f"{p.parent.name}/{p.name}" not in INDEX.read_text()] == []
+    text = (ROOT / "docs/reference/command-line.md").read_text()
     options = {name for command in commands() for name, _ in options_of(command)}
     named = set(re.findall(r"(?<![\w-])--?[a-z][a-z0-9-]*", text))
     assert options - named == set()

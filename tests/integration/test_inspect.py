@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from tests.support import DIGITS, ingot, run, save_model, shared, tool
+from tests.support import DIGITS, ROOT, ingot, run, save_model, shared, tool
 
 AWKWARD = '</script><b id="x">\\ & é'
 
@@ -56,6 +56,9 @@ const all = selector => [...document.querySelectorAll(selector)];
 const seen = {nodes: all(".node").length, blocks: all(".block").length,
               rows: all("tbody tr").length, peak: all("text.peak")[0].textContent,
               names: all("tbody td:nth-child(2)").map(c => c.textContent)};
+const cells = selector => all(selector).map(c => c.textContent);
+for (const id of ["tensors", "dimensions", "memories"]) seen[id] = cells(`#${id} td`);
+seen.stored = cells("#layers td:nth-child(8)");
 all("button")[0].click();
 seen.changesAtImport = all(".added, .removed").length;
 all("button").find(button => button.textContent == "fuse").click();
@@ -69,9 +72,9 @@ document.title = JSON.stringify(seen);
 </script>"""
 
 
-def browse(model, folder):
+def browse(model, folder, *flags):
     page = folder / "page.html"
-    ingot("inspect", model, "--html", page, "--report", folder / "report.json")
+    ingot("inspect", model, "--html", page, "--report", folder / "report.json", *flags)
     assert not re.search(r"\b(src|href)=|@import|url\(", page.read_text())
     page.write_text(page.read_text().replace("</body>", READER))
     flags = ["--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={folder / 'profile'}"]
@@ -91,6 +94,18 @@ def test_the_page(tmp_path):
     seen = browse(residual_model(tmp_path / "net.onnx"), tmp_path)
     assert any(AWKWARD in names for names in seen["names"])
     assert 0 < seen["found"] == sum("second" in names for names in seen["names"]) < seen["rows"]
+
+
+def test_the_page_has_sizes_state_memories_and_encodings(tmp_path):
+    model = ROOT / "models/knocks/model.onnx"
+    seen = browse(model, tmp_path, "--dim=length=1..1000")
+    assert seen["dimensions"] == ["length", "1", "1,000", "the caller"]
+    assert seen["tensors"][:3] == ["signal", "input", "f32[1, 1, length]"]
+    seen = browse(
+        model, tmp_path, "--stream=signal=2", "--target=cortex-m4", "--fast-weights=.fast=2K"
+    )
+    assert "state" in seen["tensors"] and seen["memories"][::3] == ["fast_weights", "flash"]
+    assert any(re.fullmatch(r"panels f32 \d+ in fast_weights", text) for text in seen["stored"])
 
 
 def test_the_page_of_a_large_model(tmp_path):

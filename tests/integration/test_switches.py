@@ -16,6 +16,7 @@ SWITCHES = {
     "--core": ("ops", "bias_add"),
     "--dump-constants": ("opt model.onnx", "hex"),
     "--emit-selftest": ("compile model.onnx -o out", "model_selftest"),
+    "--fallback": ("compile model.onnx -o out --target npu.yaml", "--fallback"),
     "--follow-links": ("opt linked/model.onnx", "return"),
     "--half-cache": ("inspect cache.onnx --dim n=0..4 --state y=past", "f16[n, 2]"),
     "--half-weights": ("compile halves.onnx -o out --target cortex-m4", "at<uint16_t>(weights"),
@@ -44,6 +45,8 @@ def save_models(project):
     product = [helper.make_node("DequantizeLinear", [*blocks], ["w"], axis=0, block_size=16)]
     product.append(helper.make_node("MatMul", ["x", "w"], ["y"]))
     save_model("blocks.onnx", product, {"x": [1, 32]}, {"y": None}, blocks, opset=21)
+    accelerator = "{name: npu, takes: graphs, ops: {op: fully_connected, types: f32}}"
+    (project / "npu.yaml").write_text(f"version: 1\nbase: generic\naccelerator: {accelerator}")
     (project / "linked").mkdir()
     external = {"save_as_external_data": True, "location": "data"}
     onnx.save(onnx.load("model.onnx"), "linked/model.onnx", **external)

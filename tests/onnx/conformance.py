@@ -1,6 +1,6 @@
 """Runs ONNX's backend tests through generated code.
 
-python -m tests.onnx.conformance    runs all, and rewrites outcomes.json and docs/conformance.md
+python -m tests.onnx.conformance    runs all, and rewrites outcomes.json and docs/reference/conformance.md
 """
 
 import json
@@ -23,7 +23,7 @@ FOLDERS = sorted(model.parent for model in DATA.glob("*/*/model.onnx"))
 BATCHES = [FOLDERS[first : first + 60] for first in range(0, len(FOLDERS), 60)]
 # Every outcome other than PASSED, by test.
 OUTCOMES = Path(__file__).with_name("outcomes.json")
-PAGE = ROOT / "docs/conformance.md"
+PAGE = ROOT / "docs/reference/conformance.md"
 PASSED, FROZEN, REFUSED = "passed", "passed with frozen inputs", "refused: "
 DRAWN = "passed but for the values, which are random"
 TFLITE_INTRODUCTION = """\

@@ -24,7 +24,10 @@ TOOLS = {
     "cortex-m55": ARM,
     "rv32imc": RISCV,
     "aarch64+i8mm": AARCH64,
-    "armv7-neon": [("arm-linux-gnueabihf-g++", "g++-arm-linux-gnueabihf"), ("qemu-arm", "qemu-user")],
+    "armv7-neon": [
+        ("arm-linux-gnueabihf-g++", "g++-arm-linux-gnueabihf"),
+        ("qemu-arm", "qemu-user"),
+    ],
     "wasm32": [*CLANG, ("node", "nodejs")],
     "rv64gcv": [*CLANG, ("qemu-riscv64", "qemu-user")],
     "cortex-m3": ARM,

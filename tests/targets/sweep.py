@@ -24,7 +24,11 @@ from tests.targets.machines import ONLY_CLANG, TOOLS, TWINS, WARNINGS, built_by,
 
 TARGETS = [x for x in ["x86-64-v3", *TOOLS, "x86-64", "aarch64-any"] if x not in TWINS]
 TOOLCHAINS = [
-    *((target, "gcc") for target in [*TARGETS, "cortex-m3", "cortex-m85"] if target not in ONLY_CLANG),
+    *(
+        (target, "gcc")
+        for target in [*TARGETS, "cortex-m3", "cortex-m85"]
+        if target not in ONLY_CLANG
+    ),
     *((target, "clang") for target in TARGETS),
     *itertools.product(["generic", "x86-64-v3"], ["gcc-7", "clang-8"]),
     ("cortex-m4", "clang-8"),

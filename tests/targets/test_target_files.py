@@ -36,7 +36,7 @@ def test_ops_shows_what_the_file_says(tmp_path, encoding):
 
 
 def test_the_documented_operators_are_the_compilers():
-    page = (ROOT / "docs/operator-table.md").read_text()
+    page = (ROOT / "docs/reference/operator-table.md").read_text()
     assert page.split("```")[1] == "text\n" + ingot("ops").stdout, "paste in `ingot ops`"
 
 

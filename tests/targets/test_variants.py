@@ -35,7 +35,10 @@ def verify_integers(folder, target, *flags):
     script = EACH_VARIANT.format(emulator=emulator)
     (folder / "each.sh").write_text(script)
     (folder / "limit.h").write_text(LIMIT)
-    how = f"--cxx-flags=-O0 {WARNINGS} -include '{folder}/limit.h'", f"--run-with=sh '{folder}/each.sh'"
+    how = (
+        f"--cxx-flags=-O0 {WARNINGS} -include '{folder}/limit.h'",
+        f"--runner=sh '{folder}/each.sh'",
+    )
     ingot("verify", folder, "--target", target, *how, *flags)
 
 
@@ -47,7 +50,11 @@ def verify_floats(model, target, variant, *flags):
 @pytest.mark.parametrize("target", PROCESSORS)
 @pytest.mark.parametrize(
     ("families", "widths", "flags"),
-    [(ALL, None, ""), (TILES, "mixed", "--threads=2"), (TILES, None, "--weights=blob --scales=blob --optimize=ram")],
+    [
+        (ALL, None, ""),
+        (TILES, "mixed", "--threads=2"),
+        (TILES, None, "--weights=blob --scales=blob --optimize=ram"),
+    ],
     ids=["all", "mixed", "blob"],
 )
 def test_every_variant_gives_the_same_bytes(target, families, widths, flags, tmp_path):
@@ -58,7 +65,9 @@ def test_every_variant_gives_the_same_bytes(target, families, widths, flags, tmp
 @pytest.mark.parametrize("variant", [1, 2, 4])
 def test_floats_are_read_from_shared_panels(variant, tmp_path):
     g = Graph(variant)
-    g.outputs += [make(g) for make in floats.CASES for _ in range(2) if make is not floats.large_conv]
+    g.outputs += [
+        make(g) for make in floats.CASES for _ in range(2) if make is not floats.large_conv
+    ]
     verify_floats(g.save(tmp_path / "graph.ir"), "x86-64", variant, "--samples=1")
 
 
@@ -90,8 +99,20 @@ def answers(target, machine, processors, folder, compiler="gcc"):
     ingot("compile", DIGITS / "model_int8.onnx", "-o", folder, "--name=net", "--target", target)
     (folder / "main.c").write_text(CHOOSER)
     triple = "arm-linux-gnueabihf" if machine == "arm" else f"{machine}-linux-gnu"
-    cc = [tool("clang-19", "clang-19"), f"--target={triple}"] if compiler == "clang" else [tool(f"{triple}-gcc", f"g++-{triple}")]
-    run(*cc, "-std=c++17", "-O2", *ingot("targets", "--flags", target).stdout.split(), "-c", "net.cpp", cwd=folder)
+    cc = (
+        [tool("clang-19", "clang-19"), f"--target={triple}"]
+        if compiler == "clang"
+        else [tool(f"{triple}-gcc", f"g++-{triple}")]
+    )
+    run(
+        *cc,
+        "-std=c++17",
+        "-O2",
+        *ingot("targets", "--flags", target).stdout.split(),
+        "-c",
+        "net.cpp",
+        cwd=folder,
+    )
     run(*cc, "-static", "main.c", "net.o", "-lm", "-o", "main", cwd=folder)
     qemu = tool(f"qemu-{machine}", "qemu-user")
     return [run(qemu, "-cpu", cpu, folder / "main").stdout.strip() for cpu in processors]
@@ -121,24 +142,32 @@ def test_a_single_target_says_where_it_runs(target, machine, lacking, having, co
     assert said == ["unsupported"] * len(lacking) + ["supported"] * len(having)
 
 
-@pytest.mark.parametrize(("target", "best"), [("x86-64", "x86-64-v4"), ("aarch64-any", "aarch64+i8mm")])
+@pytest.mark.parametrize(
+    ("target", "best"), [("x86-64", "x86-64-v4"), ("aarch64-any", "aarch64+i8mm")]
+)
 @pytest.mark.parametrize("name", ["resnet8_f32", "kws_int8"])
 def test_there_is_one_copy_of_the_weights(target, best, name, tmp_path):
     def sizes(*flags):
         report_of(shared(f"models/{name}/model.onnx"), tmp_path, "--name=net", *flags)
-        return re.findall(r"extern const unsigned char weights\d+\[(\d+)", (tmp_path / "net.cpp").read_text())
+        return re.findall(
+            r"extern const unsigned char weights\d+\[(\d+)", (tmp_path / "net.cpp").read_text()
+        )
 
     assert sizes("--target", target) == sizes("--target", best, "--winograd=off") != []
 
 
-@pytest.mark.parametrize("flag", ["--io=arena", "--steps", "--runtime=link", "--fast-ram=1K", "--packing=1"])
+@pytest.mark.parametrize(
+    "flag", ["--io=arena", "--steps", "--runtime=link", "--fast-ram=1K", "--packing=1"]
+)
 def test_what_needs_one_plan_is_refused(flag, tmp_path):
-    done = ingot("compile", DIGITS / "model.onnx", "-o", tmp_path, "--target=x86-64", flag, status=1)
+    done = ingot(
+        "compile", DIGITS / "model.onnx", "-o", tmp_path, "--target=x86-64", flag, status=1
+    )
     assert "the target x86-64" in done.stderr
 
 
 @pytest.mark.parametrize("bits", [128, 256, 1024])
 def test_risc_v_code_runs_at_any_vector_length(bits, tmp_path):
     qemu = f"{tool('qemu-riscv64', 'qemu-user')} -cpu rv64,v=true,vext_spec=v1.0,vlen={bits}"
-    ingot("verify", case(tmp_path, TILES, bits), "--target=rv64gcv", "--run-with", qemu)
-    ingot("verify", DIGITS, "--target=rv64gcv", "--run-with", qemu)
+    ingot("verify", case(tmp_path, TILES, bits), "--target=rv64gcv", "--runner", qemu)
+    ingot("verify", DIGITS, "--target=rv64gcv", "--runner", qemu)

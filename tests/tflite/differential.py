@@ -58,7 +58,7 @@ def check_code(layers, seed, rounding, folder, target, *flags):
 
 
 def table():
-    """For docs/conformance.md."""
+    """For docs/reference/conformance.md."""
 
     def types(op, rounding):
         return ", ".join(sorted({t for _, asked in CASES[op] for t in asked[rounding]}))

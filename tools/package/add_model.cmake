@@ -1,6 +1,6 @@
 # ingot_add_model(<name> MODEL <file> [TARGET <target>] [ANY_CPU] [CHOICES <file>] [NO_OPTIMIZE]
 #                 [OPTIONS <option>...])
-# Adds the static library <name>, with <name>.h on its include path. See docs/integration.md.
+# Adds the static library <name>, with <name>.h on its include path. See docs/guides/integration.md.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20)
 

@@ -1,7 +1,6 @@
 #include "compiler/onnx/file/read_model.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/unknown_field_set.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/FileSystem.h>
 #include <onnx/onnx_pb.h>
@@ -10,6 +9,7 @@
 #include "compiler/ir/work.h"
 #include "compiler/onnx/file/codes.h"
 #include "compiler/onnx/file/tensor_proto.h"
+#include "compiler/onnx/file/wire.h"
 #include "compiler/support/files.h"
 
 namespace ingot::frontend {
@@ -18,18 +18,8 @@ namespace {
 // Fields that came after ONNX 1.12, the oldest that ingot builds against.
 constexpr int kNodeOverloadField = 8, kFunctionDefaultsField = 11, kFunctionOverloadField = 13;
 
-// Reads a field by its number, whether or not the installed ONNX knows it.
 Names fieldByNumber(const google::protobuf::MessageLite& message, int number) {
-  google::protobuf::UnknownFieldSet fields;
-  Names found;
-  if (!fields.ParseFromString(message.SerializeAsString())) return found;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const auto& field = fields.field(i);
-    if (field.number() == number && field.type() == field.TYPE_LENGTH_DELIMITED) {
-      found.emplace_back(field.length_delimited());
-    }
-  }
-  return found;
+  return wireField(message.SerializeAsString(), number).value_or(Names());
 }
 
 std::string textByNumber(const google::protobuf::MessageLite& message, int number) {

@@ -1,22 +1,22 @@
 // The files of ONNX's test data.
 #include <onnx/onnx_pb.h>
-// The order matters: the first brings what this one needs.
-#include <onnx/onnx-data_pb.h>
 
 #include "compiler/onnx/file/tensor_proto.h"
+#include "compiler/onnx/file/wire.h"
 #include "compiler/onnx/onnx.h"
 #include "compiler/support/files.h"
 
 namespace ingot {
 namespace {
 
-template <class Proto>
-Proto parseFile(StringRef path, StringRef kind) {
-  const auto file = readFile(path);
-  Proto proto;
-  require(file->getBufferSize() <= INT32_MAX &&
-              proto.ParseFromArray(file->getBufferStart(), file->getBufferSize()),
-          quote(path), " is not a serialized ONNX ", kind);
+// Of SequenceProto and OptionalProto, whose headers not every package of ONNX has.
+constexpr int kTensorsField = 3, kSequenceField = 5;
+
+onnx::TensorProto parseTensor(StringRef bytes, StringRef path) {
+  onnx::TensorProto proto;
+  require(bytes.size() <= INT32_MAX &&
+              proto.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())),
+          quote(path), " is not a serialized ONNX tensor");
   return proto;
 }
 
@@ -37,23 +37,27 @@ Tensor decode(onnx::TensorProto& proto, StringRef path) {
 }  // namespace
 
 NamedTensor readTensorProto(StringRef path) {
-  auto proto = parseFile<onnx::TensorProto>(path, "tensor");
+  onnx::TensorProto proto = parseTensor(readFile(path)->getBuffer(), path);
   return {proto.name(), decode(proto, path)};
 }
 
 std::vector<NamedTensor> readContainerProto(StringRef path, const ModelPort& port) {
-  onnx::SequenceProto sequence;
-  if (port.optional) {
-    auto optional = parseFile<onnx::OptionalProto>(path, "optional");
-    if (optional.has_tensor_value())
-      return {{port.name, decode(*optional.mutable_tensor_value(), path)}};
-    sequence.Swap(optional.mutable_sequence_value());
-  } else {
-    sequence = parseFile<onnx::SequenceProto>(path, "sequence");
-  }
+  const auto field = [&](StringRef message, int number) {
+    const auto found = frontend::wireField(message, number);
+    if (!found)
+      fail(quote(path), " is not a serialized ONNX ", port.optional ? "optional" : "sequence");
+    return *found;
+  };
+  const auto file = readFile(path);
+  auto tensors = field(file->getBuffer(), kTensorsField);
+  const bool isOneTensor = port.optional && !tensors.empty();
+  if (port.optional && !isOneTensor)
+    tensors = field(join(field(file->getBuffer(), kSequenceField), ""), kTensorsField);
   std::vector<NamedTensor> elements;
-  for (onnx::TensorProto& element : *sequence.mutable_tensor_values()) {
-    elements.push_back({elementName(port.name, std::ssize(elements)), decode(element, path)});
+  for (const std::string& bytes : tensors) {
+    onnx::TensorProto element = parseTensor(bytes, path);
+    elements.push_back({isOneTensor ? port.name : elementName(port.name, std::ssize(elements)),
+                        decode(element, path)});
   }
   return elements;
 }

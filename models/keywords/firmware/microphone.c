@@ -10,6 +10,7 @@ bool listen(float* samples, int count) {
   static int heard;
   if (heard + count > 2 * kLead + kRecorded) return false;
   for (int i = 0; i < count; ++i, ++heard)
-    samples[i] = recording[heard < kLead || heard >= kLead + kRecorded ? heard % kQuiet : heard - kLead];
+    samples[i] =
+        recording[heard < kLead || heard >= kLead + kRecorded ? heard % kQuiet : heard - kLead];
   return true;
 }

@@ -8,29 +8,15 @@
 #include "compiler/target/spellings.h"
 #include "tools/cli/options/compilation.h"
 #include "tools/cli/options/model_source.h"
-#include "tools/cli/output/arduino.h"
 #include "tools/cli/output/depfile.h"
 #include "tools/cli/output/placements.h"
-#include "tools/cli/output/wasm.h"
+#include "tools/cli/packages/packages.h"
 #include "tools/lib/inspect/report.h"
 #include "tools/lib/samples/sample_sizes.h"
 #include "tools/lib/samples/samples.h"
 
 namespace ingot {
 namespace {
-
-// What is written in the place of the generated files.
-struct Package {
-  void (*check)(const CodegenOptions&, const Target&);
-  std::vector<OutputFile> (*filesOf)(const GeneratedCode&, const CodegenOptions&);
-  const char* target = nullptr;  // Where the user names none.
-};
-
-constexpr Package kPackages[] = {
-    {[](const CodegenOptions&, const Target&) {},
-     [](const GeneratedCode& code, const CodegenOptions&) { return code.files; }},
-    {checkForArduino, arduinoLibrary},
-    {checkForWasm, wasmPackage, "wasm32"}};
 
 class Compile : public Command {
  public:
@@ -91,11 +77,12 @@ class Compile : public Command {
                    [this](bool on) { selfTest_ = on; });
     options.value("--selftest-input", "FILE", "A .npy or .pb file for each input of the self-test",
                   into(selfTestFiles_), Count::Any);
-    options.value("--package", "none|arduino|wasm",
-                  "Write a library for the Arduino IDE and PlatformIO, or a module for JavaScript",
-                  [this](StringRef text) {
-                    package_ = &kPackages[parseChoice(text, {"none", "arduino", "wasm"})];
-                  });
+    const auto names =
+        llvm::to_vector_of<StringRef>(llvm::map_range(allPackages(), std::mem_fn(&Package::name)));
+    options.value(
+        "--package", join(names, "|"),
+        "Write a folder for an SDK, a module for JavaScript or a shared library",
+        [this, names](StringRef text) { package_ = &allPackages()[parseChoice(text, names)]; });
   }
 
   void setName(StringRef name) {
@@ -178,7 +165,7 @@ class Compile : public Command {
   std::string folder_, depfile_, report_;
   std::vector<std::string> selfTestFiles_;
   std::optional<bool> selfTest_;
-  const Package* package_ = kPackages;
+  const Package* package_ = allPackages().begin();
 };
 
 }  // namespace

@@ -88,7 +88,8 @@ void Compilation::declare(Options& options) {
       "--round-activations",
       "Multiply weights in blocks by inputs that are rounded to int8 (default: as the model says)",
       [this](bool on) { codegen.roundsActivations = on; });
-  options.toggle("--winograd", "Allow Winograd's algorithm for 3x3 convolutions (default: on)",
+  options.toggle("--winograd",
+                 "Allow Winograd's algorithm for convolutions of three to five taps (default: on)",
                  codegen.winograd);
   options.value(
       "--precision", "f32|bf16",

@@ -27,7 +27,7 @@ void Trial::declare(Options& options) {
   options.value(
       "--cxx-flags", "FLAGS", "More flags for it, as in --cxx-flags='-O3 -g'",
       [this](StringRef text) { llvm::append_range(build_.flags, splitWords(text)); }, Count::Any);
-  options.value("--run-with", "COMMAND",
+  options.value("--runner", "COMMAND",
                 "Start the built program under this, such as wine or 'qemu-x86_64 -cpu Nehalem'",
                 [this](StringRef text) { build_.runner = splitWords(text); });
   options.value("--keep", "DIR", "Build in this folder and leave the files there",

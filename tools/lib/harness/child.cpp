@@ -1,15 +1,18 @@
 #include "tools/lib/harness/child.h"
 
+#if !defined(_WIN32)
+
 #include <fcntl.h>
 #include <llvm/ADT/ScopeExit.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstring>
 
 #include "compiler/support/interrupts.h"
+
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): macOS has it in no header.
 
 namespace ingot {
 namespace {
@@ -40,11 +43,12 @@ int spawn(pid_t& child, llvm::ArrayRef<std::string> command, const Streams& stre
   return failure;
 }
 
-// The end of a child, and the interrupts that the caller has not had ignored.
+// The end of a child or of its time, and the interrupts that the caller has not had ignored.
 sigset_t awaitedSignals() {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
+  sigaddset(&signals, SIGALRM);
   for (const int signal : kInterrupts) {
     struct sigaction action = {};
     sigaction(signal, nullptr, &action);
@@ -53,14 +57,13 @@ sigset_t awaitedSignals() {
   return signals;
 }
 
-// Gives SIGCHLD once the child has ended, an interrupt, or -1 after the timeout.
+// Gives SIGCHLD once the child has ended, an interrupt, or SIGALRM after the timeout.
 int await(pid_t child, const sigset_t& signals, unsigned seconds, int& status) {
-  const timespec timeout{.tv_sec = seconds};
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    const int signal = sigtimedwait(&signals, nullptr, seconds ? &timeout : nullptr);
-    if (signal < 0 ? errno != EINTR : signal != SIGCHLD) return signal;
-  }
-  return SIGCHLD;
+  alarm(seconds);
+  int signal = SIGCHLD;
+  while (signal == SIGCHLD && waitpid(child, &status, WNOHANG) == 0) sigwait(&signals, &signal);
+  alarm(0);
+  return signal;
 }
 
 }  // namespace
@@ -69,7 +72,8 @@ Ending runChild(llvm::ArrayRef<std::string> command, const Streams& streams,
                 unsigned timeoutSeconds) {
   const sigset_t signals = awaitedSignals();
   sigset_t before;
-  std::signal(SIGCHLD, SIG_DFL);
+  // Without a handler, macOS drops the first, and an alarm that comes too late would end ingot.
+  for (const int signal : {SIGCHLD, SIGALRM}) std::signal(signal, [](int) {});
   sigprocmask(SIG_BLOCK, &signals, &before);
   const auto restore = llvm::make_scope_exit([&] { sigprocmask(SIG_SETMASK, &before, nullptr); });
 
@@ -80,7 +84,7 @@ Ending runChild(llvm::ArrayRef<std::string> command, const Streams& streams,
     killpg(child, SIGTERM);
     await(child, signals, kGraceSeconds, status);
     killpg(child, SIGKILL);
-    if (signal < 0) return {str("it did not end in ", timeoutSeconds, " seconds")};
+    if (signal == SIGALRM) return {str("it did not end in ", timeoutSeconds, " seconds")};
     return {"it was interrupted", signal};
   }
   if (WIFSIGNALED(status)) return {strsignal(WTERMSIG(status))};
@@ -88,3 +92,5 @@ Ending runChild(llvm::ArrayRef<std::string> command, const Streams& streams,
 }
 
 }  // namespace ingot
+
+#endif

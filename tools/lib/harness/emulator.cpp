@@ -95,7 +95,7 @@ class Emulator : public Machine {
         tools_(toolchainOf(target)),
         workspace_(options.folder, *options.log) {
     require(options.runner.empty(),
-            "--run-with is not for microcontrollers, which run on an emulated board");
+            "--runner is not for microcontrollers, which run on an emulated board");
     const Toolchain& tools = tools_;
     const std::string install = str("install Debian's packages ", tools.packages);
     const Words common =

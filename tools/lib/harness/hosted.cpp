@@ -69,7 +69,7 @@ std::vector<std::string> hostedCompilerFor(const Target& target, const BuildOpti
 }
 
 std::vector<std::string> runnerFor(const Target& target, const BuildOptions& options) {
-  if (!options.runner.empty()) return located(options.runner, "--run-with names it");
+  if (!options.runner.empty()) return located(options.runner, "--runner names it");
   if (isNative(target)) return {};
   const CrossTools& tools = crossToolsOf(target);
   return located(splitWords(tools.runner), str("install Debian's package ", tools.runnerPackage));

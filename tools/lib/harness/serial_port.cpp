@@ -1,5 +1,7 @@
 #include "tools/lib/harness/serial_port.h"
 
+#if !defined(_WIN32)
+
 #include <fcntl.h>
 #include <poll.h>
 #include <termios.h>
@@ -60,3 +62,5 @@ std::string SerialPort::read(std::chrono::milliseconds patience) {
 }
 
 }  // namespace ingot
+
+#endif

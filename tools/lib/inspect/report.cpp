@@ -73,6 +73,8 @@ class ReportWriter {
 
   void write(const OpenDimension& dimension) {
     out_.attribute("name", dimension.member);
+    out_.attribute("symbol", dimension.symbol->name);
+    out_.attribute("grows", code_.state.growth.contains(dimension.symbol));
     out_.attribute("min", dimension.symbol->least);
     out_.attribute("max", dimension.symbol->most);
   }

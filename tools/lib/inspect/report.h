@@ -1,4 +1,4 @@
-// What was generated, for programs and for a browser. docs/inspecting.md gives the fields.
+// What was generated, for programs and for a browser. docs/guides/inspecting.md gives the fields.
 #pragma once
 
 #include "codegen/write/generated_code.h"

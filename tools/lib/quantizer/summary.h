@@ -27,7 +27,7 @@ struct Summary {
   std::optional<std::pair<double, double>> accuracy;  // Before and after.
   std::optional<int64_t> flashBytes;
 
-  // docs/quantizing.md gives the fields.
+  // docs/guides/quantizing.md gives the fields.
   std::string json() const;
 };
 

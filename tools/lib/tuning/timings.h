@@ -5,7 +5,7 @@
 
 namespace ingot {
 
-// JSON. docs/tuning.md gives the format.
+// JSON. docs/guides/tuning.md gives the format.
 void writeTimings(llvm::raw_ostream& out, const Tuning& tuning, const Target& target);
 
 }  // namespace ingot
