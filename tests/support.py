@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 INGOT = Path(os.environ.get("INGOT", ROOT / "build/bin/ingot")).absolute()
 SHARED = Path(os.environ.get("INGOT_SHARED", ROOT.parent / "shared")).absolute()
 DIGITS = ROOT / "models/digits"
+KNOCKS = ROOT / "models/knocks"
 # For `verify`, where the optimizer is not what is tested. The build takes a third of the time.
 UNOPTIMIZED = "--cxx-flags=-O0"
 SANITIZED = UNOPTIMIZED + " -fsanitize=address,undefined -fno-sanitize-recover=all"

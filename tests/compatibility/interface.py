@@ -1,11 +1,12 @@
 """What users' scripts and programs can depend on, as lines of text."""
 
 import re
+import shutil
 from pathlib import Path
 
 import onnx
 
-from tests.support import ingot
+from tests.support import KNOCKS, ingot
 
 HERE = Path(__file__).resolve().parent
 RESULT = r"NET_(OK|MORE|\w+_(RANGE|FAILED|MISMATCH|TRUNCATED|CORRUPT|CODE|MISALIGNED|VERSION))"
@@ -32,6 +33,11 @@ HEADERS = {
     "hand-off": "net.ir --target npu.yaml",
     "incbin": "net.ir --weights incbin --state next=h",
     "counted": "net.onnx",
+    "open": "signal.onnx --dim length=1..64",
+    "stream": "signal.onnx --stream signal=2 --target cortex-m4",
+    "variants": "net.ir --target x86-64",
+    "memories": "signal.onnx --dim length=64 --target cortex-m7 --fast-ram 2K",
+    "graphs": "net.ir --target graphs.yaml --fallback",
 }
 
 
@@ -69,9 +75,11 @@ def current_interface(scratch):
     lines = list(command_line())
     (scratch / "net.ir").write_text(MODEL)
     (scratch / "npu.yaml").write_text(ACCELERATOR)
+    (scratch / "graphs.yaml").write_text(ACCELERATOR.replace("npu,", "npu, takes: graphs,"))
+    shutil.copy(KNOCKS / "model.onnx", scratch / "signal.onnx")
     onnx.save(onnx.parser.parse_model(COUNTED), scratch / "net.onnx")
     for name, flags in HEADERS.items():
-        ingot("compile", "-o", name, *flags.split(), cwd=scratch)
+        ingot("compile", "-o", name, "--name", "net", *flags.split(), cwd=scratch)
         lines += [f"{name}: {file.name}" for file in sorted((scratch / name).iterdir())]
         lines += [f"{name}: {x}" for x in declarations((scratch / name / "net.h").read_text())]
     return lines
@@ -81,6 +89,24 @@ def compile_linked(ir, target, folder, *flags, status=0):
     storage = ["--weights", "blob", "--runtime", "link"]
     files = ["-o", folder, "--name", "net"]
     return ingot("compile", ir, *files, "--target", target, *storage, *flags, status=status)
+
+
+def compile_variants(ir, target, folder, *flags):
+    """Gives the blob. Such targets cannot link the runtime."""
+    ingot(
+        "compile",
+        ir,
+        "-o",
+        folder,
+        "--name",
+        "net",
+        "--target",
+        target,
+        "--weights",
+        "blob",
+        *flags,
+    )
+    return (folder / "net.weights").read_bytes()
 
 
 def report_of(ir, scratch):

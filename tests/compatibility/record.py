@@ -13,20 +13,30 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from tests.compatibility.interface import HERE, compile_linked, current_interface, report_of
+from tests.compatibility.interface import (
+    HERE,
+    compile_linked,
+    compile_variants,
+    current_interface,
+    report_of,
+)
 from tests.compatibility.models import MODELS
-from tests.support import assert_close, evaluate, ingot
+from tests.support import KNOCKS, assert_close, evaluate, ingot
 
 TARGETS = ["generic", "x86-64-v3", "x86-64-v4", "aarch64", "aarch64+dotprod"]
-TARGETS += ["cortex-m0plus", "cortex-m4", "cortex-m55"]
+TARGETS += ["aarch64+i8mm", "armv7-neon", "wasm32", "cortex-m0plus", "cortex-m4", "cortex-m55"]
 FEWER_TARGETS = {"others": ["generic"], "tables": ["generic"]}
 FEWER_TARGETS |= {"wide": ["x86-64-v3"], "int8_wide": ["x86-64-v3"]}
 TARGET_FILE = """version: 1
 description: Uses every key
 base: cortex-m55
 limits: {max_rank: 4, types: [f32, i8], ram: 256K, flash: 1M}
+memories:
+  - {name: dtcm, holds: [tensors, weights], size: 96K, speed: 8, section: .dtcm_data}
+  - {name: flash, holds: weights, size: 2M}
 accelerator:
   name: npu
+  takes: graphs
   ops:
     - {op: conv, types: [i8], max_kernel: 3, max_stride: 2, max_dilation: 1, max_groups: 1}
     - {op: depthwise, types: [f32, i8], max_channels: 512, min_macs: 1000}
@@ -50,6 +60,34 @@ def record_model(name, folder, scratch):
     return tensors
 
 
+def record_open_sizes(folder, generated):
+    """Version 2 of IR text."""
+    inputs = [np.load(KNOCKS / "samples.npy")[:1, :, :50]]
+    [expected] = onnxruntime.InferenceSession(KNOCKS / "model.onnx").run(
+        None, {"signal": inputs[0]}
+    )
+    ingot(
+        "opt", KNOCKS / "model.onnx", "--dim=length=1..64", "--passes=all", "-o", folder / "open.ir"
+    )
+    (generated / "open").mkdir()
+    [result] = evaluate(folder / "open.ir", inputs, generated.parent)
+    assert_close([result], [expected])
+    np.save(generated / "open/input_0", inputs[0])
+    np.save(generated / "open/output_0", result)
+
+
+def record_results_of_commands(folder, scratch):
+    samples = KNOCKS / "samples.npy"
+    ingot("quantize", KNOCKS / "model.onnx", "--data", samples, "-o", folder / "quantized.onnx")
+    ingot(
+        "tune", folder / "float.ir", "--target=generic", "--trials=4", "-o", folder / "choices.json"
+    )
+    for target in ["x86-64", "aarch64-any"]:
+        for model in ["float", "int8"]:
+            blob = compile_variants(folder / f"{model}.ir", target, scratch / "variants")
+            (folder / f"{model}.{target}.weights").write_bytes(blob)
+
+
 def write_archive(path, folder):
     with tarfile.open(path, "w:xz") as archive:
         for file in sorted(file for file in folder.rglob("*") if file.is_file()):
@@ -66,6 +104,8 @@ def record(folder, scratch):
             np.save(generated / key, tensor)
         for target in FEWER_TARGETS.get(name, TARGETS):
             compile_linked(folder / f"{name}.ir", target, generated / name / target)
+    record_open_sizes(folder, generated)
+    record_results_of_commands(folder, scratch)
     write_archive(folder / "generated.tar.xz", generated)
     (folder / "target.yaml").write_text(TARGET_FILE)
     limits = ingot("ops", "--target", folder / "target.yaml").stdout.split("\n\n")[-1]

@@ -1,5 +1,6 @@
-"""This build against what each release wrote and offered. docs/reference/compatibility.md has the promises.
+"""This build against what each release wrote and offered.
 
+docs/reference/compatibility.md has the promises.
 While a version is unreleased, `python -m tests.compatibility.record` renews its samples.
 """
 
@@ -11,9 +12,16 @@ import tarfile
 import zlib
 
 import numpy as np
+import onnx
 import pytest
 
-from tests.compatibility.interface import HERE, compile_linked, current_interface, report_of
+from tests.compatibility.interface import (
+    HERE,
+    compile_linked,
+    compile_variants,
+    current_interface,
+    report_of,
+)
 from tests.support import DIGITS, INGOT, assert_close, evaluate, ingot, numbered, run, tool
 
 RELEASES = sorted(file.parent for file in HERE.glob("*/interface.txt"))
@@ -141,6 +149,39 @@ def test_stored_code_links_this_runtime_or_says_that_it_cannot(release, model, t
         check_results(code, code / "net.weights", tmp_path / f"{model}-lowered")
     else:
         assert "another version" in run("g++", "-E", f"-I{INCLUDE}", files[0], status=1).stderr
+
+
+def each_stored(pattern):
+    files = sorted(HERE.glob(f"*/{pattern}"))
+    return pytest.mark.parametrize(
+        "file", files, ids=lambda file: f"{file.parent.name}-{file.name}"
+    )
+
+
+@each_stored("*.weights")
+def test_code_for_many_processors_accepts_a_stored_blob(file, tmp_path):
+    model, target = file.stem.split(".")
+    fresh = compile_variants(file.parent / f"{model}.ir", target, tmp_path, "--match-weights", file)
+    assert fresh == file.read_bytes(), RENEW
+
+
+@each_stored("choices.json")
+def test_stored_choices_are_followed(file, tmp_path):
+    flags = ["--target=generic", "--choices", file, "--report", tmp_path / "report.json"]
+    ingot("inspect", file.parent / "float.ir", *flags)
+    chosen = {layer.get("kernel") for layer in json.loads(file.read_text())["layers"]} - {None}
+    used = {
+        layer["kernel"] for layer in json.loads((tmp_path / "report.json").read_text())["layers"]
+    }
+    assert chosen and chosen <= used, RENEW
+
+
+@each_stored("quantized.onnx")
+def test_a_stored_record_of_errors_reaches_the_page(file, tmp_path):
+    metadata = {entry.key: entry.value for entry in onnx.load(file).metadata_props}
+    layers = json.loads(metadata["ingot.quantization"])["layers"]
+    ingot("inspect", file, "--dim=length=8", "--html", tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text().count('"activation_bits"') == len(layers)
 
 
 def test_newer_formats_are_refused(tmp_path):

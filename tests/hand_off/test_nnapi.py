@@ -82,7 +82,8 @@ int main(void) {
                     : context.refusal == INGOT_NNAPI_NO_ACCELERATOR ? "no-accelerator"
                     : context.refusal == INGOT_NNAPI_UNSUPPORTED    ? "unsupported"
                                                                     : "-";
-  printf("%d %d %s %s ", set_up, context.refused_count, why, context.refused ? context.refused : "-");
+  printf("%d %d %s %s ", set_up, context.refused_count, why,
+         context.refused ? context.refused : "-");
   printf("%d", net_selftest(memory, &context));
   net_teardown(&context);
 }

@@ -102,7 +102,8 @@ def test_the_page_recognizes_what_is_drawn(project):
     handler = functools.partial(Handler, directory=project / "web")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking --remote-debugging-port=0"
+        flags = "--headless --no-sandbox --disable-gpu --disable-background-networking"
+        flags += " --remote-debugging-port=0"
         address = f"http://127.0.0.1:{server.server_port}/"
         browser = subprocess.Popen(
             [

@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from tests.support import DIGITS, ROOT, ingot, run, save_model, shared, tool
+from tests.support import DIGITS, KNOCKS, ingot, run, save_model, shared, tool
 
 AWKWARD = '</script><b id="x">\\ & é'
 
@@ -97,7 +97,7 @@ def test_the_page(tmp_path):
 
 
 def test_the_page_has_sizes_state_memories_and_encodings(tmp_path):
-    model = ROOT / "models/knocks/model.onnx"
+    model = KNOCKS / "model.onnx"
     seen = browse(model, tmp_path, "--dim=length=1..1000")
     assert seen["dimensions"] == ["length", "1", "1,000", "the caller"]
     assert seen["tensors"][:3] == ["signal", "input", "f32[1, 1, length]"]

@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from tests.support import ROOT, UNOPTIMIZED, ingot
+from tests.support import KNOCKS, UNOPTIMIZED, ingot
 
-KNOCKS = ROOT / "models/knocks"
 FEATURES = [
     "--dim=length=1..40",
     "--stream=signal=2",
@@ -35,7 +34,10 @@ FEATURES = [
     "--target=wasm32",
     "--target=graphs.yaml --fallback --cxx-flags=refusing.c",
 ]
-GRAPHS = "version: 1\nbase: host\naccelerator: {name: npu, takes: graphs, ops: {op: conv, types: [f32, i8]}}"
+GRAPHS = """version: 1
+base: host
+accelerator: {name: npu, takes: graphs, ops: {op: conv, types: [f32, i8]}}
+"""
 REFUSING = """extern "C" int npu_graph_setup() { return 1; }
 extern "C" int npu_graph_run() { return 1; }
 extern "C" void npu_graph_teardown() {}

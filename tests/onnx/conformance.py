@@ -1,6 +1,6 @@
 """Runs ONNX's backend tests through generated code.
 
-python -m tests.onnx.conformance    runs all, and rewrites outcomes.json and docs/reference/conformance.md
+python -m tests.onnx.conformance    runs all, and rewrites outcomes.json and the docs' page
 """
 
 import json

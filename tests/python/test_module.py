@@ -6,9 +6,7 @@ import onnxruntime
 import pytest
 from onnx import helper
 
-from tests.support import DIGITS, INGOT, ROOT, assert_close, save_model
-
-KNOCKS = ROOT / "models/knocks"
+from tests.support import DIGITS, INGOT, KNOCKS, assert_close, save_model
 
 
 @pytest.fixture(autouse=True)
@@ -71,12 +69,13 @@ def test_each_model_has_a_state_of_its_own_that_grows(tmp_path):
         first([6])
 
 
-def test_integers_must_fit_their_type():
-    model = ingot.load(DIGITS / "model_int8.onnx", integer_io=True)
-    assert model(np.zeros((1, 8, 8), int))["scores"].dtype == np.int8
+def test_integers_must_fit_their_type(tmp_path):
+    ingot.quantize(KNOCKS / "model.onnx", KNOCKS / "samples.npy", tmp_path / "small.onnx")
+    model = ingot.load(tmp_path / "small.onnx", integer_io=True, dim={"length": 8})
+    assert model(np.zeros((1, 1, 8), int))["knock"].dtype == np.int8
     for value in (300, 0.5, np.nan):
         with pytest.raises(ingot.Error, match="int8, which cannot hold"):
-            model(np.full((1, 8, 8), value))
+            model(np.full((1, 1, 8), value))
 
 
 def test_errors_have_the_programs_words(tmp_path):

@@ -1,6 +1,7 @@
 """Generated code for Windows, under Wine, and built for macOS and for MSVC's dialect."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -37,32 +38,24 @@ def test_mingw_builds_what_wine_runs(wine, tmp_path):
         ingot("verify", model, *how, f"--cxx-flags=-static {WARNINGS}", *flags.split(), **wine)
 
 
-def test_what_ingot_itself_needs_of_a_system_compiles_for_windows():
-    """Against LLVM's headers for Linux, since Debian has no LLVM for mingw."""
-    sources = (
-        "compiler/support/files.cpp",
-        *(f"tools/lib/harness/{x}.cpp" for x in ("child", "serial_port", "process", "windows")),
-    )
-    llvm = run(tool("llvm-config-19", "llvm-19"), "--includedir").stdout.strip()
-    run(
-        tool(*MINGW),
-        "-std=c++20",
-        "-Wall",
-        "-Werror",
-        "-Wno-sign-compare",
-        "-fsyntax-only",
-        "-I.",
-        "-isystem",
-        llvm,
-        *sources,
-        cwd=ROOT,
-    )
+def test_what_ingot_itself_needs_of_a_system_compiles_for_windows(tmp_path):
+    """Debian has no LLVM for mingw, so this takes that for Linux without its mark."""
+    llvm = Path(run(tool("llvm-config-19", "llvm-19"), "--includedir").stdout.strip())
+    config = "llvm/Config/llvm-config.h"
+    (tmp_path / config).parent.mkdir(parents=True)
+    (tmp_path / config).write_text((llvm / config).read_text() + "#undef LLVM_ON_UNIX\n")
+    sources = [f"tools/lib/harness/{x}.cpp" for x in ("child", "serial_port", "process", "windows")]
+    flags = ["-std=c++20", "-Wall", "-Werror", "-Wno-sign-compare", "-fsyntax-only", "-I."]
+    flags += ["-isystem", tmp_path, "-isystem", llvm]
+    run(tool(*MINGW), *flags, "compiler/support/files.cpp", *sources, cwd=ROOT)
 
 
 # No SDK may be copied here. These are the C library's declarations that generated code needs.
-FUNCTIONS = "fabs sqrt floor ceil rint nearbyint round trunc exp expm1 log log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc"
+FUNCTIONS = "fabs sqrt floor ceil rint nearbyint round trunc exp expm1 log log1p"
+FUNCTIONS += " sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc"
 HEADERS = {
-    "string.h": "void* memcpy(void*, const void*, size_t); void* memmove(void*, const void*, size_t);"
+    "string.h": "void* memcpy(void*, const void*, size_t);"
+    "void* memmove(void*, const void*, size_t);"
     "void* memset(void*, int, size_t); int memcmp(const void*, const void*, size_t);",
     "math.h": '\n#define INFINITY __builtin_inff()\n#define NAN __builtin_nanf("")\n'
     + "".join(f"double {f}(double); float {f}f(float);" for f in FUNCTIONS.split())

@@ -213,8 +213,9 @@ class Placer {
   }
 
   bool takesAllOf(const SourceNode* node) const {
+    const bool keepsAll = role(node) == Role::Rearranges || node->op == "Pad";
     return role(node) == Role::Joins || network_.constant(node->inputs[0]) ||
-           (role(node) == Role::Rearranges && wiring_.soleReader(node->inputs[0]));
+           (keepsAll && wiring_.soleReader(node->inputs[0]));
   }
 
   void formGroups() {
