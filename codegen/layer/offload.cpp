@@ -11,7 +11,7 @@ namespace ingot {
 namespace {
 
 Ints imageShapeOf(const Value* value) {
-  const Ints sizes = value->shape().most();
+  Ints sizes = value->shape().most();
   if (sizes.size() == 4) return sizes;
   if (sizes.size() == 3) return {sizes[0], 1, sizes[1], sizes[2]};
   return {value->elements() / channelsOf(value), 1, 1, channelsOf(value)};
