@@ -85,7 +85,7 @@ void StreamSchedule::decide(const Graph& graph, ArrayRef<StatePair> states) {
   }
   for (const Op& op : llvm::reverse(graph.ops())) {
     const StreamStep* step = onStream.contains(&op) ? tracks.stepOf(op) : nullptr;
-    for (const StreamStep::Read& read : step ? ArrayRef(step->reads) : std::nullopt)
+    for (const StreamStep::Read& read : step ? ArrayRef(step->reads) : ArrayRef<StreamStep::Read>())
       wantStream(read.value);
     for (const Value* x : op.operands()) {
       const Track* track = tracks.of(x);

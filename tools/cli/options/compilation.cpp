@@ -172,7 +172,7 @@ ImportedModel Compilation::load(ModelSource& source, const Console& console,
   bindStreamedAxis(source, codegen);
   // The samples of a stream are its calls, and say nothing of the model's own length.
   ImportedModel model =
-      source.load(console, codegen.stream.inputs.empty() ? samples : std::nullopt);
+      source.load(console, codegen.stream.inputs.empty() ? samples : ArrayRef<NamedTensor>());
   for (StatePair& pair : codegen.states) feedBack(*model.graph, pair, source.packing(), console);
   for (const OwnState& state : model.states)
     codegen.states.push_back({state.output, state.input, state.initial, /*isOwn=*/true});

@@ -102,7 +102,7 @@ void Sequence::compareCalls(ArrayRef<Tensors> outputs, std::vector<Comparison>& 
   Tensors last;
   for (const auto [call, got] : llvm::enumerate(outputs)) {
     Tensors inputs = modelInputs(static_cast<int64_t>(call));
-    for (const StatePair& pair : call > 0 ? ArrayRef(modelStates_) : std::nullopt)
+    for (const StatePair& pair : call > 0 ? ArrayRef(modelStates_) : ArrayRef<StatePair>())
       inputs[inputNamed(model_, pair.input)] = last[outputNamed(model_, pair.output)];
     last = evaluate(model_, inputs);
     addOthers(str("call ", call), got, last, all);
