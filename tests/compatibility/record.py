@@ -62,7 +62,7 @@ def record_model(name, folder, scratch):
 
 def record_open_sizes(folder, generated):
     """Version 2 of IR text."""
-    inputs = [np.load(KNOCKS / "samples.npy")[:1, :, :50]]
+    inputs = [np.load(KNOCKS / "samples.npy")[:1, :, 50:100]]
     [expected] = onnxruntime.InferenceSession(KNOCKS / "model.onnx").run(
         None, {"signal": inputs[0]}
     )
@@ -84,7 +84,7 @@ def record_results_of_commands(folder, scratch):
     )
     for target in ["x86-64", "aarch64-any"]:
         for model in ["float", "int8"]:
-            blob = compile_variants(folder / f"{model}.ir", target, scratch / "variants")
+            blob = compile_variants(folder / f"{model}.ir", target, scratch / "blobs")
             (folder / f"{model}.{target}.weights").write_bytes(blob)
 
 
