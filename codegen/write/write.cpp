@@ -65,18 +65,7 @@ std::string fileStemOf(const Unit& unit) {
   const auto isSafe = [](char c) { return llvm::isAlnum(c) || StringRef("_-+. ").contains(c); };
   const bool usable =
       !name.empty() && name[0] != '.' && name[0] != '-' && llvm::all_of(name, isSafe);
-  const std::string stem = usable ? name.str() : unit.symbol;
-  // The folder is on the include path, and some file systems ignore case.
-  constexpr StringRef kSystemHeaders =
-      " alloca assert complex ctype endian errno features fenv float inttypes limits locale malloc"
-      " math memory pthread sched setjmp signal stdarg stdbool stddef stdint stdio stdlib string"
-      " strings time unistd wchar ";
-  if (stem.find(' ') == std::string::npos &&
-      kSystemHeaders.contains_insensitive(str(" ", stem, " "))) {
-    throw Error(str(quote(stem + ".h"), " would hide a header of the C library"),
-                "choose another name with --name");
-  }
-  return stem;
+  return usable ? name.str() : unit.symbol;
 }
 
 std::vector<OutputFile> filesOf(const std::shared_ptr<Unit>& unit, const Header& header,

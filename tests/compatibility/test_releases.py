@@ -167,14 +167,7 @@ def test_code_for_many_processors_accepts_a_stored_blob(file, tmp_path):
 
 @each_stored("choices.json")
 def test_stored_choices_are_followed(file, tmp_path):
-    flags = [
-        "--name=net",
-        "--target=generic",
-        "--choices",
-        file,
-        "--report",
-        tmp_path / "report.json",
-    ]
+    flags = ["--target=generic", "--choices", file, "--report", tmp_path / "report.json"]
     ingot("inspect", file.parent / "float.ir", *flags)
     chosen = {layer.get("kernel") for layer in json.loads(file.read_text())["layers"]} - {None}
     used = {

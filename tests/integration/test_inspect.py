@@ -138,3 +138,11 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
     assert b"planning..." in shown and shown.endswith(b"   \r")
     assert on_terminal("-q") == b""
     assert "planning" not in run(*command).stderr
+
+
+def test_only_compile_minds_a_model_named_as_a_c_header(tmp_path):
+    model = tmp_path / "Features.onnx"
+    model.write_bytes((KNOCKS / "model.onnx").read_bytes())
+    assert "MACs" in ingot("inspect", model, "--dim=length=8").stdout
+    refusal = ingot("compile", model, "--dim=length=8", "-o", tmp_path / "out", status=1).stderr
+    assert "'Features.h' would hide a header" in refusal and not (tmp_path / "out").exists()

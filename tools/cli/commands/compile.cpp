@@ -18,6 +18,18 @@
 namespace ingot {
 namespace {
 
+// The folder is on the include path, and some file systems ignore case.
+void requireOwnName(StringRef header) {
+  constexpr StringRef kSystemHeaders =
+      "/alloca/assert/complex/ctype/endian/errno/features/fenv/float/inttypes/limits/locale/malloc"
+      "/math/memory/pthread/sched/setjmp/signal/stdarg/stdbool/stddef/stdint/stdio/stdlib/string"
+      "/strings/time/unistd/wchar/";
+  if (kSystemHeaders.contains_insensitive(str("/", llvm::sys::path::stem(header), "/"))) {
+    throw Error(str(quote(header), " would hide a header of the C library"),
+                "choose another name with --name");
+  }
+}
+
 class Compile : public Command {
  public:
   void declare(Options& options) override {
@@ -51,6 +63,7 @@ class Compile : public Command {
       compilation_.codegen.selfTestInputs = selfTestInputs(*model.graph);
     }
     const GeneratedCode code = compilation_.run(*model.graph, source_, console);
+    requireOwnName(code.files.front().path);
     for (const std::string& note : code.notes) console.note(note);
     Table summary = compilation_.summarize(code);
     summary.add({"wrote", printable(join(write(code, model.files, console)))});
