@@ -20,13 +20,19 @@ namespace ingot::fuzz {
 namespace {
 
 // A model is compiled with one of each, as its hash chooses.
-constexpr const char* kTargets[] = {"generic", "x86-64-v3", "x86-64-v4",
-                                    "aarch64", "cortex-m4", "cortex-m55"};
+constexpr const char* kTargets[] = {"generic",   "x86-64-v3",  "x86-64-v4",     "aarch64",
+                                    "cortex-m4", "cortex-m55", "cortex-m0plus", "aarch64+i8mm",
+                                    "wasm32",    "x86-64"};
 constexpr const char* kFlags[] = {"--weights=source",
                                   "--weights=incbin",
                                   "--weights=blob",
                                   "--optimize=ram",
                                   "--optimize=ram --io=arena",
+                                  "--optimize=flash",
+                                  "--fast-ram=256 --fast-weights=.fast=256",
+                                  "--stream=x=1",
+                                  "--stream=x=2",
+                                  "--opaque-state=on",
                                   "--ram-limit=2K",
                                   "--threads=3",
                                   "--step-cycles=500",
@@ -85,7 +91,8 @@ void give(const Options& options, StringRef name, StringRef value) {
 // As `ingot compile` does, without the time that parsing a command line takes.
 bool compile(StringRef name, StringRef contents) {
   Dice dice(llvm::xxh3_64bits(contents));
-  const std::string flags = str("--target=", dice.pick(kTargets), " ", dice.pick(kFlags));
+  const StringRef target = dice.pick(kTargets);
+  const std::string flags = str("--target=", target, " ", dice.pick(kFlags));
   if (std::getenv("INGOT_FUZZ_FLAGS")) llvm::errs() << flags << "\n";
   Console console;
   console.quiet = true;
@@ -97,8 +104,8 @@ bool compile(StringRef name, StringRef contents) {
   give(options, "MODEL", saved(name, contents));
   give(options, "--output", scratchFile("out"));
   give(options, "--report", scratchFile("out/report.json"));
-  // Copying the runtime is most of the time that a small model takes.
-  give(options, "--runtime", dice.oneIn(16) ? "embed" : "link");
+  // Copying the runtime is most of the time that a small model takes. Variants cannot link it.
+  give(options, "--runtime", dice.oneIn(16) || target == "x86-64" ? "embed" : "link");
   return succeeds(contents, [&] { command->run(console); });
 }
 
