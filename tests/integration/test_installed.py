@@ -10,7 +10,7 @@ from tests.compatibility.interface import commands, options_of
 from tests.integration.projects import (
     BUILD_TREE,
 )
-from tests.support import DIGITS, ROOT, read_tensor, run, tool
+from tests.support import DIGITS, ROOT, cannot_run, read_tensor, run, tool
 
 
 def test_every_command_works(project, prefix):
@@ -29,8 +29,9 @@ def test_every_command_works(project, prefix):
 def test_nothing_installed_knows_the_checkout(prefix):
     files = [file for file in prefix.rglob("*") if file.is_file()]
     assert not any(file.is_symlink() for file in files)
-    # An assertion's message names its source, which the program does not open.
-    place = re.compile(re.escape(bytes(ROOT)) + rb"(?!/[\w/]+\.(cpp|h)\0)")
+    # An assertion's message names its source, which the program does not open. A build from
+    # conda-forge needs its libraries.
+    place = re.compile(re.escape(bytes(ROOT)) + rb"(?!/\.conda/|/[\w/]+\.(cpp|h)\0)")
     assert [file for file in files if place.search(file.read_bytes())] == []
 
 
@@ -43,7 +44,7 @@ def test_a_clone_has_all_that_the_build_reads(tmp_path):
     run("ninja", "-C", tmp_path / "build", "-n", "ingot")
     inputs = run("ninja", "-C", tmp_path / "build", "-t", "commands", "ingot").stdout
     assert "my clone/tools/cli/command_line.cpp" in inputs
-    assert f"{ROOT}/" not in inputs
+    assert f"{ROOT}/" not in inputs.replace(f"{ROOT}/.conda/", "")
 
 
 def test_the_man_page(prefix):
@@ -101,6 +102,8 @@ def test_completion(project, prefix, complete):
 
 
 def test_the_debian_package(tmp_path):
+    if (ROOT / ".conda").exists():
+        cannot_run("a Debian package needs a build from Debian's libraries")
     tool("dpkg-shlibdeps", "dpkg-dev"), tool("file", "file")
     fast = "CPACK_DEBIAN_COMPRESSION_TYPE=zstd"
     run("cpack", "--config", BUILD_TREE / "CPackConfig.cmake", "-B", tmp_path, "-D", fast)
