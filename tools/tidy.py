@@ -31,7 +31,7 @@ INSTRUCTION_SETS = {
     "i8mm": "--target=aarch64-linux-gnu -march=armv8.2-a+dotprod+i8mm -DINGOT_PLAN=neon",
     "armv7": "--target=arm-linux-gnueabihf -march=armv7-a -mfpu=neon -DINGOT_PLAN=armv7",
     "sse2": "--target=x86_64-linux-gnu -DINGOT_PLAN=builtin -DINGOT_SHARED_LANES=16",
-    "wasm": "--target=wasm32-wasi -nostdinc++ -fthreadsafe-statics -msimd128 -DINGOT_PLAN=builtin",
+    "wasm": "--target=wasm32-wasi -nostdinc++ -msimd128 -DINGOT_PLAN=builtin",
     "rvv": "--target=riscv64-linux-gnu -march=rv64gcv -DINGOT_PLAN=rvv -DINGOT_LANES=8",
     "dsp": f"{ARM} -mcpu=cortex-m4 -DINGOT_PLAN=dsp -DINGOT_LANES=1",
     "helium": f"{ARM} -mcpu=cortex-m55 -DINGOT_PLAN=helium",
