@@ -47,7 +47,9 @@ def commands():
 
 def options_of(command):
     """Each spelling of each option, with its placeholder. A switch has none."""
-    for names, value in re.findall(r"^  (-\S+) ?(\S*)", ingot(command, "--help").stdout, re.M):
+    # Later versions of CLI11 put the long spellings in a column of their own.
+    text = re.sub(r"^(  -\w,) +", r"\1", ingot(command, "--help").stdout, flags=re.M)
+    for names, value in re.findall(r"^ {2,12}(-\S+) ?(\S*)", text, re.M):
         yield from ((name, value) for name in names.split(","))
 
 

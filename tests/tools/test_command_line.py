@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import numpy as np
@@ -32,7 +33,7 @@ def negate(tmp_path):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(command):
     assert command in ingot("--help").stdout
-    assert f"Example:\n  ingot {command}" in ingot(command, "--help").stdout
+    assert re.search(f"Example:\n *ingot {command}", ingot(command, "--help").stdout)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ std::vector<NamedTensor> readNpz(StringRef path) {
   std::vector<NamedTensor> arrays;
   for (int next = unzGoToFirstFile(archive.get()); next != UNZ_END_OF_LIST_OF_FILE;
        next = unzGoToNextFile(archive.get())) {
-    std::string piece(1 << 16, '\0'), contents;
+    // The longest name in a zip file. Some builds of minizip take this size in 16 bits.
+    std::string piece(UINT16_MAX, '\0'), contents;
     unz_file_info64 about;
     check(next == UNZ_OK &&
           unzGetCurrentFileInfo64(archive.get(), &about, piece.data(), piece.size(), nullptr, 0,
