@@ -44,7 +44,9 @@ class Quantizer {
     const size_t count = movesElements(op) ? 1 : op.operands().size();
     Values operands(op.operands());
     for (size_t i = 0; i < count; ++i) operands[i] = lower(operands[i], to, origins, depth);
-    if (llvm::count(operands, nullptr) == count) return nullptr;
+    // A pad of integers can still go into the layer that reads it.
+    const bool staysFloat = !op.is(ops::Pad) || context_.packing < Packing::V2;
+    if (staysFloat && llvm::count(operands, nullptr) == count) return nullptr;
     b_.origins = op.origins;
     for (size_t i = 0; i < count; ++i) {
       if (!operands[i]) operands[i] = quantize(op.operand(i), to);

@@ -17,14 +17,14 @@ def peak_bytes(model):
 @pytest.mark.parametrize("external", [False, True])
 @pytest.mark.parametrize("layer", ["conv", "gemm"])
 def test_weights_are_held_less_than_twice(layer, external, tmp_path):
-    model = large_models.with_weights(tmp_path / "net.onnx", layer, 100)
+    model = large_models.with_weights(tmp_path / "net.onnx", 100, layer)
     size = model.stat().st_size
     onnx.save(onnx.load(model), model, save_as_external_data=external)
     assert peak_bytes(model) < 2 * size
 
 
 def test_one_matrix_is_held_less_than_three_times(tmp_path):
-    model = large_models.with_weights(tmp_path / "net.onnx", "matrix", 60)
+    model = large_models.with_weights(tmp_path / "net.onnx", 60, "matrix")
     assert peak_bytes(model) < 3 * model.stat().st_size
 
 

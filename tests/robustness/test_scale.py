@@ -12,7 +12,7 @@ from tools.benchmark.scale import STACK_BYTES
 @pytest.mark.slow
 @pytest.mark.parametrize("graph", large_models.GRAPHS)
 def test_many_nodes(graph, tmp_path):
-    model = large_models.with_nodes(tmp_path / "net.onnx", graph, 15_000)
+    model = large_models.with_nodes(tmp_path / "net.onnx", 15_000, graph)
     limits = [tool("prlimit", "util-linux"), f"--stack={STACK_BYTES}", f"--as={512 << 20}"]
     run(*limits, INGOT, "compile", model, "-o", tmp_path, "--report", tmp_path / "net.json")
     report = json.loads((tmp_path / "net.json").read_text())
@@ -22,5 +22,5 @@ def test_many_nodes(graph, tmp_path):
 
 @pytest.mark.slow
 def test_a_graph_too_wide_to_search_is_packed_correctly(tmp_path):
-    model = large_models.with_nodes(tmp_path / "net.onnx", "wide", 3_600)
+    model = large_models.with_nodes(tmp_path / "net.onnx", 3_600, "wide")
     ingot("verify", model, "--target=generic", "--cxx-flags=-O0")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.tflite.building import Graph
+from tools.converters.tflite_file import Graph
 
 QUANTIZED = "int8", "uint8", "int16"
 # By operator: what adds one to a Drawing, and the types in which each reference is asked.

@@ -3,8 +3,8 @@
 import numpy as np
 from flatbuffers import flexbuffers
 
-from tests.tflite.building import Graph, schema, table
 from tests.tflite.drawing import case
+from tools.converters.tflite_file import Graph, schema, table
 
 ALL = "float32 int8 int16"
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tests.tflite.building import Graph, schema
 from tests.tflite.drawing import case
+from tools.converters.tflite_file import Graph, schema
 
 RELU, TANH = 1, 4
 

@@ -6,9 +6,9 @@ from flatbuffers import flexbuffers
 
 from tests.support import UNOPTIMIZED, assert_close, evaluate, ingot, report_of, run
 from tests.tflite import random_layers, random_state
-from tests.tflite.building import Graph, schema, table
 from tests.tflite.differential import drawn, layers_of
 from tests.tflite.references import in_litert, save_case
+from tools.converters.tflite_file import Graph, schema, table
 
 X = np.float32([[1, -2, 3]])
 WEIGHTS = np.float32([[1, 2, 3], [0.5, 0, -1]])
@@ -213,6 +213,14 @@ def test_the_other_commands(tmp_path):
     assert report_of(model, tmp_path)["macs"] == WEIGHTS.size
     assert "MACs" in ingot("inspect", model).stdout
     assert "verified" in ingot("verify", tmp_path, UNOPTIMIZED).stdout
+
+
+def test_an_average_pool_of_wide_integers_is_refused(tmp_path):
+    g = Graph()
+    x = g.input(np.zeros((1, 2, 2, 1), "int64"))
+    window = {"filter_height": 1, "filter_width": 1, "stride_h": 1, "stride_w": 1}
+    g.give(g.add("AVERAGE_POOL_2D", [x], g.like(x), "Pool2D", **window))
+    assert "it has no form for i64" in refusal(g, tmp_path)
 
 
 def replaced_by(op):

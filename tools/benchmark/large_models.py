@@ -1,6 +1,6 @@
 """Models of any size, for measuring how the compiler scales."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ import onnx
 from onnx import helper, numpy_helper
 
 CHANNELS = 8
-IMAGE = [1, CHANNELS, 4, 8]
+IMAGE = (1, CHANNELS, 4, 8)
+OPEN_IMAGE = (1, CHANNELS, "rows", 8)
 
 
 class Maker:
@@ -40,7 +41,7 @@ class Maker:
         form = self.constant(np.float32(0.05)), self.constant(np.int8(-3))
         return self.node("DequantizeLinear", self.node("QuantizeLinear", x, *form), *form)
 
-    def save(self, path: Path, shape: list[int], outputs: list[str]) -> Path:
+    def save(self, path: Path, shape: Sequence[int | str], outputs: list[str]) -> Path:
         graph = helper.make_graph(
             self.nodes,
             "large",
@@ -106,9 +107,9 @@ GRAPHS: dict[str, Callable[[Maker, int], list[str]]] = {
 }
 
 
-def with_nodes(path: Path, graph: str, nodes: int) -> Path:
+def with_nodes(path: Path, nodes: int, graph: str, shape: Sequence[int | str] = IMAGE) -> Path:
     m = Maker()
-    return m.save(path, IMAGE, GRAPHS[graph](m, nodes))
+    return m.save(path, shape, GRAPHS[graph](m, nodes))
 
 
 def with_distinct_layers(path: Path, layers: int) -> Path:
@@ -123,7 +124,7 @@ def with_distinct_layers(path: Path, layers: int) -> Path:
     return m.save(path, [1, 16, 28, 28], [x])
 
 
-def with_weights(path: Path, layer: str, megabytes: int) -> Path:
+def with_weights(path: Path, megabytes: int, layer: str) -> Path:
     """Ten layers of `conv` or `gemm`, or with `matrix` a single one."""
     m, x, layers = Maker(), "x", 1 if layer == "matrix" else 10
     size = round((megabytes * 1e6 / 4 / layers / (9 if layer == "conv" else 1)) ** 0.5)

@@ -5,19 +5,44 @@ import resource
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from tools.benchmark import large_models
+from tools.benchmark import large_models, large_tflite
 
 NODES, MEGABYTES = (3_000, 30_000), (40, 400)
 DISTINCT_LAYERS = 200
 MOST_GROWTH, MOST_SECONDS = 12, 30
-# An array is in memory twice while it is packed.
-MOST_TIMES_THE_FILE = {"conv": 2, "gemm": 2, "matrix": 2.2}
 # Far too little for a recursion as deep as the graph.
 STACK_BYTES = 256 << 10
+
+
+@dataclass
+class Family:
+    """Models that differ in their nodes or, with `most_times_the_file`, in their megabytes."""
+
+    write: Callable[[Path, int], Path]
+    suffix: str = ".onnx"
+    flags: tuple[str, ...] = ()
+    most_times_the_file: float | None = None
+
+
+def families() -> dict[str, Family]:
+    graphs = {g: partial(large_models.with_nodes, graph=g) for g in large_models.GRAPHS}
+    found = {name: Family(write) for name, write in graphs.items()}
+    for name in ["residual", "quantized", "attention", "wide"]:
+        write = partial(graphs[name], shape=large_models.OPEN_IMAGE)
+        found[f"open-{name}"] = Family(write, flags=("--dim", "rows=1..16"))
+    for dtype in large_tflite.SCALES:
+        found[f"tflite-{dtype}"] = Family(partial(large_tflite.with_nodes, dtype=dtype), ".tflite")
+    # An array is in memory twice while it is packed.
+    for layer, most in {"conv": 2, "gemm": 2, "matrix": 2.2}.items():
+        write = partial(large_models.with_weights, layer=layer)
+        found[layer] = Family(write, most_times_the_file=most)
+    found["tflite-conv"] = Family(large_tflite.with_weights, ".tflite", most_times_the_file=2)
+    return found
 
 
 @dataclass
@@ -64,17 +89,18 @@ def row(name: str, small: Cost, large: Cost, misses: list[str]) -> tuple[str, li
 
 
 def rows(args: argparse.Namespace, name: str, work: Path) -> Iterator[tuple[str, list[str]]]:
-    if name in MOST_TIMES_THE_FILE:
-        models = [large_models.with_weights(work / f"{n}.onnx", name, n) for n in MEGABYTES]
+    family = families()[name]
+    most = family.most_times_the_file
+    models = [family.write(work / f"{n}{family.suffix}", n) for n in (MEGABYTES if most else NODES)]
+    if most:
         small, large = least_costs(args, models, ["--weights", "incbin"])
         misses = [f"takes over {MOST_SECONDS} s"] if large.seconds > MOST_SECONDS else []
-        if large.megabytes > MOST_TIMES_THE_FILE[name] * MEGABYTES[1]:
-            misses.append(f"takes over {MOST_TIMES_THE_FILE[name]} times its size")
+        if large.megabytes > most * MEGABYTES[1]:
+            misses.append(f"takes over {most} times its size")
         yield row(f"weights: {name}", small, large, misses)
         return
-    models = [large_models.with_nodes(work / f"{n}.onnx", name, n) for n in NODES]
     for goal in ["speed", "ram"]:
-        small, large = least_costs(args, models, ["--optimize", goal])
+        small, large = least_costs(args, models, ["--optimize", goal, *family.flags])
         yield row(f"nodes: {name}, {goal}", small, large, [])
 
 
@@ -89,7 +115,7 @@ def build_seconds(args: argparse.Namespace, work: Path) -> float:
 
 
 def main() -> None:
-    names = [*large_models.GRAPHS, *MOST_TIMES_THE_FILE]
+    names = list(families())
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=names, help=f"any of {', '.join(names)}")
     parser.add_argument("--ingot", type=Path, default=Path("build/bin/ingot"))

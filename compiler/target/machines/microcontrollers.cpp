@@ -3,40 +3,45 @@
 namespace ingot::machines {
 namespace {
 
-IntegerUnit::Panel plainNibbles() {
-  return {.tiles = {{2, 2}, {1, 4}}, .depthStep = 8, .channelStep = 1, .run = 8};
-}
-
 IntegerUnit::Panel heliumPanel(int64_t run) {
   return {.tiles = {{1, 4}}, .depthStep = run, .channelStep = 4, .run = run};
 }
 
-Target cortexM0() {
+// One product at a time, and floats in software.
+Target scalarCore() {
   return {
-      .name = "cortex-m0plus",
-      .description = "Cortex-M0 and M0+, scalar",
-      .isa = {.architecture = "arm"},
-      .compilerFlags = {"-mcpu=cortex-m0plus", "-mthumb"},
       .weightsFamily = "portable1",
       .isMicrocontroller = true,
       .hasFpu = false,
       .lanes = 1,
-      .vectorRegisters = 8,
       .alignment = 4,
       .addressBits = 32,
       .integers = {.panel = {.tiles = {{2, 2}, {1, 4}}, .depthStep = 4, .channelStep = 1, .run = 4},
-                   .nibblePanel = plainNibbles(),
+                   .nibblePanel =
+                       IntegerUnit::Panel{
+                           .tiles = {{2, 2}, {1, 4}}, .depthStep = 8, .channelStep = 1, .run = 8},
                    .taps = {.channels = 4, .run = 1},
                    .vectorBytes = 1,
                    .product = 2,
                    .input = 1,
-                   .weight = 1,
-                   .result = 40},
-      .board = EmulatedBoard{.machine = "microbit -global nrf51-soc.sram-size=4194304 "
-                                        "-global nrf51-soc.flash-size=16777216",
-                             .megahertz = 16,
-                             .flash = 0x400,
-                             .ram = 0x20000000}};
+                   .weight = 1}};
+}
+
+Target cortexM0() {
+  Target target = scalarCore();
+  target.name = "cortex-m0plus";
+  target.description = "Cortex-M0 and M0+, scalar";
+  target.isa.architecture = "arm";
+  target.compilerFlags = {"-mcpu=cortex-m0plus", "-mthumb"};
+  target.vectorRegisters = 8;
+  target.integers.result = 40;
+  target.board = {.machine =
+                      "microbit -global nrf51-soc.sram-size=4194304 "
+                      "-global nrf51-soc.flash-size=16777216",
+                  .megahertz = 16,
+                  .flash = 0x400,
+                  .ram = 0x20000000};
+  return target;
 }
 
 Target cortexM3() {
@@ -118,31 +123,16 @@ Target cortexM85() {
 }
 
 Target riscV() {
-  return {.name = "rv32imc",
-          .description = "32-bit RISC-V, scalar",
-          .isa = {.architecture = "riscv32"},
-          .compilerFlags = {"-march=rv32imc", "-mabi=ilp32"},
-          .weightsFamily = "portable1",
-          .isMicrocontroller = true,
-          .hasFpu = false,
-          .lanes = 1,
-          .alignment = 4,
-          .addressBits = 32,
-          .integers = {.panel = {.tiles = {{3, 4}, {2, 4}, {1, 8}},
-                                 .depthStep = 4,
-                                 .channelStep = 1,
-                                 .run = 4},
-                       .nibblePanel = plainNibbles(),
-                       .taps = {.channels = 4, .run = 1},
-                       .vectorBytes = 1,
-                       .product = 2,
-                       .input = 1,
-                       .weight = 1,
-                       .result = 10},
-          .board = EmulatedBoard{.machine = "virt -bios none",
-                                 .boot = 0x80000000,
-                                 .flash = 0x80000400,
-                                 .ram = 0x81000000}};
+  Target target = scalarCore();
+  target.name = "rv32imc";
+  target.description = "32-bit RISC-V, scalar";
+  target.isa.architecture = "riscv32";
+  target.compilerFlags = {"-march=rv32imc", "-mabi=ilp32"};
+  target.integers.panel.tiles = {{3, 4}, {2, 4}, {1, 8}};
+  target.integers.result = 10;
+  target.board = {
+      .machine = "virt -bios none", .boot = 0x80000000, .flash = 0x80000400, .ram = 0x81000000};
+  return target;
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ Expr averagePool(Node& n) {
   const Expr x = n.input(0);
   const Window window = poolWindow(n);
   if (isFloat(x->dtype())) return activated(n, x.with(pool(n.b, x, "average", window)));
+  require(isQuantizedType(x->dtype()), "it has no form for ", x->dtype());
   require(product(window.taps) << bitsOf(x->dtype()) <= INT32_MAX,
           "its sums could overflow 32 bits");
   Attrs attrs = window.attrs();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../avx2/pair_panel.h"
+#include "../portable/windows.h"
 #include "../quads.h"
 
 namespace ingot {
@@ -14,15 +15,11 @@ class Panel : public PairPanel<Pixels, Depth, T> {
 };
 
 template <int Pixels, int Depth>
-class Panel<Pixels, Depth, int8_t> {
+class Panel<Pixels, Depth, int8_t> : public Windows<Pixels, Depth, int8_t> {
+  using Windows<Pixels, Depth, int8_t>::windows_;
+
  public:
-  static constexpr bool kOneSpace = false;
-
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(scratch) {}
-
-  INGOT_INLINE int8_t* space(int pixel) const {
-    return at<int8_t>(scratch_, static_cast<size_t>(pixel) * Depth);
-  }
+  using Windows<Pixels, Depth, int8_t>::Windows;
 
   INGOT_INLINE void set(int pixel, const int8_t* window) {
     windows_[pixel] = window;
@@ -67,8 +64,6 @@ class Panel<Pixels, Depth, int8_t> {
   }
 
  private:
-  void* scratch_;
-  const int8_t* windows_[Pixels] = {};
   int32_t excess_[Pixels] = {};
 };
 

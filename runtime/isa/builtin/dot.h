@@ -1,20 +1,17 @@
 // The dot-product tile on pairs of int16 products. Eight inputs are widened at a time.
 #pragma once
 
-#include "../ints.h"
+#include "../portable/windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 template <int Pixels, int Depth, class T>
-class Panel {
+class Panel : public Windows<Pixels, Depth, T> {
+  using Windows<Pixels, Depth, T>::windows_;
+
  public:
-  static constexpr bool kOneSpace = false;
-
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<T>(scratch)) {}
-
-  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
-  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
+  using Windows<Pixels, Depth, T>::Windows;
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {
@@ -52,9 +49,6 @@ class Panel {
       }
     }
   }
-
-  T* scratch_;
-  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

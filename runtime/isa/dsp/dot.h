@@ -16,31 +16,10 @@ inline namespace INGOT_VARIANT {
 // panel holds uint32[steps][Pixels][2]: a step's odd two, then the next step's even two, and at the
 // end the first step's. Loaded halfway through a step, they leave a register spare in its first
 // half.
-template <int Pixels, int Depth, class T>
-class Panel {
- public:
-  static constexpr bool kOneSpace = true;
+template <int Pixels>
+struct PlainRuns {
+  static constexpr int kExtraBits = 0;
 
-  INGOT_INLINE explicit Panel(void* scratch) : words_(at<uint32_t>(scratch)) {}
-
-  INGOT_INLINE T* space(int) const { return at<T>(words_, 2 * Pixels * Depth); }
-
-  INGOT_INLINE void set(int pixel, const T* window) {
-    uint32_t* to = words_ + 2 * pixel;
-    inRuns<Depth / 4>([&](auto steps) INGOT_LAMBDA { widen<decltype(steps)::kValue>(window, to); });
-  }
-
-  template <int Width, int Run>
-  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
-    static_assert(Run == 4 && Pixels * Width <= 4 && Width % 2 == 0, "no such tile");
-    loadBiases(block, sums);
-    const uint32_t* x = words_;
-    inRuns<Depth / 4>([&](auto steps)
-                          INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });
-    return block;
-  }
-
- private:
   template <int Steps>
   static INGOT_INLINE void widen(const int16_t*& window, uint32_t*& to) {
     InputPairs pairs = pairsOf(window);
@@ -131,9 +110,10 @@ class Panel {
     inputs = x, weights = w, sums[0][0].v = a, sums[0][1].v = b;
   }
   // clang-format on
-
-  uint32_t* words_;
 };
+
+template <int Pixels, int Depth, class T>
+using Panel = StepPanel<PlainRuns<Pixels>, Pixels, Depth, T>;
 
 #undef INGOT_DSP_EVEN
 #undef INGOT_DSP_ODD

@@ -11,36 +11,13 @@ inline namespace INGOT_VARIANT {
   INGOT_DSP_ADD(SUM, W, X) "sxtb16 " W ", " W "\n" INGOT_DSP_ADD(SUM, W, Y)
 
 // The panel holds uint32[Depth / 4][Pixels][2]: two x, and then two 256 * y + 127 - x.
-template <int Pixels, int Depth, class T>
-class FoldedPanel {
- public:
-  static constexpr bool kOneSpace = true;
+template <int Pixels>
+struct FoldedRuns {
+  static constexpr int kExtraBits = 8;
 
-  INGOT_INLINE explicit FoldedPanel(void* scratch) : words_(at<uint32_t>(scratch)) {}
-
-  INGOT_INLINE T* space(int) const { return at<T>(words_, 2 * Pixels * Depth); }
-
-  INGOT_INLINE void set(int pixel, const T* window) {
-    uint32_t* to = words_ + 2 * pixel;
-    inRuns<Depth / 4>([&](auto steps) INGOT_LAMBDA { widen<decltype(steps)::kValue>(window, to); });
-  }
-
-  template <int Width, int Run>
-  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
-    static_assert(Run == 4 && Pixels * Width <= 4 && Width % 2 == 0, "no such tile");
-    loadBiases(block, sums);
-    const uint32_t* x = words_;
-    inRuns<Depth / 4>([&](auto steps)
-                          INGOT_LAMBDA { add<decltype(steps)::kValue>(x, block, sums); });
-    INGOT_UNROLL
-    for (int i = 0; i < Pixels * Width; ++i) sums[i / Width][i % Width].v >>= 8;
-    return block;
-  }
-
- private:
   // clang-format off
   template <int Steps>
-  static INGOT_INLINE void widen(const T*& window, uint32_t*& to) {
+  static INGOT_INLINE void widen(const int8_t*& window, uint32_t*& to) {
     uint32_t x, y;
     __asm__ volatile(
         INGOT_STEPS(
@@ -100,9 +77,10 @@ class FoldedPanel {
     inputs = x, weights = w, sums[0][0].v = a, sums[0][1].v = b;
   }
   // clang-format on
-
-  uint32_t* words_;
 };
+
+template <int Pixels, int Depth, class T>
+using FoldedPanel = StepPanel<FoldedRuns<Pixels>, Pixels, Depth, T>;
 
 #undef INGOT_DSP_FOLDED
 

@@ -36,6 +36,41 @@ INGOT_INLINE void loadBiases(const int8_t*& block, IntVec (&sums)[Pixels][Width]
   }
 }
 
+// A panel with two words for each pixel and step of four inputs. Runs::widen writes those of a run
+// of steps, and Runs::add takes them into sums that are 2^Runs::kExtraBits times too large.
+template <class Runs, int Pixels, int Depth, class T>
+class StepPanel {
+ public:
+  static constexpr bool kOneSpace = true;
+
+  INGOT_INLINE explicit StepPanel(void* scratch) : words_(at<uint32_t>(scratch)) {}
+
+  INGOT_INLINE T* space(int) const { return at<T>(words_, 2 * Pixels * Depth); }
+
+  INGOT_INLINE void set(int pixel, const T* window) {
+    uint32_t* to = words_ + 2 * pixel;
+    inRuns<Depth / 4>([&](auto steps) INGOT_LAMBDA {
+      Runs::template widen<decltype(steps)::kValue>(window, to);
+    });
+  }
+
+  template <int Width, int Run>
+  INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
+    static_assert(Run == 4 && Pixels * Width <= 4 && Width % 2 == 0, "no such tile");
+    loadBiases(block, sums);
+    const uint32_t* x = words_;
+    inRuns<Depth / 4>([&](auto steps) INGOT_LAMBDA {
+      Runs::template add<decltype(steps)::kValue>(x, block, sums);
+    });
+    INGOT_UNROLL
+    for (int i = 0; i < Pixels * Width; ++i) sums[i / Width][i % Width].v >>= Runs::kExtraBits;
+    return block;
+  }
+
+ private:
+  uint32_t* words_;
+};
+
 // Four inputs as int16: the first and third in one word, and the others in another.
 struct InputPairs {
   uint32_t even, odd;

@@ -2,20 +2,18 @@
 // eight.
 #pragma once
 
+#include "../portable/windows.h"
 #include "octets.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 template <int Pixels, int Depth, class T>
-class Panel {
+class Panel : public Windows<Pixels, Depth, T> {
+  using Windows<Pixels, Depth, T>::windows_;
+
  public:
-  static constexpr bool kOneSpace = false;
-
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(at<T>(scratch)) {}
-
-  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
-  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
+  using Windows<Pixels, Depth, T>::Windows;
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {
@@ -32,7 +30,7 @@ class Panel {
     } else {
       INGOT_NO_UNROLL
       for (int k = 0; k < Depth; k += 8, block += 8 * Width) {
-        decltype(loadEight(scratch_)) x[Pixels];
+        decltype(loadEight(windows_[0])) x[Pixels];
         INGOT_UNROLL
         for (int p = 0; p < Pixels; ++p) x[p] = loadEight(windows_[p] + k);
         add<Width, 0>(Int<Run>{}, x, block, sums);
@@ -90,9 +88,6 @@ class Panel {
     if constexpr (Lane == 0) add<Width, 1>(run, x, weights, sums);
   }
 #endif
-
-  T* scratch_;
-  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

@@ -1,24 +1,19 @@
 // The dot-product tile for int8 weights in plain C++, over any integer vectors.
 #pragma once
 
-#include "../ints.h"
+#include "windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
-// The windows of `Pixels` output pixels, each of `Depth` int8 or int16, as dot() wants them.
+// The windows of some output pixels, as dot() wants them.
 template <int Pixels, int Depth, class T>
-class Panel {
+class Panel : public Windows<Pixels, Depth, T> {
+  using Windows<Pixels, Depth, T>::windows_;
   static constexpr int kEach = IntVec::kLanes;
 
  public:
-  static constexpr bool kOneSpace = false;  // Whether all pixels have the same space().
-
-  INGOT_INLINE explicit Panel(void* scratch) : scratch_(scratch) {}
-
-  // Where to gather a pixel's window when the input does not hold it in one piece.
-  INGOT_INLINE T* space(int pixel) const { return at<T>(scratch_) + ptrdiff_t{pixel} * Depth; }
-  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
+  using Windows<Pixels, Depth, T>::Windows;
 
   // Reads int32 bias[Width] and int8 weights[Depth / Run][Width][Run], and returns their end.
   template <int Width, int Run>
@@ -58,9 +53,6 @@ class Panel {
         sums[p][v] = sums[p][v] + x * IntVec::load(weights + v * kEach * Run);
     }
   }
-
-  void* scratch_;
-  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

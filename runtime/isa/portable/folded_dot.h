@@ -1,7 +1,7 @@
 // The dot-product tile for folded weights, in plain C++.
 #pragma once
 
-#include "../ints.h"
+#include "windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -11,14 +11,11 @@ inline namespace INGOT_VARIANT {
 //   (256 * a + b) * x + b * (256 * y + 127 - x) = 256 * (a * x + b * y) + 127 * b,
 // so only b has to be widened. A bias is stored times 256, and less all those last terms.
 template <int Pixels, int Depth, class T>
-class FoldedPanel {
+class FoldedPanel : public Windows<Pixels, Depth, T> {
+  using Windows<Pixels, Depth, T>::windows_;
+
  public:
-  static constexpr bool kOneSpace = false;
-
-  INGOT_INLINE explicit FoldedPanel(void* scratch) : scratch_(at<T>(scratch)) {}
-
-  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
-  INGOT_INLINE void set(int pixel, const T* window) { windows_[pixel] = window; }
+  using Windows<Pixels, Depth, T>::Windows;
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {
@@ -34,10 +31,6 @@ class FoldedPanel {
     }
     return weights + Depth * Width;
   }
-
- private:
-  T* scratch_;
-  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

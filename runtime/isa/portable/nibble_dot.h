@@ -1,7 +1,7 @@
 // The dot-product tile for weights of four bits, in plain C++.
 #pragma once
 
-#include "../ints.h"
+#include "windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -9,13 +9,12 @@ inline namespace INGOT_VARIANT {
 // As the Panel of dot.h. A weight is a code from 0 to 15, and a run of them takes half as many
 // bytes: its first half lies in their low bits.
 template <int Pixels, int Depth, class T>
-class NibblePanel {
+class NibblePanel : public Windows<Pixels, Depth, T> {
+  using Windows<Pixels, Depth, T>::windows_;
+
  public:
-  static constexpr bool kOneSpace = false;
+  using Windows<Pixels, Depth, T>::Windows;
 
-  INGOT_INLINE explicit NibblePanel(void* scratch) : scratch_(at<T>(scratch)) {}
-
-  INGOT_INLINE T* space(int pixel) const { return scratch_ + pixel * Depth; }
   // Gives the sum of all Depth inputs.
   INGOT_INLINE int32_t set(int pixel, const T* window) {
     windows_[pixel] = window;
@@ -52,9 +51,6 @@ class NibblePanel {
       }
     }
   }
-
-  T* scratch_;
-  const T* windows_[Pixels] = {};
 };
 
 }  // namespace INGOT_VARIANT

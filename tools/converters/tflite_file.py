@@ -1,6 +1,9 @@
-"""Builds small TensorFlow Lite files, with the classes that LiteRT has for the format."""
+"""Builds TensorFlow Lite files, with the classes that LiteRT has for the format."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import flatbuffers
 import numpy as np
@@ -12,16 +15,16 @@ class Tensor:
     index: int
     table: schema.TensorT
     dtype: np.dtype
-    scale: object = None
+    scale: Any = None
     zero: int = 0
-    data: np.ndarray = None
+    data: Any = None
 
     @property
-    def shape(self):
+    def shape(self) -> list[int]:
         return [int(size) for size in self.table.shape]
 
 
-def table(kind, **fields):
+def table(kind: str, **fields: Any) -> Any:
     """One of the format's tables. A field is spelt as in the schema."""
     made = getattr(schema, kind + "T")()
     for name, value in fields.items():
@@ -35,17 +38,27 @@ def table(kind, **fields):
 class Graph:
     """The first subgraph of a new model, or another of `outer`'s."""
 
-    def __init__(self, outer=None):
-        self.model = outer.model if outer else table("Model", version=3)
+    def __init__(self, outer: "Graph | None" = None) -> None:
+        self.model: Any = outer.model if outer else table("Model", version=3)
         if not outer:
             self.model.buffers, self.model.operatorCodes = [table("Buffer")], []
             self.model.subgraphs = []
         self.index = len(self.model.subgraphs)
         self.table = table("SubGraph", tensors=[], inputs=[], outputs=[], operators=[])
         self.model.subgraphs.append(self.table)
-        self.inputs, self.outputs = [], []
+        self.inputs: list[Tensor] = []
+        self.outputs: list[Tensor] = []
 
-    def tensor(self, dtype, shape=(), scale=None, zero=0, axis=0, name=None, **fields):
+    def tensor(
+        self,
+        dtype: Any,
+        shape: Iterable[int] = (),
+        scale: Any = None,
+        zero: int = 0,
+        axis: int = 0,
+        name: str | None = None,
+        **fields: Any,
+    ) -> Tensor:
         dtype, index = np.dtype(dtype), len(self.table.tensors)
         fields = {"type": getattr(schema.TensorType, dtype.name.upper()), **fields}
         made = table("Tensor", shape=list(shape), name=name or f"t{self.index}_{index}", **fields)
@@ -60,14 +73,16 @@ class Graph:
         self.table.tensors.append(made)
         return Tensor(index, made, dtype, scale, zero)
 
-    def input(self, data, *how, **named):
+    def input(self, data: np.ndarray, *how: Any, **named: Any) -> Tensor:
         made = self.tensor(data.dtype, data.shape, *how, **named)
         made.data = data
         self.inputs.append(made)
         self.table.inputs.append(made.index)
         return made
 
-    def constant(self, data, *how, shape=None, **named):
+    def constant(
+        self, data: Any, *how: Any, shape: Iterable[int] | None = None, **named: Any
+    ) -> Tensor:
         """Python's integers count as int32, and its floats as float32."""
         if not isinstance(data, np.ndarray | np.generic):
             data = np.array(data, "float32" if np.any(np.array(data) % 1) else "int32")
@@ -77,14 +92,14 @@ class Graph:
         made.data = data
         return made
 
-    def like(self, x, shape=None, **named):
+    def like(self, x: Tensor, shape: Iterable[int] | None = None, **named: Any) -> Tensor:
         return self.tensor(x.dtype, x.shape if shape is None else shape, x.scale, x.zero, **named)
 
-    def give(self, *tensors):
+    def give(self, *tensors: Tensor) -> None:
         self.outputs += tensors
         self.table.outputs += [x.index for x in tensors]
 
-    def code_of(self, op):
+    def code_of(self, op: str) -> int:
         builtin = getattr(schema.BuiltinOperator, op, schema.BuiltinOperator.CUSTOM)
         custom = op if builtin == schema.BuiltinOperator.CUSTOM else None
         known = [(code.builtinCode, code.customCode) for code in self.model.operatorCodes]
@@ -96,11 +111,19 @@ class Graph:
         self.model.operatorCodes.append(code)
         return len(known)
 
-    def add(self, op, inputs, outputs, options=None, inner=(), **fields):
+    def add(
+        self,
+        op: str,
+        inputs: Sequence[Any],
+        outputs: Any,
+        options: str | bytes | None = None,
+        inner: Sequence[Tensor] = (),
+        **fields: Any,
+    ) -> Any:
         """An input may be None, or the data of a constant. `options` names a table of `fields`, or
         is a custom operator's bytes. Gives `outputs`, which is a tensor or a list."""
 
-        def indices(tensors):
+        def indices(tensors: Sequence[Any]) -> list[int]:
             made = (x if x is None or isinstance(x, Tensor) else self.constant(x) for x in tensors)
             return [-1 if x is None else x.index for x in made]
 
@@ -122,13 +145,13 @@ class Graph:
         self.table.operators.append(node)
         return outputs
 
-    def packed(self, writes_defaults=False):
+    def packed(self, writes_defaults: bool = False) -> bytes:
         builder = flatbuffers.Builder()
         builder.ForceDefaults(writes_defaults)
         builder.Finish(self.model.Pack(builder), b"TFL3")
         return bytes(builder.Output())
 
-    def save(self, folder):
+    def save(self, folder: Path) -> Path:
         folder.mkdir(exist_ok=True)
         (folder / "model.tflite").write_bytes(self.packed())
         return folder / "model.tflite"
