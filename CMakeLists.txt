@@ -23,7 +23,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-include(tools/package/dependencies.cmake)
+include(tools/cmake/dependencies.cmake)
 
 add_library(ingot_settings INTERFACE)
 target_include_directories(ingot_settings INTERFACE ${PROJECT_SOURCE_DIR})
@@ -87,7 +87,7 @@ set_property(SOURCE runtime_files.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ingot_codegen PUBLIC ingot_passes)
 
 add_subdirectory(tools)
-add_subdirectory(tools/package)
+add_subdirectory(tools/cmake)
 
 option(INGOT_TESTS "Build the C++ unit tests" OFF)
 if(INGOT_TESTS)

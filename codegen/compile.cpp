@@ -7,7 +7,7 @@
 #include "codegen/packing1/target.h"
 #include "codegen/plan/plan.h"
 #include "codegen/write/write.h"
-#include "compiler/ops/fused.h"
+#include "compiler/ops/macs.h"
 #include "compiler/ops/ring.h"
 #include "compiler/ops/sizes.h"
 #include "passes/boundary.h"
@@ -125,8 +125,7 @@ GeneratedCode compile(Graph& graph, CodegenOptions options, const PassObserver& 
     }
   }
   GeneratedCode code = writeCode(plans, std::move(layers), context.spareBytes, options);
-  code.macs = macs.most();
-  code.macsBySize = macs;
+  code.macs = macs;
   return code;
 }
 

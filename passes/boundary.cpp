@@ -116,11 +116,14 @@ class BoundaryBuilder {
       : model_(model), boundary_(boundary), remarks_(remarks) {}
 
   std::unique_ptr<Graph> build() {
-    for (const std::string& name : boundary_.channelsLast) checkName(name);
-    for (const std::string& name : llvm::make_first_range(boundary_.images)) checkName(name);
-    for (const std::string& name : llvm::make_first_range(boundary_.formats)) checkName(name);
-    if (!boundary_.byRows.empty()) checkName(boundary_.byRows);
-    for (const std::string& name : boundary_.lastPosition) checkOutputName(name);
+    for (const std::string& name : boundary_.channelsLast) checkName("--channels-last", name);
+    for (const std::string& name : llvm::make_first_range(boundary_.images))
+      checkName("--uint8-image", name);
+    for (const std::string& name : llvm::make_first_range(boundary_.formats))
+      checkName("--pixel-format", name);
+    if (!boundary_.byRows.empty()) checkName("--by-rows", boundary_.byRows);
+    for (const std::string& name : boundary_.lastPosition)
+      checkName("--last-position", name, /*isOutput=*/true);
     chooseStateTypes();
     Values inputs;
     for (const Value* input : model_.inputs()) inputs.push_back(adaptInput(input));
@@ -180,20 +183,11 @@ class BoundaryBuilder {
     if (q) storedInputs_[input->name()] = storedOutputs_[outputName] = *q;
   }
 
-  void checkOutputName(const std::string& name) const {
-    if (!llvm::is_contained(model_.outputNames(), name)) {
-      throw Error(str("there is no output ", quote(name)),
-                  "the outputs are " + join(llvm::map_range(model_.outputNames(), quote)));
-    }
-    require(!isState(name), quote(name), " is state, which keeps the model's type and layout");
-  }
-
-  void checkName(const std::string& name) const {
-    std::vector<std::string> names;
-    for (const Value* input : model_.inputs()) names.push_back(input->name());
-    if (!llvm::is_contained(names, name)) {
-      throw Error(str("there is no input ", quote(name)),
-                  "the inputs are " + join(llvm::map_range(names, quote)));
+  void checkName(StringRef option, StringRef name, bool isOutput = false) const {
+    if (isOutput) {
+      positionOfName(name, model_.outputNames(), "output", option);
+    } else {
+      positionOfName(name, namesOf(model_.inputs()), "input", option);
     }
     require(!isState(name), quote(name), " is state, which keeps the model's type and layout");
   }

@@ -11,7 +11,7 @@
 namespace ingot {
 namespace {
 
-using Encoding = Feedback::Encoding;
+using Scaling = Feedback::Scaling;
 
 // The operands whose integers the op hands on with their meaning.
 ArrayRef<Value*> passedOn(const Op& op) {
@@ -39,20 +39,20 @@ class Search {
     for (size_t i = 0; i < values_.size(); ++i) followProducer(values_[i]);
   }
 
-  std::optional<Encoding> nearest() const {
+  std::optional<Scaling> nearest() const {
     return found_.empty() ? std::nullopt : std::optional(found_.front());
   }
 
   // Whether all the conversions give the integers one meaning, which is known.
   bool isUnanimous() const {
-    const auto agrees = [&](const Encoding& other) { return agree(found_.front(), other); };
+    const auto agrees = [&](const Scaling& other) { return agree(found_.front(), other); };
     return !hasUnknown_ && llvm::all_of(found_, agrees);
   }
 
   // Whether some of the integers are written by no conversion, as those kept from the input are.
   bool hasOtherWriters() const { return hasOtherWriters_; }
 
-  bool agree(const Encoding& a, const Encoding& b) const {
+  bool agree(const Scaling& a, const Scaling& b) const {
     const auto same = [&](const Tensor& x, const Tensor& y) {
       return repeated(x, port_->shape().most()).identical(repeated(y, port_->shape().most()));
     };
@@ -121,7 +121,7 @@ class Search {
 
   const Value* port_;
   llvm::SetVector<const Value*> values_;
-  std::vector<Encoding> found_;
+  std::vector<Scaling> found_;
   bool hasUnknown_ = false, hasOtherWriters_ = false;
 };
 
@@ -146,7 +146,7 @@ std::optional<Tensor> Feedback::zero() const {
 }
 
 Value* Feedback::rescale(Builder& b, Value* output) const {
-  const auto convert = [&](const OpDef& def, Value* x, const Encoding& how) {
+  const auto convert = [&](const OpDef& def, Value* x, const Scaling& how) {
     return b.create(def, {x, b.constant(how.scale), b.constant(how.zero)});
   };
   return convert(ops::Quantize, convert(ops::Dequantize, output, *written_), *read_);

@@ -21,13 +21,13 @@ class Feedback {
   Tensor rescale(const Tensor& output) const;
 
   // The last two operands of a quantize or a dequantize.
-  struct Encoding {
+  struct Scaling {
     Tensor scale, zero;
   };
 
  private:
   Type type_;
-  std::optional<Encoding> written_, read_;
+  std::optional<Scaling> written_, read_;
   bool needsRescaling_ = false, isAmbiguous_ = false;
 };
 

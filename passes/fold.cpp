@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/Hashing.h>
-#include <llvm/Support/xxhash.h>
 
 #include <unordered_map>
 
@@ -65,8 +64,7 @@ void mergeEqualConstants(Graph& graph) {
       if (!data) continue;
       Value*& first = standIns[op.operand(i)];
       if (!first) {
-        const StringRef bytes(data->bytes().data(), data->bytes().size());
-        first = firsts.find(op.operand(i), llvm::xxh3_64bits(bytes) ^ hashOf(data->shape()),
+        first = firsts.find(op.operand(i), data->hash() ^ hashOf(data->shape()),
                             [&](Value* other) { return other->constant()->identical(*data); });
       }
       if (first != op.operand(i)) op.operand(i)->replaceAllUsesWith(first);

@@ -152,9 +152,6 @@ class AttentionMatch {
     return scores;
   }
 
-  // A far smaller or larger one may be there to keep the products in range.
-  static bool isUsualScale(std::optional<double> scale) { return scale > 1e-4 && scale < 1e4; }
-
   Value* unscaled(Value* operand) {
     const Op* op = soleProducer(operand, ops::Mul);
     for (size_t i = 0; op && i < 2; ++i) {

@@ -64,4 +64,13 @@ void runPass(Graph& graph, const Pass& pass, PassContext& context, const PassObs
   if (observer.finished) observer.finished(pass, graph, context.remarks);
 }
 
+void runPassesThrough(Graph& graph, StringRef last, PassContext& context,
+                      ArrayRef<std::string> disabled) {
+  for (const Pass& pass : allPasses()) {
+    if (!llvm::is_contained(disabled, pass.name)) runPass(graph, pass, context);
+    if (pass.name == last) return;
+  }
+  fail("internal error: there is no pass ", last);
+}
+
 }  // namespace ingot

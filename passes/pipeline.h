@@ -46,5 +46,8 @@ struct PassObserver {
 // Verifies the graph afterwards.
 void runPass(Graph& graph, const Pass& pass, PassContext& context,
              const PassObserver& observer = {});
+// The passes up to `last` and with it, but for the disabled ones.
+void runPassesThrough(Graph& graph, StringRef last, PassContext& context,
+                      ArrayRef<std::string> disabled = {});
 
 }  // namespace ingot

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "compiler/ops/fused.h"
+#include "compiler/ops/macs.h"
 #include "compiler/ops/movement.h"
 #include "compiler/ops/signal.h"
 #include "compiler/ops/window.h"

@@ -48,6 +48,7 @@ MAY_INCLUDE = {
     "tools/lib/harness": [
         "tools/lib/samples",
         "tools/lib/boards/serial_frames.h",
+        "codegen/layer/layer.h",
         "codegen/write/runtime.h",
         *RESULT,
     ],

@@ -18,13 +18,13 @@ if [[ ${1:-} =~ ^--(scale|tuned|fit|quantizer|targets)$ ]]; then
   tools/build.sh
   exec "$python" -m "tools.benchmark.${1#--}" "${@:2}"
 fi
-"$python" -m pip install -q --disable-pip-version-check -r tools/packages/benchmark.txt
+"$python" -m pip install -q --disable-pip-version-check -r tools/requirements/benchmark.txt
 # Its converter is a program, which does without the PyTorch that the package asks for.
 "$python" -m pip install -q --disable-pip-version-check --no-deps pnnx==20261020
 tools/build.sh
 if [[ ${1:-} =~ ^--(language|speech)$ ]]; then
   # From source, so that it is built for this CPU.
-  "$python" -m pip install -q --disable-pip-version-check -r tools/packages/applications.txt \
+  "$python" -m pip install -q --disable-pip-version-check -r tools/requirements/applications.txt \
     --no-binary llama-cpp-python
 fi
 if [[ ${1:-} =~ ^--(minilm|language|speech)$ ]]; then

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, from the lists in tools/packages.
+# Installs what is missing, from the lists in tools/requirements.
 #   tools/setup.sh [build|test|lint]    each includes those before it; the default is build
 #   tools/setup.sh release              what tools/release.sh needs
 # Off Debian 12, or with INGOT_FROM_CONDA=1, what the build needs comes from conda-forge into .conda.
@@ -17,7 +17,7 @@ case "${1:-build}" in
 esac
 packages=()
 for group in "${groups[@]}"; do
-  while read -r package; do packages+=("$package"); done <"tools/packages/$group.txt"
+  while read -r package; do packages+=("$package"); done <"tools/requirements/$group.txt"
 done
 
 is_debian_12() {
@@ -47,32 +47,32 @@ install_missing() {
 
 install_python() {
   local venv="${INGOT_VENV:-.venv}"
-  cmp -s tools/packages/python.txt "$venv/ingot-packages.txt" && return 0
+  cmp -s tools/requirements/python.txt "$venv/ingot-packages.txt" && return 0
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-  "$venv/bin/python" -m pip install -q --disable-pip-version-check -r tools/packages/python.txt
-  cp tools/packages/python.txt "$venv/ingot-packages.txt"
+  "$venv/bin/python" -m pip install -q --disable-pip-version-check -r tools/requirements/python.txt
+  cp tools/requirements/python.txt "$venv/ingot-packages.txt"
 }
 
 # The oldest compilers that generated code is tested with. Debian has none so old.
 install_old_compilers() {
   local prefix="${INGOT_OLD_COMPILERS:-$PWD/.compilers}" specs
-  cmp -s tools/packages/conda.txt "$prefix/ingot-packages.txt" && return 0
+  cmp -s tools/requirements/old-compilers.txt "$prefix/ingot-packages.txt" && return 0
   if [[ $(uname -sm) != "Linux x86_64" ]] || ! command -v micromamba >/dev/null; then
     echo "note: the tests with old compilers need micromamba, on Linux for x86-64." >&2
     return 0
   fi
-  mapfile -t specs <tools/packages/conda.txt
+  mapfile -t specs <tools/requirements/old-compilers.txt
   micromamba create -qy -p "$prefix" --override-channels -c conda-forge "${specs[@]}"
   # GCC's specs name the prefix without quotes, which breaks linking if it has a space.
   sed -i 's/ -rpath .*//' "$prefix"/lib/gcc/*/*/specs
-  cp tools/packages/conda.txt "$prefix/ingot-packages.txt"
+  cp tools/requirements/old-compilers.txt "$prefix/ingot-packages.txt"
 }
 
 install_from_conda() {
-  cmp -s tools/packages/conda-build.txt .conda/ingot-packages.txt && return 0
+  cmp -s tools/requirements/conda-build.txt .conda/ingot-packages.txt && return 0
   echo "Installing a compiler and libraries from conda-forge into .conda"
-  "$1" create -qy -p "$PWD/.conda" --override-channels -c conda-forge --file tools/packages/conda-build.txt
-  cp tools/packages/conda-build.txt .conda/ingot-packages.txt
+  "$1" create -qy -p "$PWD/.conda" --override-channels -c conda-forge --file tools/requirements/conda-build.txt
+  cp tools/requirements/conda-build.txt .conda/ingot-packages.txt
 }
 
 if is_debian_12 && [[ -z ${INGOT_FROM_CONDA:-} ]]; then

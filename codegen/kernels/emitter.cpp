@@ -76,4 +76,10 @@ void Emitter::call(StringRef function, ArrayRef<std::string> arguments) {
   statement(line + ");");
 }
 
+Ints Emitter::repeatingStrides(const Value* value) const {
+  Ints all = strides(value);
+  for (auto [stride, size] : llvm::zip(all, value->shape())) stride *= size != 1;
+  return all;
+}
+
 }  // namespace ingot

@@ -68,6 +68,8 @@ class Emitter {
   std::string scalar(const Value* value);
   virtual const View& view(const Value* value) const = 0;
   virtual Ints strides(const Value* value) const = 0;
+  // With 0 along the axes that repeat.
+  Ints repeatingStrides(const Value* value) const;
   // How many pixels a ring buffer holds; 0 for a whole tensor.
   virtual int64_t ringPixels(const Value* value) const = 0;
   // Where in its ring the value's row 0 is kept.

@@ -57,7 +57,7 @@ Ints patchCells(const Op& conv, const Geometry& geometry, int64_t height, int64_
 
 std::pair<AxisGeometry, AxisGeometry> countedAxesOf(const Op& pool, const Geometry& geometry) {
   const int64_t rank = pool.result()->rank() - 2;
-  const Ints counted = pool.get(attr::countedPads, Ints(2 * rank, 0));
+  const Ints counted = countedPadsOf(pool);
   const auto countedAxis = [&](AxisGeometry axis, int64_t index) {
     if (index < rank) {
       const int64_t before = std::min(counted[index], axis.pad);

@@ -26,7 +26,7 @@ struct Geometry {
   int64_t taps() const { return y.taps * x.taps; }
   bool isPointwise() const { return y.isIdentity() && x.isIdentity(); }
   std::optional<RowAccess> rowAccess() const;
-  // Y, X, In and kBatch, with which the parameters of a float window start.
+  // Y, X, In and kBatch, with which the parameters of a window start.
   Members members(StringRef inputImage) const;
 };
 

@@ -12,6 +12,9 @@
 
 namespace ingot {
 
+// No kernel prefers a larger tile, and tuning tries none.
+constexpr int64_t kMostTilePixels = 14, kMostTileVectors = 8;
+
 class Emitter;
 
 // The ranges that a kernel's call takes. Calls on disjoint ranges are independent.

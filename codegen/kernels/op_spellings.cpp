@@ -47,8 +47,7 @@ std::optional<std::string> shortcut(const Op& op, ArrayRef<std::string> x,
   return std::nullopt;
 }
 
-}  // namespace
-
+// What the runtime calls an elementwise op.
 std::string runtimeName(const OpDef& def) {
   return llvm::StringSwitch<std::string>(def.name)
       .Case("bias_add", "add")
@@ -60,6 +59,8 @@ std::string runtimeName(const OpDef& def) {
       .Case("not", "bitNot")
       .Default(llvm::convertToCamelFromSnakeCase(def.name));
 }
+
+}  // namespace
 
 std::string combineFunction(const OpDef* combiner, DType dtype) {
   return instance(combiner ? "scalar::" + runtimeName(*combiner) : "overwrite", cTypeOf(dtype));

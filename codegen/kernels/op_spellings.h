@@ -5,8 +5,6 @@
 
 namespace ingot {
 
-// What the runtime calls an elementwise op.
-std::string runtimeName(const OpDef& def);
 // The function with which a scatter or a running total takes in an element. Null overwrites.
 std::string combineFunction(const OpDef* combiner, DType dtype);
 

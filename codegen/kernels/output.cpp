@@ -197,4 +197,11 @@ std::string emitOutput(Emitter& e, const Epilogue& epilogue, int64_t firstColumn
   return FunctorWriter(epilogue, e, firstColumn).write();
 }
 
+decltype(Kernel::accepts) acceptsEvenPixels(const Layer& layer, const Epilogue& epilogue) {
+  return [=](const Value* value, ArrayRef<int64_t> strides) {
+    return (value != layer.input() || pixelStride(value->shape(), strides)) &&
+           epilogue.accepts(value, strides, layer.output()->rank() - 1);
+  };
+}
+
 }  // namespace ingot

@@ -3,11 +3,15 @@
 #pragma once
 
 #include "codegen/kernels/emitter.h"
+#include "codegen/kernels/kernel.h"
 #include "codegen/layer/epilogue.h"
 
 namespace ingot {
 
 // Gives the expression that makes that object.
 std::string emitOutput(Emitter& e, const Epilogue& epilogue, int64_t firstColumn);
+
+// For a kernel that reads whole pixels, evenly spaced, and gives the channels last.
+decltype(Kernel::accepts) acceptsEvenPixels(const Layer& layer, const Epilogue& epilogue);
 
 }  // namespace ingot

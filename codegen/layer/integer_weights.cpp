@@ -48,6 +48,15 @@ std::vector<int64_t> IntegerWeights::byChannel() const {
   return transposed(weights.reshaped({channels(), inputs, depth() / inputs}), {0, 2, 1}).ints();
 }
 
+std::vector<int64_t> IntegerWeights::biasesFor(ArrayRef<int64_t> rows, int64_t offset) const {
+  std::vector<int64_t> biases = bias ? bias->ints() : std::vector<int64_t>(channels());
+  for (int64_t& own : biases) {
+    for (const int64_t weight : rows.take_front(depth())) own -= offset * weight;
+    rows = rows.drop_front(depth());
+  }
+  return biases;
+}
+
 bool IntegerWeights::spanBytes() const {
   if (weights.dtype() != DType::I16) return weights.dtype() == DType::I8;
   std::vector<int64_t> rows = byChannel();

@@ -22,6 +22,8 @@ struct IntegerWeights {
   }
   // For each channel in turn its weights, by tap and then by input.
   std::vector<int64_t> byChannel() const;
+  // The biases for inputs that are too large by `offset`. `rows` are as byChannel gives them.
+  std::vector<int64_t> biasesFor(ArrayRef<int64_t> rows, int64_t offset) const;
   // Whether each channel's weights span no more than a byte.
   bool spanBytes() const;
   // Whether they span no more than four bits, together with 0.

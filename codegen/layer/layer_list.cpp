@@ -69,8 +69,7 @@ class Describer {
     constants_.push_back(value);
     if (isOnlyStored(op, operand) || value->constant()->isElided()) return;
     const auto [hash, isNew] = hashes_.try_emplace(value);
-    const ArrayRef<char> bytes = value->constant()->bytes();
-    if (isNew) hash->second = llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size()));
+    if (isNew) hash->second = value->constant()->hash();
     out_ << "=" << hash->second;
   }
 

@@ -27,7 +27,8 @@ struct LayerList {
   std::string text;  // That the signatures are hashes of.
 };
 
-// With `storesScales`, no scale or zero point counts. `remarkOn` adds to the text after each op.
+// With `storesScales`, no scale or zero point counts. For packing 1's fingerprint, `remarkOn` adds
+// to the text after each op.
 LayerList listLayers(const Graph& graph, bool storesScales,
                      llvm::function_ref<std::string(const Op&)> remarkOn = {});
 

@@ -8,16 +8,6 @@
 namespace ingot {
 namespace {
 
-size_t positionOf(StringRef name, ArrayRef<std::string> names, StringRef kind) {
-  const auto* found = llvm::find(names, name);
-  if (found != names.end()) return found - names.begin();
-  const std::string near = suggestion(name, names);
-  throw Error(str("the model has no ", kind, " ", quote(name)),
-              near.empty() ? str("write OUTPUT=INPUT; the ", kind, "s are ",
-                                 join(llvm::map_range(names, quote)))
-                           : near);
-}
-
 const StateSlot* findSlot(ArrayRef<StateSlot> slots, size_t StateSlot::* side, size_t index) {
   const auto* found =
       llvm::find_if(slots, [&](const StateSlot& slot) { return slot.*side == index; });
@@ -62,16 +52,15 @@ const StateSlot* State::ofOutput(size_t index) const {
 }
 
 State layOutState(const Graph& graph, ArrayRef<StatePair> pairs, int64_t alignment) {
-  std::vector<std::string> inputNames;
-  for (const Value* input : inputsBesideSeed(graph)) inputNames.push_back(input->name());
+  const std::vector<std::string> inputNames = namesOf(inputsBesideSeed(graph));
   State state;
   if (seedInputOf(graph)) state.seed = inputNames.size();
   state.byRows = inputReadByRows(graph);
   Problems problems;
   for (const StatePair& pair : pairs) {
     try {
-      const size_t output = positionOf(pair.output, graph.outputNames(), "output");
-      const size_t input = positionOf(pair.input, inputNames, "input");
+      const size_t output = positionOfName(pair.output, graph.outputNames(), "output");
+      const size_t input = positionOfName(pair.input, inputNames, "input");
       const Type &made = graph.outputs()[output]->type(), &taken = graph.inputs()[input]->type();
       if (state.ofInput(input) || state.ofOutput(output)) {
         throw Error(str(state.ofInput(input) ? "input " + quote(pair.input)

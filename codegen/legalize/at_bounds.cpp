@@ -72,7 +72,7 @@ Value* windowInput(Builder& b, const Op& op, Value* x) {
   if (*llvm::max_element(margins) == 0) return atBounds(b, x);
   Value* fill =
       op.get(attr::kind, "") == "max"
-          ? identityOf(b, "max", x->dtype())
+          ? b.constant(identityOf("max", x->dtype()))
           : b.scalar(x->dtype(), op.get(op.is(ops::Conv) ? attr::padValue : attr::inputZero));
   return enlarge(b, x, x->shape().most(), fill, margins);
 }
@@ -128,7 +128,7 @@ Values boundedOperands(Builder& b, const Op& op, Values x, const Shape& frame) {
     x = {laidOut(b, x[0], with(x[0]->shape(), 1, frame[1])), laidOut(b, x[1], {x[2]->dim(0), 4}),
          openAlong(b, x[2], 0)};
   } else if (op.is(SuppressBoxes)) {
-    x[1] = enlarge(b, x[1], x[1]->shape().most(), identityOf(b, "max", DType::F32));
+    x[1] = enlarge(b, x[1], x[1]->shape().most(), b.constant(identityOf("max", DType::F32)));
     x[0] = laidOut(b, x[0], {x[1]->dim(0), x[1]->dim(2), 4});
   } else if (keepsPositions(op) && !op.isOneOf({&Lookup, &Interpolate})) {
     for (Value*& operand : x) operand = laidOut(b, operand, within(frame, operand));

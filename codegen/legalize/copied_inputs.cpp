@@ -39,7 +39,7 @@ Value* withInput(Builder& b, const Op& op, Value* input, const Attrs& attrs) {
   region.erase(&anchor);
   for (size_t i = operands.size(); i-- > 0;) {
     if (!region.inputs()[i]->users().empty()) continue;
-    region.eraseInput(i);
+    region.eraseInput(region.inputs()[i]);
     operands.erase(operands.begin() + i);
   }
   return b.createAll(ops::Fused, operands, {}, std::move(regions)).front();

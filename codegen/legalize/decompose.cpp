@@ -102,7 +102,7 @@ Value* poolAxis(Builder& b, const Op& op, Value* x, int64_t i) {
   const auto ends = [&](const Ints& all) { return Ints{all[i], all[i + whole.rank()]}; };
   const Window window{
       {whole.taps[i]}, {whole.strides[i]}, {whole.dilations[i]}, ends(whole.pads), true};
-  const Ints counted = ends(op.get(attr::countedPads, Ints(2 * whole.rank(), 0)));
+  const Ints counted = ends(countedPadsOf(op));
   const StringRef kind = op.get(attr::kind);
   const ArrayRef<int64_t> shape = x->shape();
   Shape result(shape);

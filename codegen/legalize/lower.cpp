@@ -15,7 +15,7 @@ constexpr LoweringRule* kRules[] = {
     lowerChannelsFirst,
     lowerEmptyInput,
     lowerDoubles,
-    lowerIntegerMean,
+    lowerMean,
     lowerQuantizedPlanes,
     lowerNarrowPadding,
     lowerDepthMultiplier,

@@ -16,7 +16,7 @@ namespace {
 bool leavesOutOpenPadding(const Op& op) {
   if (!op.is(ops::Pool) || op.get(attr::kind) != "average") return false;
   const Window window = Window::of(op);
-  const Ints counted = op.get(attr::countedPads, Ints(2 * window.rank(), 0));
+  const Ints counted = countedPadsOf(op);
   return llvm::any_of(iota(window.rank()), [&](int64_t i) {
     return !op.operand(0)->dim(window.spatialAxis(i)).isFixed() &&
            counted[i + window.rank()] < window.pads[i + window.rank()];
@@ -105,7 +105,7 @@ Values lowerOpenAverage(Builder& b, Op& op, const PassContext&) {
   require(isFloat(x->dtype()),
           "an average of integers must count its padding along an axis whose size is open");
   const Window window = Window::of(op);
-  const Ints counted = op.get(attr::countedPads, Ints(2 * window.rank(), 0));
+  const Ints counted = countedPadsOf(op);
   Window rest = window;
   Shape shape(x->rank(), 1);
   for (int64_t i = 0; i < 2 * window.rank(); ++i) {

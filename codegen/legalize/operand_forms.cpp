@@ -124,7 +124,7 @@ Values lowerScatteredAxes(Builder& b, Op& op, const PassContext&) {
 }
 
 // Only f32 has a kernel that divides. Integers are summed in 64 bits, as the reference does.
-Values lowerIntegerMean(Builder& b, Op& op, const PassContext&) {
+Values lowerMean(Builder& b, Op& op, const PassContext&) {
   if (!op.is(ops::Reduce) || op.get(attr::kind) != "mean") return {};
   const DType dtype = op.result()->dtype();
   if (isFloat(dtype) && dtype != DType::F64) return {};

@@ -18,7 +18,7 @@ LoweringRule lowerNarrowPadding;
 LoweringRule lowerDepthMultiplier;
 LoweringRule lowerGroupNorm;
 LoweringRule lowerScatteredAxes;
-LoweringRule lowerIntegerMean;
+LoweringRule lowerMean;
 LoweringRule lowerQuantizedOps;
 LoweringRule lowerEmptyInput;
 LoweringRule decomposeWindow;

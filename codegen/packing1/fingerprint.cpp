@@ -31,11 +31,11 @@ std::string describeUses(const Unit& unit, const LayerRecord& layer) {
 
 }  // namespace
 
-uint64_t fingerprintOf(const Unit& unit, const Graph& graph) {
+uint64_t fingerprintOf(const Unit& unit, const Graph& graph, StringRef more) {
   const LayerList list = listLayers(graph, false, [&](const Op& op) {
     return describeUses(unit, unit.records[unit.layers.numbers.at(&op)]);
   });
-  return llvm::xxh3_64bits(describeInterface(unit.options) + list.text);
+  return llvm::xxh3_64bits(str(describeInterface(unit.options), list.text, more));
 }
 
 }  // namespace ingot::packing1

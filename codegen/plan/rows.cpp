@@ -22,7 +22,7 @@ struct Runner {
 };
 
 // A buffer of the stage.
-struct Channel {
+struct StageBuffer {
   int64_t rows = 0;  // 0 unless every step goes through it row by row.
   bool isTouched = false, isRing = false;
   SmallVector<size_t, 2> writers;
@@ -56,10 +56,10 @@ class RowScheduler {
  private:
   int end() const { return begin_ + static_cast<int>(runners_.size()); }
   int64_t bytesOf(int buffer) const { return plan_.buffers[buffer].bytes; }
-  Channel& channelOf(const Value* value) { return channels_[plan_.bufferOf(value)]; }
+  StageBuffer& channelOf(const Value* value) { return channels_[plan_.bufferOf(value)]; }
 
   void touch(const Value* value, bool byRows) {
-    Channel& channel = channelOf(value);
+    StageBuffer& channel = channelOf(value);
     const int64_t rows = byRows && liesByRows(plan_, value, bytesOf(plan_.bufferOf(value)))
                              ? int64_t{value->dim(1)}
                              : 0;
@@ -78,7 +78,7 @@ class RowScheduler {
       channelOf(value).readers.emplace_back(index, value);
     }
     touch(step.writes.front(), !kernel.rows->accumulates);
-    Channel& written = channelOf(step.writes.front());
+    StageBuffer& written = channelOf(step.writes.front());
     written.writers.push_back(index);
     if (member.roundsRing) written.grain = member.rowsPerTurn;
   }
@@ -104,7 +104,7 @@ class RowScheduler {
   bool startBand(int64_t band, int64_t bands) {
     for (size_t i = runners_.size(); i-- > 0;) {
       Runner& runner = runners_[i];
-      const Channel& written = channelOf(runner.step->writes.front());
+      const StageBuffer& written = channelOf(runner.step->writes.front());
       const int64_t turns = divideUp(runner.totalRows, runner.rowsPerTurn);
       RowRange rows{turns * band / bands * runner.rowsPerTurn,
                     turns * (band + 1) / bands * runner.rowsPerTurn};
@@ -146,7 +146,7 @@ class RowScheduler {
   }
 
   // The first row that a step has yet to read or to write.
-  int64_t oldestNeeded(const Channel& channel) const {
+  int64_t oldestNeeded(const StageBuffer& channel) const {
     int64_t oldest = channel.rows;
     for (const size_t writer : channel.writers) oldest = std::min(oldest, runners_[writer].done);
     for (const auto& [reader, value] : channel.readers) {
@@ -167,11 +167,11 @@ class RowScheduler {
     }
     const int buffer = plan_.bufferOf(runner.step->writes.front());
     const int64_t end = runner.nextRows().end;
-    Channel& written = channels_[buffer];
+    StageBuffer& written = channels_[buffer];
     if (written.isRing) written.mostRows = std::max(written.mostRows, end - oldestNeeded(written));
     for (Overlap& overlap : overlaps_) {
       if (overlap.output != buffer) continue;
-      const Channel& input = channels_[overlap.input];
+      const StageBuffer& input = channels_[overlap.input];
       const int64_t oldest = oldestNeeded(input);
       if (oldest == input.rows) continue;
       overlap.lead = std::max(overlap.lead, end * (bytesOf(buffer) / written.rows) -
@@ -214,7 +214,7 @@ class RowScheduler {
   int begin_;
   int64_t alignment_;
   std::vector<Runner> runners_;
-  llvm::MapVector<int, Channel> channels_;
+  llvm::MapVector<int, StageBuffer> channels_;
   SmallVector<int> born_, dying_;
   SmallVector<Overlap> overlaps_;
   RowSchedule schedule_;

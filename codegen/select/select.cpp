@@ -193,14 +193,14 @@ Selection selectKernels(const LayerList& list, const CodegenOptions& options) {
 }
 
 Kernels allKernelsFor(const Op& op, const CodegenOptions& options) {
-  constexpr int64_t kMostPixels = 14, kMostVectors = 8;
   const Layer layer(op);
   KernelRequest request = requestFor(options, /*inRegion=*/false);
   Kernels all = sortedKernelsFor(layer, request);
   if (llvm::all_of(all, [](const Kernel& kernel) { return kernel.tile == Tile{}; })) return all;
-  for (int64_t pixels = 1; pixels <= kMostPixels; ++pixels) {
+  for (int64_t pixels = 1; pixels <= kMostTilePixels; ++pixels) {
     for (int64_t vectors = 1;
-         vectors <= kMostVectors && pixels * vectors < options.target.vectorRegisters; ++vectors) {
+         vectors <= kMostTileVectors && pixels * vectors < options.target.vectorRegisters;
+         ++vectors) {
       request.tile = {pixels, vectors * options.target.lanes};
       for (Kernel& kernel : sortedKernelsFor(layer, request)) {
         const Choice choice = kernel.choice();

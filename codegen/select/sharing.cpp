@@ -31,8 +31,7 @@ std::vector<SharedWeights> sharedWeightsOf(const LayerList& list) {
   for (const LayerList::Entry& layer : list.layers) {
     const Tensor* weights = weightsOfProduct(*layer.op);
     if (!weights) continue;
-    const auto [entry, isNew] =
-        found[weights->shape()].try_emplace(hashOfBytes(*weights), all.size());
+    const auto [entry, isNew] = found[weights->shape()].try_emplace(weights->hash(), all.size());
     if (isNew) all.emplace_back();
     all[entry->second].products.push_back(layer.op);
   }
@@ -41,7 +40,7 @@ std::vector<SharedWeights> sharedWeightsOf(const LayerList& list) {
     const auto alike = rows ? found.find({rows->shape()[1], rows->shape()[0]}) : found.end();
     if (alike == found.end()) continue;
     const Tensor columns = transposed(*rows, {1, 0});
-    const auto entry = alike->second.find(hashOfBytes(columns));
+    const auto entry = alike->second.find(columns.hash());
     if (entry == alike->second.end()) continue;
     SharedWeights& shared = all[entry->second];
     const auto isTied = [&](const Op* op) { return weightsOfProduct(*op)->identical(columns); };

@@ -14,6 +14,11 @@ Members& Members::alias(StringRef name, StringRef type) {
   return line(str("using ", name, " = ", type, ";"));
 }
 
+Members& Members::function(StringRef name, StringRef expression) {
+  return line(
+      str("static constexpr int ", name, "([[maybe_unused]] int i) { return ", expression, "; }"));
+}
+
 Members& Members::line(StringRef text) {
   text_ += str(text, "\n");
   return *this;

@@ -11,6 +11,8 @@ class Members {
   Members& constant(StringRef name, int64_t value);
   Members& flag(StringRef name, bool value);
   Members& alias(StringRef name, StringRef type);
+  // A function of the int `i`, which it need not use.
+  Members& function(StringRef name, StringRef expression);
   Members& line(StringRef text);
   const std::string& text() const { return text_; }
 

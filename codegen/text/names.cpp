@@ -9,24 +9,28 @@
 namespace ingot {
 namespace {
 
-constexpr size_t kMaxIdentifierLength = 64, kMaxCommentLength = 120;
+constexpr size_t kMaxIdentifierLength = 64;
 
 // Keywords of C and C++, and lower-case macros of compilers and C libraries.
-constexpr StringRef kReservedWords =
-    " alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class"
-    " co_await co_return co_yield compl complex concept const const_cast consteval constexpr"
-    " constinit continue decltype default delete do double dynamic_cast else enum errno explicit"
-    " export extern false far float for friend goto i386 if imaginary inline int interface linux "
-    "long"
-    " math_errhandling mips mutable namespace near new noexcept noreturn not not_eq nullptr "
-    "operator"
-    " or or_eq private protected public register reinterpret_cast requires restrict return short"
-    " signed sizeof small sparc static static_assert static_cast stderr stdin stdout struct sun"
-    " switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual"
-    " union unix unsigned using virtual void volatile while xor xor_eq ";
+// clang-format off
+constexpr StringRef kReservedWords[] = {
+    "alignas", "alignof", "and", "and_eq", "asm", "assert", "auto", "bitand", "bitor", "bool",
+    "break", "case", "catch", "char", "class", "co_await", "co_return", "co_yield", "compl",
+    "complex", "concept", "const", "const_cast", "consteval", "constexpr", "constinit", "continue",
+    "decltype", "default", "delete", "do", "double", "dynamic_cast", "else", "enum", "errno",
+    "explicit", "export", "extern", "false", "far", "float", "for", "friend", "goto", "i386", "if",
+    "imaginary", "inline", "int", "interface", "linux", "long", "math_errhandling", "mips",
+    "mutable", "namespace", "near", "new", "noexcept", "noreturn", "not", "not_eq", "nullptr",
+    "operator", "or", "or_eq", "private", "protected", "public", "register", "reinterpret_cast",
+    "requires", "restrict", "return", "short", "signed", "sizeof", "small", "sparc", "static",
+    "static_assert", "static_cast", "stderr", "stdin", "stdout", "struct", "sun", "switch",
+    "template", "this", "thread_local", "throw", "true", "try", "typedef", "typeid", "typename",
+    "typeof", "typeof_unqual", "union", "unix", "unsigned", "using", "virtual", "void", "volatile",
+    "while", "xor", "xor_eq"};
+// clang-format on
 
 bool isReserved(StringRef word) {
-  return word.ends_with("_t") || kReservedWords.contains(str(" ", word, " "));
+  return word.ends_with("_t") || llvm::is_contained(kReservedWords, word);
 }
 
 std::string doubleLiteral(double value) {
@@ -67,13 +71,16 @@ std::string memberOf(const Symbol& symbol) {
   return symbol.name + (isReserved(symbol.name) ? "_" : "");
 }
 
+std::string wholeCommentText(StringRef text) {
+  std::string safe;
+  // With a neighbour, * ends or starts a comment, and ? makes a trigraph.
+  for (const char c : text) safe += llvm::isPrint(c) && !StringRef("\"\\*?").contains(c) ? c : '_';
+  return str('"', safe, '"');
+}
+
 std::string commentText(StringRef name) {
-  std::string text = "\"";
-  for (const char c : name.take_front(kMaxCommentLength)) {
-    // With a neighbour, * ends or starts a comment, and ? makes a trigraph.
-    text += llvm::isPrint(c) && !StringRef("\"\\*?").contains(c) ? c : '_';
-  }
-  return text + (name.size() > kMaxCommentLength ? "...\"" : "\"");
+  constexpr size_t kLongest = 120;
+  return wholeCommentText(str(name.take_front(kLongest), name.size() > kLongest ? "..." : ""));
 }
 
 void appendEscaped(std::string& literal, unsigned char byte, bool digitFollows) {

@@ -25,6 +25,8 @@ std::string memberOf(const Symbol& symbol);
 
 // In double quotes; it can neither end a comment of either kind nor splice a line.
 std::string commentText(StringRef name);
+// The same at any length.
+std::string wholeCommentText(StringRef text);
 
 // A C string literal of exactly these bytes.
 std::string stringLiteral(StringRef text);

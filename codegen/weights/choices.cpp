@@ -50,7 +50,7 @@ std::optional<Choice> choiceFrom(const json::Value& value, json::Path path) {
 json::Object objectOf(const Choice& choice) {
   json::Object object{{"signature", llvm::utohexstr(choice.signature, true)}};
   if (!choice.nodes.empty()) {
-    object["nodes"] = json::isUTF8(choice.nodes) ? choice.nodes : json::fixUTF8(choice.nodes);
+    object["nodes"] = json::fixUTF8(choice.nodes);
   }
   if (!choice.kernel.empty()) object["kernel"] = choice.kernel;
   if (choice.tile != Tile{}) object["tile"] = json::Array{choice.tile.pixels, choice.tile.channels};

@@ -1,13 +1,8 @@
 #include "codegen/weights/pool.h"
 
 #include <llvm/ADT/Hashing.h>
-#include <llvm/Support/xxhash.h>
 
 namespace ingot {
-
-uint64_t hashOfBytes(const Tensor& tensor) {
-  return llvm::xxh3_64bits(StringRef(tensor.bytes().data(), tensor.bytes().size()));
-}
 
 Tensor StoredArray::contents() const {
   Tensor tensor = pack ? pack() : sources.front();
@@ -25,7 +20,7 @@ bool StoredArray::isLike(const StoredArray& other) const {
 size_t WeightPool::add(StoredArray array) {
   if (array.bytes >= sharing_.leastBytes && (!array.pack || sharing_.ofPackedForms)) {
     llvm::hash_code key = llvm::hash_combine(array.bytes, array.pack != nullptr);
-    for (const Tensor& source : array.sources) key = llvm::hash_combine(key, hashOfBytes(source));
+    for (const Tensor& source : array.sources) key = llvm::hash_combine(key, source.hash());
     // The top bit is dropped, since the map keeps the highest keys for itself.
     SmallVector<size_t, 1>& alike = bySources_[static_cast<uint64_t>(key) >> 1];
     // Equal sources only make it likely. The bytes decide.

@@ -49,6 +49,4 @@ class WeightPool {
   int64_t bytes_ = 0;
 };
 
-uint64_t hashOfBytes(const Tensor& tensor);
-
 }  // namespace ingot

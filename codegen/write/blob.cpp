@@ -9,6 +9,7 @@
 
 #include "codegen/packing1/fingerprint.h"
 #include "codegen/select/select.h"
+#include "codegen/write/reset.h"
 
 namespace ingot {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 constexpr StringRef kMagic = "INGOTWTS";
 // Format 1 has the identity and the arrays. Format 2 adds the rest of the header, and a directory.
 constexpr uint32_t kNewestFormat = 2;
-constexpr int64_t kIdentityBytes = 32, kHeaderBytes = 88, kChecksumBytes = 4;
+constexpr int64_t kHeaderBytes = 88, kChecksumBytes = 4;
 constexpr int64_t kDirectoryField = 64, kSpareBytesField = 72, kFlagsField = 80;
 constexpr uint64_t kStoresScales = 1;
 
@@ -63,6 +64,16 @@ std::vector<size_t> orderOfArrays(const Unit& unit) {
     std::iota(order.begin(), order.end(), 0);
   }
   return order;
+}
+
+// What a reset gives the state is part of the code, unless the blob has it.
+std::string describeReset(const Unit& unit) {
+  std::string text;
+  for (const StateSlot& slot : unit.state().slots) {
+    if (resetSourceOf(unit, slot) == ResetSource::Code)
+      text += str(" ", slot.input, "=", slot.initial.hash());
+  }
+  return text;
 }
 
 std::string headerOf(const Unit& unit, int64_t spareBytes) {
@@ -137,10 +148,12 @@ void layOutBlob(Unit& unit, const Graph& graph, int64_t spareBytes) {
       unit.blobDirectory += directoryLine(unit, layer) + "\n";
     std::string inputs;
     for (const Value* input : graph.inputs()) inputs += str(input->type());
-    unit.blob.fingerprint =
-        llvm::xxh3_64bits(describeInterface(unit.options) + inputs + unit.blobDirectory);
+    unit.blob.fingerprint = llvm::xxh3_64bits(describeInterface(unit.options) + inputs +
+                                              unit.blobDirectory + describeReset(unit));
   } else if (unit.takesBlob()) {
-    unit.blob.fingerprint = packing1::fingerprintOf(unit, graph);
+    // Release 0.1.0 had no model with a state of its own.
+    const bool hasOwn = llvm::any_of(unit.options.states, std::mem_fn(&StatePair::isOwn));
+    unit.blob.fingerprint = packing1::fingerprintOf(unit, graph, hasOwn ? describeReset(unit) : "");
   }
   unit.blob.bytes = unit.arraysEnd + std::ssize(unit.blobDirectory) + kChecksumBytes;
   unit.blobHeader = headerOf(unit, spareBytes);
@@ -156,7 +169,8 @@ void checkAccepts(const Unit& unit, const BlobDescription& stored) {
       stored, nullptr,
       stored.directory.empty()
           ? ""
-          : "its layers agree, but its target or the scale of an input or an output does not");
+          : "its layers agree, but its target, the scale of an input or an output, or the "
+            "first value of a state does not");
 }
 
 uint32_t writeBlob(llvm::raw_ostream& out, const Unit& unit) {

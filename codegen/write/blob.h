@@ -5,6 +5,9 @@
 
 namespace ingot {
 
+// The start of a blob, which code compares. The user's id follows it.
+constexpr int64_t kIdentityBytes = 32;
+
 constexpr size_t kLongestWeightsId = 31;
 // Results of NAME_check_weights, from this one on, in the order of the runtime's BlobFault.
 constexpr int kFirstBlobFault = 16;

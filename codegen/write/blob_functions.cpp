@@ -7,8 +7,6 @@
 namespace ingot {
 namespace {
 
-constexpr int kComparedBytes = 32;  // The identity, after which the user's id starts.
-
 std::string checkSignature(const Unit& unit, StringRef suffix) {
   return str("int ", unit.symbol, "_check_weights", suffix, "(const void* weights, size_t bytes)");
 }
@@ -53,7 +51,7 @@ std::string declareBlobFunctions(const Unit& unit) {
     define(name, fault++);
   text += str("/* Gives 0 if the model can run on these bytes. It reads them all. */\n",
               checkSignature(unit, ""), ";\n/* The same without the checksum. It reads ",
-              kComparedBytes, " bytes. */\n", checkSignature(unit, "_header"), ";\n");
+              kIdentityBytes, " bytes. */\n", checkSignature(unit, "_header"), ";\n");
   if (unit.describesBlob()) {
     text += str("/* What --weights-id gave a blob that has passed a check. */\n", idSignature(unit),
                 ";\n");
@@ -72,7 +70,7 @@ std::string declareBlobFunctions(const Unit& unit) {
 std::string defineBlobFunctions(Unit& unit, StringRef quantization) {
   unit.include("blob.h");
   std::vector<std::string> bytes;
-  for (const unsigned char byte : unit.blobHeader.substr(0, kComparedBytes))
+  for (const unsigned char byte : unit.blobHeader.substr(0, kIdentityBytes))
     bytes.push_back(std::to_string(byte));
   const std::string header = unit.declareArray("kBlobHeader", "unsigned char", bytes),
                     size = unit.macro("WEIGHTS_BYTES");
@@ -92,7 +90,7 @@ std::string defineBlobFunctions(Unit& unit, StringRef quantization) {
           "\n";
   if (unit.describesBlob())
     text +=
-        block(idSignature(unit), str("return ingot::at<char>(weights, ", kComparedBytes, ");")) +
+        block(idSignature(unit), str("return ingot::at<char>(weights, ", kIdentityBytes, ");")) +
         "\n";
   if (storesQuantization(unit)) {
     text += block(quantizationSignature(unit),

@@ -5,7 +5,7 @@
 #include "codegen/text/names.h"
 #include "codegen/write/state.h"
 #include "codegen/write/step_emitter.h"
-#include "compiler/ops/fused.h"
+#include "compiler/ops/macs.h"
 
 namespace ingot {
 namespace {
@@ -16,12 +16,11 @@ LayerSummary summarize(const Step& step) {
   const Op& op = *step.layer.op;
   LayerSummary summary{.origins = op.origins,
                        .kernel = step.kernel().name,
-                       .macs = macsOf(op).most(),
                        .op = &op,
                        .cycles = step.kernel().cost,
                        .tile = step.kernel().tile,
                        .layout = step.kernel().layout,
-                       .macsBySize = macsOf(op)};
+                       .macs = macsOf(op)};
   for (const Value* input : step.reads) {
     if (!input->constant()) summary.inputs.push_back(input->type());
   }

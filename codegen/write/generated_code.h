@@ -19,7 +19,7 @@ struct LayerSummary {
   Origins origins;
   std::string kernel;
   std::vector<Type> inputs, outputs;
-  int64_t macs = 0, weightBytes = 0, liveBytes = 0;
+  int64_t weightBytes = 0, liveBytes = 0;
   // All of its op's results; none for a copy, or where they never exist whole.
   std::vector<LayerResult> results = {};
   const Op* op = nullptr;
@@ -27,7 +27,7 @@ struct LayerSummary {
   Tile tile = {};
   WeightLayout layout = {};
   size_t number = 0;  // Among the choices.
-  Extent macsBySize = 0;
+  Extent macs = 0;
   std::string weightMemory = "";
 };
 
@@ -73,10 +73,10 @@ struct OpenDimension {
 
 struct GeneratedCode {
   std::string symbol;  // The prefix of its functions; in upper case, of its macros.
-  int64_t arenaBytes = 0, weightBytes = 0, macs = 0;
+  int64_t arenaBytes = 0, weightBytes = 0;
   State state;
   StreamFacts streamed = {};
-  Extent macsBySize = 0;
+  Extent macs = 0;
   std::function<int64_t(Extent::Values)> arenaBytesAt = {};
   std::vector<OpenDimension> dimensions = {};
   int64_t liveBytes = 0;  // The most that is alive at once: no offsets could need less.

@@ -54,7 +54,7 @@ std::string openingComment(const Unit& unit) {
   return str("/* ", kBanner, commentText(options.target.name),
              ". Do not edit.\n   Version: ", ingotVersion(),
              "\n   Model:   ", commentText(options.modelName), "\n   SHA-256: ", options.modelHash,
-             "\n   Options: ", commentText(optionsText(options)), " */\n");
+             "\n   Options: ", wholeCommentText(optionsText(options)), " */\n");
 }
 
 std::string provenanceMacros(const Unit& unit) {

@@ -5,6 +5,13 @@
 
 namespace ingot {
 
+ResetSource resetSourceOf(const Unit& unit, const StateSlot& slot) {
+  if (slot.grows) return ResetSource::Zeros;
+  if (unit.options.storesScales && isInt(slot.initial.dtype())) return ResetSource::Blob;
+  const bool isZero = llvm::all_of(slot.initial.bytes(), [](char byte) { return byte == 0; });
+  return isZero ? ResetSource::Zeros : ResetSource::Code;
+}
+
 std::string defineReset(Unit& unit) {
   if (unit.state().slots.empty()) return "";
   const State& state = unit.state();
@@ -15,13 +22,12 @@ std::string defineReset(Unit& unit) {
   for (const auto& [dimension, next] : state.growth)
     body += str("context->dims.", memberOf(*dimension), " = 0;\n");
   for (const StateSlot& slot : unit.state().slots) {
-    if (slot.grows) continue;
+    const ResetSource source = resetSourceOf(unit, slot);
+    if (source == ResetSource::Zeros) continue;
     const Tensor& initial = slot.initial;
-    const bool inBlob = unit.options.storesScales && isInt(initial.dtype());
-    if (!inBlob && llvm::all_of(initial.bytes(), [](char byte) { return byte == 0; })) continue;
     const std::string place =
         str("at<", cTypeOf(initial.dtype()), ">(context->state, ", slot.offset, ")");
-    if (inBlob) {
+    if (source == ResetSource::Blob) {
       const size_t array = unit.addWeights(unit.records.size() - 1, str("state", slot.input),
                                            StoredArray::of(initial));
       body +=

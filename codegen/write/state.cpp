@@ -70,7 +70,7 @@ std::string commitState(Unit& unit, const Plan& plan, Needs& needs) {
       });
       continue;
     }
-    // Packing 1 has no state ops.
+    // In packing 1 the whole next state waits in the arena.
     needs.names.insert({"arena", "context"});
     code += str("memcpy(at<char>(context->state, ", slot.offset, "), at<char>(arena, ", next.offset,
                 "), ", next.bytes, ");\n");

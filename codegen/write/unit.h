@@ -28,7 +28,7 @@ struct LayerRecord {
   };
 
   Choice choice;
-  std::string kind = "";                     // Of its kernel.
+  std::string kind = "";                     // Of its kernel, for packing 1's fingerprint.
   std::vector<Use> uses = {};                // In the order of the code.
   std::map<std::string, size_t> owned = {};  // Its arrays by role, whichever layer asked for them.
 
@@ -62,8 +62,8 @@ struct Unit {
   // Of the first section's layers, by which the others call the hooks.
   llvm::DenseMap<const Op*, size_t> hookIndices;
   std::vector<DescribedHandOff> handOffs;
-  bool isApproximate = options.roundsToBFloat16;  // Whether any kernel is.
-  std::string descriptors;                        // What all sections hand off with.
+  bool isApproximate = false;  // Whether any kernel is.
+  std::string descriptors;     // What all sections hand off with.
   WeightPool weights;
   // For each of those arrays: the cycles of the layers that read it, and the memory that it is in.
   std::map<size_t, double> weightWork;

@@ -40,7 +40,7 @@ std::string declaratorOf(const Unit& unit, StringRef storage, StringRef name, in
   const std::string section = sectionOf(unit, array);
   return str("alignas(", unit.options.target.alignment, ") ", storage, "const unsigned char ", name,
              "[", bytes + 1, "]",
-             section.empty() ? "" : str(" __attribute__((section(\"", section, "\")))"));
+             section.empty() ? "" : str(" __attribute__((section(", stringLiteral(section), ")))"));
 }
 
 void defineArray(llvm::raw_ostream& out, const Unit& unit, StringRef name, ArrayRef<char> bytes,
@@ -84,9 +84,10 @@ void declareWeights(llvm::raw_ostream& out, const Unit& unit) {
   }
   const auto declare = [&](const WeightPool& pool, StringRef stem, bool asOffsets) {
     for (const auto [index, array] : llvm::enumerate(pool.arrays())) {
-      out << (asOffsets ? str("constexpr size_t kWeights", index + 1, " = ", array.offset)
-                        : declaratorOf(unit, "extern ", str(stem, index + 1), array.bytes,
-                                       stem == "weights" ? std::optional(index) : std::nullopt))
+      out << (asOffsets
+                  ? str("constexpr size_t kWeights", index + 1, " = ", array.offset)
+                  : declaratorOf(unit, "extern ", str(stem, index + 1), array.bytes,
+                                 &pool == &unit.weights ? std::optional(index) : std::nullopt))
           << ";" << (array.comment.empty() ? "" : "  // ") << array.comment << "\n";
     }
   };

@@ -40,7 +40,7 @@ Rescale rounded(Rescale rescale, Rounding rounding) {
   return rescale;
 }
 
-Value* pair(Builder& b, const OpDef& def, const Source& first, const Source& second, Attrs attrs,
+Value* pair(Builder& b, const OpDef& def, const Scaled& first, const Scaled& second, Attrs attrs,
             const Destination& to) {
   attrs.set(attr::inputZeros, Ints{first.zero, second.zero});
   const Values both{first.integers, second.integers};
@@ -77,13 +77,13 @@ Value* requantizedSums(Builder& b, Value* sums, int64_t axis, ArrayRef<double> s
   return requantizedSums(b, sums, axis, multipliers, to, rounding);
 }
 
-CommonScale CommonScale::of(const Source& first, const Source& second, int bits) {
+CommonScale CommonScale::of(const Scaled& first, const Scaled& second, int bits) {
   const double twice = 2 * std::max(first.scale, second.scale);
   return {Multiplier::of(first.scale / twice), Multiplier::of(second.scale / twice),
           std::ldexp(twice, -bits)};
 }
 
-Value* scaledSum(Builder& b, const Source& first, const Source& second, bool subtracts,
+Value* scaledSum(Builder& b, const Scaled& first, const Scaled& second, bool subtracts,
                  const Destination& to) {
   const CommonScale common =
       CommonScale::of(first, second, sumBitsOf(first.integers->dtype(), second.integers->dtype()));
@@ -96,16 +96,16 @@ Value* scaledSum(Builder& b, const Source& first, const Source& second, bool sub
               to);
 }
 
-Multiplier multiplierOfProduct(const Source& first, const Source& second, const Destination& to) {
+Multiplier multiplierOfProduct(const Scaled& first, const Scaled& second, const Destination& to) {
   return Multiplier::of(first.scale * second.scale / to.scale);
 }
 
-Value* scaledProduct(Builder& b, const Source& first, const Source& second, const Destination& to) {
+Value* scaledProduct(Builder& b, const Scaled& first, const Scaled& second, const Destination& to) {
   return pair(b, ops::ScaledMul, first, second,
               withMultiplier({}, multiplierOfProduct(first, second, to)), to);
 }
 
-Value* scaledMatMul(Builder& b, const Source& first, const Source& second, const Destination& to) {
+Value* scaledMatMul(Builder& b, const Scaled& first, const Scaled& second, const Destination& to) {
   return pair(b, ops::ScaledMatMul, first, second,
               withMultiplier({}, multiplierOfProduct(first, second, to)), to);
 }
@@ -117,13 +117,13 @@ Attrs averaging(Attrs pool, int64_t centre, Rescale to) {
   return rounded(to, Rounding::Once).with(pool);
 }
 
-Multiplier multiplierOfMean(const Source& x, int64_t count, const Destination& to) {
+Multiplier multiplierOfMean(const Scaled& x, int64_t count, const Destination& to) {
   const Multiplier whole = Multiplier::of(x.scale / to.scale);
   const int64_t bits = std::min<int64_t>(llvm::Log2_64(count), 31 - whole.shift);
   return {(whole.value << bits) / count, whole.shift + bits};
 }
 
-Attrs summing(Attrs pool, const Source& x, Multiplier by, Rescale to) {
+Attrs summing(Attrs pool, const Scaled& x, Multiplier by, Rescale to) {
   if (x.zero != 0) pool.set(attr::inputZero, x.zero);
   return rounded(to, Rounding::Twice).with(withMultiplier(pool, by));
 }
@@ -167,7 +167,7 @@ SoftmaxTables SoftmaxTables::of(double scale) {
   return {tabulated(0, 256, difference), tabulated(0, 256, exponential), by, reach};
 }
 
-Value* scaledSoftmax(Builder& b, const Source& x, int64_t axis, Rescale to) {
+Value* scaledSoftmax(Builder& b, const Scaled& x, int64_t axis, Rescale to) {
   Value* table = b.constant(SoftmaxTables::of(x.scale).exponentials, "exponentials");
   return b.create(ops::ScaledSoftmax, {x.integers, table},
                   rounded(to, Rounding::Twice).with({{"axis", axis}}));

@@ -23,20 +23,20 @@ struct CommonScale {
   Multiplier first, second;
   double scale;
 
-  static CommonScale of(const Source& first, const Source& second, int bits);
+  static CommonScale of(const Scaled& first, const Scaled& second, int bits);
 };
-Value* scaledSum(Builder& b, const Source& first, const Source& second, bool subtracts,
+Value* scaledSum(Builder& b, const Scaled& first, const Scaled& second, bool subtracts,
                  const Destination& to);
-Multiplier multiplierOfProduct(const Source& first, const Source& second, const Destination& to);
-Value* scaledProduct(Builder& b, const Source& first, const Source& second, const Destination& to);
-Value* scaledMatMul(Builder& b, const Source& first, const Source& second, const Destination& to);
+Multiplier multiplierOfProduct(const Scaled& first, const Scaled& second, const Destination& to);
+Value* scaledProduct(Builder& b, const Scaled& first, const Scaled& second, const Destination& to);
+Value* scaledMatMul(Builder& b, const Scaled& first, const Scaled& second, const Destination& to);
 
 // A pool's attributes for the average of the integers themselves, with ties away from `centre`.
 Attrs averaging(Attrs pool, int64_t centre, Rescale to);
 // For sums of `count` elements.
-Multiplier multiplierOfMean(const Source& x, int64_t count, const Destination& to);
+Multiplier multiplierOfMean(const Scaled& x, int64_t count, const Destination& to);
 // The same for the sum of a window times a multiplier. It has no padding.
-Attrs summing(Attrs pool, const Source& x, Multiplier by, Rescale to);
+Attrs summing(Attrs pool, const Scaled& x, Multiplier by, Rescale to);
 // Lays the axes together, and pools over all of them. `pool` gets the integers and the attributes
 // of the window, and may give null.
 Value* reducedByPool(Builder& b, Value* x, Ints axes,
@@ -51,6 +51,6 @@ struct SoftmaxTables {
   static SoftmaxTables of(double scale);
 };
 // The result has the scale 1 / 256 and the zero point -128.
-Value* scaledSoftmax(Builder& b, const Source& x, int64_t axis, Rescale to = {.zero = -128});
+Value* scaledSoftmax(Builder& b, const Scaled& x, int64_t axis, Rescale to = {.zero = -128});
 
 }  // namespace ingot::quantized

@@ -8,7 +8,7 @@
 namespace ingot::quantized {
 
 // Real numbers as scale * (integers - zero).
-struct Source {
+struct Scaled {
   Value* integers;
   double scale;
   int64_t zero;
@@ -27,7 +27,8 @@ struct Destination {
   // For what is clamped to these reals first.
   Destination within(double low, double high) const {
     Destination narrowed = *this;
-    narrowed.rescale.low = quantize(low), narrowed.rescale.high = quantize(high);
+    if (low != -HUGE_VAL) narrowed.rescale.low = quantize(low);
+    if (high != HUGE_VAL) narrowed.rescale.high = quantize(high);
     return narrowed;
   }
 };

@@ -75,6 +75,10 @@ Expr sliced(Expr x, int64_t axis, Extent start, Extent size, int64_t step) {
   return x.with(sliceAxis(x.builder(), x, axis, start, size, step));
 }
 
+Expr reversed(Expr x, int64_t axis) {
+  return x->dim(axis).most() > 1 ? sliced(x, axis, x->dim(axis) - 1, x->dim(axis), -1) : x;
+}
+
 Expr gathered(Expr x, Value* indices, int64_t axis) {
   return x.with(gather(x.builder(), x, indices, axis));
 }

@@ -22,6 +22,7 @@ Expr permuted(Expr x, ArrayRef<int64_t> perm);
 Expr broadcastTo(Expr x, const Shape& shape);
 Expr tiled(Expr x, const Shape& repeats);
 Expr sliced(Expr x, int64_t axis, Extent start, Extent size, int64_t step = 1);
+Expr reversed(Expr x, int64_t axis);
 Expr gathered(Expr x, Value* indices, int64_t axis);
 Expr reduced(Expr x, StringRef kind, ArrayRef<int64_t> axes);
 Expr argReduced(Expr x, StringRef kind, int64_t axis, bool last = false);

@@ -5,7 +5,7 @@
 
 namespace ingot::frontend {
 
-Expr resized(Expr x, int64_t axis, int64_t size) {
+Expr cutOrPadded(Expr x, int64_t axis, int64_t size) {
   x = sliced(x, axis, 0, smaller(size, x->dim(axis)));
   Shape after(x->rank(), 0);
   after[axis] = size - x->dim(axis);
@@ -19,10 +19,10 @@ Expr transformed(Expr x, int64_t length, bool inverse, bool onesided) {
   if (inverse) attrs.set(attr::inverse, int64_t{1});
   if (onesided && !halvesComplex) attrs.set(attr::onesided, int64_t{1});
   x = reshaped(x, {product(rows), x->dim(-2), x->dim(-1)});
-  x = onesided && inverse ? resized(resized(x, 1, onesidedBins(length)), 2, 2)
-                          : resized(x, 1, length);
+  x = onesided && inverse ? cutOrPadded(cutOrPadded(x, 1, onesidedBins(length)), 2, 2)
+                          : cutOrPadded(x, 1, length);
   x = x.with(x.builder().create(ops::Dft, {x}, attrs));
-  if (halvesComplex) x = resized(x, 1, onesidedBins(length));
+  if (halvesComplex) x = cutOrPadded(x, 1, onesidedBins(length));
   return reshaped(x, joinShapes({rows, {x->dim(1), x->dim(2)}}));
 }
 

@@ -6,7 +6,7 @@
 namespace ingot::frontend {
 
 // Cuts an axis to `size`, or fills it up with zeros.
-Expr resized(Expr x, int64_t axis, int64_t size);
+Expr cutOrPadded(Expr x, int64_t axis, int64_t size);
 // The Fourier transform along the axis before the last, which holds the parts of a number.
 Expr transformed(Expr x, int64_t length, bool inverse, bool onesided);
 

@@ -136,7 +136,7 @@ Error failureOf(Session& session) {
   std::vector<Problem> problems = withoutRepeats(std::move(session.problems));
   Names sizes;
   for (const auto& [symbol, size] : session.symbols)
-    sizes.push_back(str(quote(symbol), " = ", size));
+    if (size.isFixed()) sizes.push_back(str(quote(symbol), " = ", size));
   const std::string check =
       sizes.empty() ? "" : str("check that the model works with ", join(sizes), "; if it does, ");
   return withHint(

@@ -4,6 +4,7 @@
 
 #include "compiler/ops/control.h"
 #include "compiler/ops/ordering.h"
+#include "compiler/ops/reduction.h"
 #include "compiler/ops/sizes.h"
 
 namespace ingot::frontend {
@@ -98,7 +99,7 @@ std::pair<Expr, Expr> topK(Expr x, int64_t axis, Extent k, bool smallest) {
     Builder& b = x.builder();
     Value* last = smallest && isFloat(x->dtype())
                       ? x.like(NAN)
-                      : identityOf(b, smallest ? "min" : "max", x->dtype());
+                      : b.constant(identityOf(smallest ? "min" : "max", x->dtype()));
     const Expr whole = x.with(enlargeAxis(b, x, axis, last));
     const auto [values, places] = topK(whole, axis, smaller(k.most(), whole->dim(axis)), smallest);
     checkSizes(b, {x->dim(axis) - k});

@@ -40,7 +40,10 @@ ArrayRef<Value*> movedBy(const Op& op) {
 }
 
 Element constantElement(const Tensor& tensor, int64_t index) {
-  if (!isFloat(tensor.dtype())) return {tensor.intAt(index)};
+  if (!isFloat(tensor.dtype())) {
+    const Extent number = tensor.intAt(index);
+    return int64_t{number} == tensor.intAt(index) ? Element{number} : Element{};
+  }
   for (int64_t denominator = 1; denominator <= kMostDenominator; denominator *= 2) {
     const double scaled = tensor.doubleAt(index) * denominator;
     if (std::abs(scaled) <= kMostNumerator && scaled == std::trunc(scaled))

@@ -1,7 +1,6 @@
 #include "compiler/ir/extent.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/CheckedArithmetic.h>
 
 #include <numeric>
 #include <set>
@@ -19,11 +18,6 @@ Extent combined(Extent a, Extent b, int64_t timesB) {
   SizePolynomial sum(a);
   sum.add(SizePolynomial(b), {}, timesB);
   return sum.extent();
-}
-
-Extent checked(std::optional<int64_t> number) {
-  require(number.has_value(), "a size overflows");
-  return *number;
 }
 
 // Whole multiples of the divisor leave the quotient, and a floor inside a floor joins it.
@@ -102,15 +96,15 @@ int64_t Extent::valueAt(Values values) const {
 }
 
 Extent sumOf(Extent a, Extent b) {
-  return a.isFixed() && b.isFixed() ? checked(llvm::checkedAdd<int64_t>(a, b)) : combined(a, b, 1);
+  return a.isFixed() && b.isFixed() ? Extent(exactSum(a, b)) : combined(a, b, 1);
 }
 
 Extent differenceOf(Extent a, Extent b) {
-  return a.isFixed() && b.isFixed() ? checked(llvm::checkedSub<int64_t>(a, b)) : combined(a, b, -1);
+  return a.isFixed() && b.isFixed() ? Extent(exactDifference(a, b)) : combined(a, b, -1);
 }
 
 Extent productOf(Extent a, Extent b) {
-  if (a.isFixed() && b.isFixed()) return checked(llvm::checkedMul<int64_t>(a, b));
+  if (a.isFixed() && b.isFixed()) return exactProduct(a, b);
   const SizePolynomial left(a), right(b);
   SizePolynomial result;
   for (const auto& [factors, coefficient] : right.terms()) result.add(left, factors, coefficient);

@@ -1,6 +1,5 @@
 // The least and the greatest value of an expression for a size.
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/CheckedArithmetic.h>
 
 #include "compiler/ir/size_polynomial.h"
 
@@ -16,11 +15,6 @@ Interval overCorners(Interval a, Interval b, Combine combine) {
   const auto [least, most] = std::minmax({combine(a.least, b.least), combine(a.least, b.most),
                                           combine(a.most, b.least), combine(a.most, b.most)});
   return {least, most};
-}
-
-int64_t inBounds(std::optional<int64_t> number) {
-  require(number.has_value(), "the bound of a size overflows");
-  return *number;
 }
 
 Interval boundsOf(const Atom& atom) {
@@ -40,11 +34,9 @@ Interval boundsByTerms(const SizePolynomial& polynomial) {
   for (const auto& [factors, coefficient] : polynomial.terms()) {
     Interval term{coefficient, coefficient};
     for (const Atom* atom : factors) {
-      term = overCorners(term, boundsOf(*atom),
-                         [](int64_t a, int64_t b) { return inBounds(llvm::checkedMul(a, b)); });
+      term = overCorners(term, boundsOf(*atom), exactProduct);
     }
-    sum = {inBounds(llvm::checkedAdd(sum.least, term.least)),
-           inBounds(llvm::checkedAdd(sum.most, term.most))};
+    sum = {exactSum(sum.least, term.least), exactSum(sum.most, term.most)};
   }
   return sum;
 }

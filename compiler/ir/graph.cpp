@@ -142,7 +142,8 @@ Value* Graph::insertInput(size_t index, Type type, std::string name) {
   return input;
 }
 
-void Graph::eraseInput(size_t index) {
+void Graph::eraseInput(const Value* input) {
+  const auto index = llvm::find(inputs_, input) - inputs_.begin();
   require(inputs_[index]->users_.empty(), "internal error: erasing an input that is in use");
   inputs_.erase(inputs_.begin() + index);
   ownedInputs_.erase(ownedInputs_.begin() + static_cast<ptrdiff_t>(index));

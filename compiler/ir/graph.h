@@ -144,7 +144,8 @@ class Graph {
   Value* addInput(Type type, std::string name = "");
   Value* insertInput(size_t index, Type type, std::string name = "");
   // The input must be unused.
-  void eraseInput(size_t index);
+  void eraseInput(const Value* input);
+
   ArrayRef<Value*> inputs() const { return inputs_; }
 
   Value* addConstant(Tensor tensor, std::string name = "");

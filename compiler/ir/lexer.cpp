@@ -17,7 +17,6 @@ StringRef skipBlanksAndComments(StringRef rest) {
 }  // namespace
 
 Lexer::Lexer(StringRef text, StringRef fileName) : text_(text), fileName_(fileName) {
-  text_.consume_front("\xEF\xBB\xBF");
   token_ = text_.take_front(0);
   take();
 }

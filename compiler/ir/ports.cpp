@@ -7,6 +7,12 @@ std::optional<StreamedPort> streamedAt(ArrayRef<StreamedPort> ports, size_t inde
   return found == ports.end() ? std::nullopt : std::optional(*found);
 }
 
+std::vector<std::string> namesOf(ArrayRef<Value*> inputs) {
+  std::vector<std::string> names;
+  for (const Value* input : inputs) names.push_back(input->name());
+  return names;
+}
+
 size_t inputNamed(const Graph& graph, StringRef name) {
   return llvm::find_if(graph.inputs(), [&](const Value* x) { return x->name() == name; }) -
          graph.inputs().begin();

@@ -34,6 +34,7 @@ struct StreamFacts {
   int64_t warmUp = 0;  // The calls before all outputs are valid.
 };
 
+std::vector<std::string> namesOf(ArrayRef<Value*> inputs);
 // The count of inputs or outputs if none has the name.
 size_t inputNamed(const Graph& graph, StringRef name);
 size_t outputNamed(const Graph& graph, StringRef name);

@@ -37,9 +37,7 @@ std::string attrText(const AttrValue& value) {
   if (const auto* list = std::get_if<Shape>(&value)) return bracketed(*list);
   if (const auto* real = std::get_if<double>(&value)) return shortest(*real);
   const auto& word = std::get<std::string>(value);
-  const bool bare = !word.empty() && llvm::isAlpha(word[0]) &&
-                    llvm::all_of(word, [](char c) { return llvm::isAlnum(c) || c == '_'; });
-  return bare ? word : stringLiteral(word);
+  return isIdentifier(word) ? word : stringLiteral(word);
 }
 
 class Printer {

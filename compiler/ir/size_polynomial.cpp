@@ -1,7 +1,6 @@
 #include "compiler/ir/size_polynomial.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/CheckedArithmetic.h>
 
 #include <deque>
 
@@ -10,11 +9,6 @@ namespace {
 
 // They bound the time that a file can make its sizes take.
 constexpr size_t kMostTerms = 256, kLongestKey = 1 << 14;
-
-int64_t inRange(std::optional<int64_t> number) {
-  require(number.has_value(), "a size overflows");
-  return *number;
-}
 
 bool comesFirst(const Atom* a, const Atom* b) { return a != b && a->key < b->key; }
 
@@ -32,10 +26,25 @@ std::string keyOf(Extent extent) {
 
 }  // namespace
 
+int64_t exactSum(int64_t a, int64_t b) {
+  require(!llvm::AddOverflow(a, b, a), "a size overflows");
+  return a;
+}
+
+int64_t exactDifference(int64_t a, int64_t b) {
+  require(!llvm::SubOverflow(a, b, a), "a size overflows");
+  return a;
+}
+
+int64_t exactProduct(int64_t a, int64_t b) {
+  require(!llvm::MulOverflow(a, b, a), "a size overflows");
+  return a;
+}
+
 int64_t floorDivided(int64_t a, int64_t b) {
   if (b == 0) return 0;
   require(a != INT64_MIN || b != -1, "a size overflows");
-  return a / b - (a % b != 0 && (a < 0) != (b < 0));
+  return llvm::divideFloorSigned(a, b);
 }
 
 const Atom* Atom::of(Atom atom) {
@@ -70,7 +79,7 @@ SizePolynomial::SizePolynomial(Extent extent) {
 
 void SizePolynomial::add(const Factors& factors, int64_t coefficient) {
   int64_t& sum = terms_[factors];
-  sum = inRange(llvm::checkedAdd(sum, coefficient));
+  sum = exactSum(sum, coefficient);
   if (sum == 0) terms_.erase(factors);
   require(terms_.size() <= kMostTerms, "the expression for a size is too long");
 }
@@ -79,7 +88,7 @@ void SizePolynomial::add(const SizePolynomial& other, const Factors& factors, in
   for (const auto& [own, times] : other.terms_) {
     Factors merged;
     std::ranges::merge(own, factors, std::back_inserter(merged), comesFirst);
-    add(merged, inRange(llvm::checkedMul(times, coefficient)));
+    add(merged, exactProduct(times, coefficient));
   }
 }
 
@@ -106,8 +115,8 @@ int64_t SizePolynomial::valueAt(Extent::Values values) const {
   int64_t sum = 0;
   for (const auto& [factors, coefficient] : terms_) {
     int64_t term = coefficient;
-    for (const Atom* atom : factors) term = inRange(llvm::checkedMul(term, atom->valueAt(values)));
-    sum = inRange(llvm::checkedAdd(sum, term));
+    for (const Atom* atom : factors) term = exactProduct(term, atom->valueAt(values));
+    sum = exactSum(sum, term);
   }
   return sum;
 }

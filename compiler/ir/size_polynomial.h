@@ -59,4 +59,9 @@ class SizePolynomial {
 Interval findBounds(const SizePolynomial& polynomial);
 int64_t floorDivided(int64_t a, int64_t b);
 
+// Arithmetic on sizes, which throws where it would overflow.
+int64_t exactSum(int64_t a, int64_t b);
+int64_t exactDifference(int64_t a, int64_t b);
+int64_t exactProduct(int64_t a, int64_t b);
+
 }  // namespace ingot

@@ -1,5 +1,7 @@
 #include "compiler/ir/tensor.h"
 
+#include <llvm/Support/xxhash.h>
+
 #include <cstring>
 
 #include "compiler/ir/element.h"
@@ -110,6 +112,10 @@ Tensor Tensor::reshaped(Shape shape) const {
 bool Tensor::identical(const Tensor& other) const {
   if (type_ != other.type_ || isElided() || other.isElided()) return false;
   return data_ == other.data_ || bytes() == other.bytes();
+}
+
+uint64_t Tensor::hash() const {
+  return llvm::xxh3_64bits(StringRef(bytes().data(), bytes().size()));
 }
 
 }  // namespace ingot

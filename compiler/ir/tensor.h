@@ -62,6 +62,8 @@ class Tensor {
   Tensor reshaped(Shape shape) const;
   // Same type and same bits. An elided tensor equals nothing.
   bool identical(const Tensor& other) const;
+  // Of its bytes alone. Blobs depend on it.
+  uint64_t hash() const;
 
  private:
   Type type_;

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/matrix_product.h"
 #include "compiler/ops/movement.h"
-#include "compiler/ops/product.h"
 
 namespace ingot {
 namespace {

@@ -4,13 +4,10 @@
 #include <numeric>
 
 #include "compiler/ops/movement.h"
+#include "compiler/support/bits.h"
 
 namespace ingot {
 namespace {
-
-int codeOf(ArrayRef<uint8_t> bytes, int64_t index, int64_t bits) {
-  return bytes[index * bits / 8] >> index * bits % 8 & ((1 << bits) - 1);
-}
 
 BlockWeights checkedWeights(const Op& op) {
   const BlockWeights w = BlockWeights::of(op);
@@ -41,7 +38,7 @@ void decodeRow(const BlockWeights& w, int64_t channel, std::vector<double>& row)
     const double scale = w.scales->constant()->doubleAt(at);
     const double zero = w.zeros->constant()->doubleAt(w.zeros->rank() == 0 ? 0 : at);
     for (int64_t k = first; k < first + block; ++k) {
-      const int code = codeOf(codes, channel * depth + k, w.bits);
+      const int code = bitsAt(codes, channel * depth + k, w.bits);
       row[k] = ((w.levels ? w.levels->constant()->doubleAt(code) : code) - zero) * scale;
     }
   }
@@ -144,26 +141,19 @@ Value* blockGather(Builder& b, Value* indices, const BlockWeights& weights, int6
 }
 
 Tensor packedCodes(const Tensor& codes, int64_t bits) {
-  const int raised = isSignedInt(codes.dtype()) ? 1 << (bits - 1) : 0, mask = (1 << bits) - 1;
+  const int raised = isSignedInt(codes.dtype()) ? 1 << (bits - 1) : 0;
   Type type{DType::U8, codes.shape()};
   type.shape.back() /= 8 / bits;
-  std::vector<char> bytes(type.bytes());
-  for (const auto [i, code] : llvm::enumerate(codes.as<uint8_t>())) {
-    char& byte = bytes[i * bits / 8];
-    byte = static_cast<char>(byte | ((code + raised) & mask) << i * bits % 8);
-  }
-  return {type, std::move(bytes)};
+  std::vector<char> all = codes.bytes();
+  for (char& code : all) code = static_cast<char>(code + raised);
+  return {type, packBits(all, bits)};
 }
 
 Tensor unpackedCodes(const Tensor& bytes, int64_t bits) {
   Type type{DType::U8, bytes.shape()};
   type.shape.back() *= 8 / bits;
   checkLimits(type);
-  std::vector<char> codes(type.bytes());
-  const ArrayRef<uint8_t> packed = bytes.as<uint8_t>();
-  for (int64_t i = 0; i < std::ssize(codes); ++i)
-    codes[i] = static_cast<char>(codeOf(packed, i, bits));
-  return {type, std::move(codes)};
+  return {type, unpackBits(bytes.as<uint8_t>(), type.elements(), bits, /*isSigned=*/false)};
 }
 
 }  // namespace ingot

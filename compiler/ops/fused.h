@@ -23,8 +23,4 @@ bool canFollow(const Op* anchor, const Op& op);
 // order, and opens any that is Fused itself. They stay in the graph.
 Value* outline(ArrayRef<Op*> members);
 
-// Multiply-accumulates for one run; a loop counts at its capacity, or once without one.
-Extent macsOf(const Op& op);
-Extent macsOf(const Graph& graph);
-
 }  // namespace ingot

@@ -1,8 +1,8 @@
 #include "compiler/ops/matmul.h"
 
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/matrix_product.h"
 #include "compiler/ops/movement.h"
-#include "compiler/ops/product.h"
 #include "compiler/ops/quantized.h"
 
 namespace ingot {

@@ -13,7 +13,7 @@ extern const OpDef MatMul;
 // Takes any ranks, as NumPy's matmul does.
 Value* matmul(Builder& b, Value* left, Value* right);
 
-// What sums of products of these elements are: i32 for 8-bit integers, i64 for i16 by i8, and
+// What sums of products of these elements are: i32 for 8-bit integers and for i16 by i8, and
 // otherwise the same type.
 DType accumulatorOf(DType left, DType right);
 

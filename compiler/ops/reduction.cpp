@@ -207,4 +207,12 @@ Value* reduce(Builder& b, Value* x, StringRef kind, ArrayRef<int64_t> axes) {
   return b.create(ops::Reduce, x, {{"kind", kind.str()}, {"axes", sorted}});
 }
 
+Tensor identityOf(StringRef kind, DType dtype) {
+  const Type type{dtype, {}};
+  if (kind != "max" && kind != "min") return Tensor::filled(type, kind == "prod");
+  if (isFloat(dtype)) return Tensor::filled(type, kind == "max" ? -INFINITY : INFINITY);
+  if (dtype == DType::Bool) return Tensor::filled(type, kind == "min");
+  return Tensor::fromInts(type, kind == "max" ? lowestOf(dtype) : highestOf(dtype));
+}
+
 }  // namespace ingot

@@ -32,4 +32,7 @@ struct Grouping {
 
 Value* reduce(Builder& b, Value* x, StringRef kind, ArrayRef<int64_t> axes);
 
+// The scalar that changes nothing in a reduction of this kind.
+Tensor identityOf(StringRef kind, DType dtype);
+
 }  // namespace ingot

@@ -4,7 +4,7 @@
 
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/indexing.h"
-#include "compiler/ops/product.h"
+#include "compiler/ops/matrix_product.h"
 #include "compiler/ops/quantized.h"
 
 namespace ingot {

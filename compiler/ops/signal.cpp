@@ -2,8 +2,8 @@
 
 #include <numbers>
 
+#include "compiler/ops/matrix_product.h"
 #include "compiler/ops/movement.h"
-#include "compiler/ops/product.h"
 
 namespace ingot {
 namespace {

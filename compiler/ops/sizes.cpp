@@ -197,11 +197,4 @@ Tensor shrunk(const Tensor& x, const Shape& shape) {
   return takeStrided(x, shape, stridesOf(x.shape()));
 }
 
-Value* identityOf(Builder& b, StringRef kind, DType dtype) {
-  if (kind != "max" && kind != "min") return b.scalar(dtype, kind == "prod" || kind == "mul");
-  if (isFloat(dtype)) return b.scalar(dtype, kind == "max" ? -INFINITY : INFINITY);
-  return b.constant(
-      Tensor::fromInts({dtype, {}}, kind == "max" ? lowestOf(dtype) : highestOf(dtype)));
-}
-
 }  // namespace ingot

@@ -46,7 +46,4 @@ Value* shrink(Builder& b, Value* x, const Shape& shape);
 Tensor enlarged(const Tensor& x, const Shape& shape);
 Tensor shrunk(const Tensor& x, const Shape& shape);
 
-// What leaves a reduction of this kind unchanged: see ops::Reduce.
-Value* identityOf(Builder& b, StringRef kind, DType dtype);
-
 }  // namespace ingot

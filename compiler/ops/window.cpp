@@ -4,7 +4,7 @@
 
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
-#include "compiler/ops/product.h"
+#include "compiler/ops/matrix_product.h"
 #include "compiler/ops/quantized.h"
 
 namespace ingot {
@@ -54,7 +54,7 @@ constexpr int64_t kCountedPad = -1, kUncountedPad = -2;
 void forEachWindow(const Op& op, const Window& window,
                    llvm::function_ref<void(int64_t, ArrayRef<int64_t>)> visit) {
   const Ints in = window.spatialOf(op.operand(0)->shape());
-  const Ints counted = op.get(attr::countedPads, Ints(2 * window.rank(), 0));
+  const Ints counted = countedPadsOf(op);
   Shape pixels = window.spatialOf(op.result()->shape());
   pixels.insert(pixels.begin(), op.result()->dim(0));
   int64_t pixel = 0;
@@ -326,6 +326,14 @@ Value* pool(Builder& b, Value* x, StringRef kind, const Window& window,
   attrs.set(attr::window, window.taps);
   setUnlessAll(attrs, "counted_pads", countedPads, 0);
   return b.create(ops::Pool, x, std::move(attrs));
+}
+
+Ints countedPadsOf(const Op& pool) {
+  return pool.get(attr::countedPads, Ints(2 * (pool.operand(0)->rank() - 2), 0));
+}
+
+Extent Window::paddingToKeep(int64_t i, Extent size) const {
+  return larger((ceilingOf(size, strides[i]) - 1) * strides[i] + span(i) - size, 0);
 }
 
 }  // namespace ingot

@@ -9,7 +9,7 @@ namespace ingot {
 namespace ops {
 // (x, weights, bias?) {strides?, dilations?, pads?, groups?, channels_last?}. The weights are
 // [out, in / groups, taps...] in either layout. Only `fuse` gives it a bias. Padding reads as zero,
-// or for i8 as the attribute pad_value.
+// or for integers as the attribute pad_value.
 extern const OpDef Conv;
 // {kind, window, strides?, dilations?, pads?, counted_pads?, channels_last?}; kind is max or
 // average. An average divides by the taps that fall in the input or in its counted_pads. On i8
@@ -35,6 +35,8 @@ struct Window {
   int64_t channelAxis() const { return channelsLast ? rank() + 1 : 1; }
   int64_t spatialAxis(int64_t index) const { return index + (channelsLast ? 1 : 2); }
   int64_t span(int64_t index) const { return (taps[index] - 1) * dilations[index] + 1; }
+  // On both sides together, so that each stride of the input gives a result.
+  Extent paddingToKeep(int64_t i, Extent size) const;
   Shape spatialOf(const Shape& shape) const;
   Shape resultShape(const Shape& input, Extent channels) const;
 };
@@ -46,5 +48,7 @@ Ints channelsLastPerm(int64_t rank);
 Value* conv(Builder& b, Value* x, Value* weights, const Window& window, int64_t groups = 1);
 Value* pool(Builder& b, Value* x, StringRef kind, const Window& window,
             ArrayRef<int64_t> countedPads = {});
+// The part of each pad that an average counts among its taps.
+Ints countedPadsOf(const Op& pool);
 
 }  // namespace ingot

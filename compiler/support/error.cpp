@@ -13,7 +13,8 @@ void Problems::add(std::string what, std::string hint) {
 }
 
 void Problems::add(StringRef place, const Error& error) {
-  for (const Problem& problem : error.problems()) add(str(place, ": ", problem.what), problem.hint);
+  const Error placed = error.at(place);
+  llvm::append_range(problems_, placed.problems());
 }
 
 void Problems::throwIfAny() const {
@@ -32,6 +33,28 @@ std::string suggestion(StringRef given, llvm::ArrayRef<std::string> candidates) 
     }
   }
   return nearest ? str("did you mean ", quote(*nearest), "?") : "";
+}
+
+size_t positionOfName(StringRef name, llvm::ArrayRef<std::string> names, StringRef kind,
+                      StringRef option) {
+  const auto* found = llvm::find(names, name);
+  if (found != names.end()) return found - names.begin();
+  const std::string near = suggestion(name, names);
+  throw Error(
+      str(option, option.empty() ? "" : ": ", "the model has no ", kind, " ", quote(name)),
+      near.empty() ? str("the ", kind, "s are ", join(llvm::map_range(names, quote))) : near);
+}
+
+Error Error::at(StringRef place) const {
+  std::vector<Problem> placed = problems_;
+  for (Problem& problem : placed) problem.what = str(place, ": ", problem.what);
+  return Error(std::move(placed));
+}
+
+Error Error::orElse(StringRef hint) const {
+  std::vector<Problem> all = problems_;
+  all.front().hint += str(all.front().hint.empty() ? "" : "; or ", hint);
+  return Error(std::move(all));
 }
 
 }  // namespace ingot

@@ -25,6 +25,10 @@ class Error : public std::exception {
 
   const char* what() const noexcept override { return problems_.front().what.c_str(); }
   llvm::ArrayRef<Problem> problems() const { return problems_; }
+  // With each problem as "PLACE: what".
+  Error at(StringRef place) const;
+  // With another thing that the user could do.
+  Error orElse(StringRef hint) const;
 
  private:
   std::vector<Problem> problems_;
@@ -95,5 +99,8 @@ struct Remarks {
 
 // "did you mean 'x'?" for the nearest candidate, or nothing when none is near.
 std::string suggestion(StringRef given, llvm::ArrayRef<std::string> candidates);
+// Where a name that the user gave is among those of the model's inputs, outputs or the like.
+size_t positionOfName(StringRef name, llvm::ArrayRef<std::string> names, StringRef kind,
+                      StringRef option = "");
 
 }  // namespace ingot

@@ -203,6 +203,11 @@ void releasePages([[maybe_unused]] const llvm::MemoryBuffer& file) {
 #endif
 }
 
+std::shared_ptr<const void> ownerOfPart(std::shared_ptr<llvm::MemoryBuffer> file, uint64_t bytes) {
+  if (bytes < kPieceBytes) return file;
+  return {file.get(), [file](const void*) { releasePages(*file); }};
+}
+
 std::string readText(StringRef path) {
   const auto file = readFile(path);
   StringRef text = file->getBuffer();
@@ -220,6 +225,11 @@ std::string joinPath(StringRef folder, StringRef name) {
   llvm::SmallString<128> path = folder;
   llvm::sys::path::append(path, name);
   return std::string(path);
+}
+
+OutputFile textFile(std::string path, std::string text, StringRef mark) {
+  return {std::move(path), [text = std::move(text)](llvm::raw_ostream& out) { out << text; },
+          mark.str()};
 }
 
 void writeFiles(llvm::ArrayRef<OutputFile> files) { replaceFiles(files, /*guarded=*/true); }

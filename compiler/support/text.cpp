@@ -52,4 +52,9 @@ std::string withCommas(int64_t number) {
 std::string shortest(float number) { return shortestOf(number); }
 std::string shortest(double number) { return shortestOf(number); }
 
+bool isIdentifier(StringRef text) {
+  return !text.empty() && llvm::isAlpha(text[0]) &&
+         llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
 }  // namespace ingot

@@ -51,4 +51,7 @@ std::string withCommas(int64_t number);
 std::string shortest(float number);
 std::string shortest(double number);
 
+// A letter, and then letters, digits and underscores.
+bool isIdentifier(StringRef text);
+
 }  // namespace ingot

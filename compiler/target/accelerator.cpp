@@ -1,7 +1,7 @@
 #include "compiler/target/accelerator.h"
 
 #include "compiler/ops/elementwise.h"
-#include "compiler/ops/fused.h"
+#include "compiler/ops/macs.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/window.h"

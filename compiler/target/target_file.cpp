@@ -105,11 +105,6 @@ ArrayRef<Entry> itemsOf(const Entry& entry) {
   return entry.isList ? ArrayRef(entry.children) : ArrayRef(entry);
 }
 
-bool isIdentifier(StringRef text) {
-  return llvm::isAlpha(text[0]) &&
-         llvm::all_of(text, [](char c) { return llvm::isAlnum(c) || c == '_'; });
-}
-
 DType parseElementType(StringRef text) {
   std::string name = text.lower();
   for (const auto& [word, letter] : {std::pair("float", "f"), {"uint", "u"}, {"int", "i"}}) {

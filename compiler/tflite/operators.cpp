@@ -53,7 +53,7 @@ Expr seenInput(Node& n, size_t index, Sees sees, bool shiftsBytes) {
   if (sees == Sees::Numbers) {
     require(!stated.isComplex, "it does not compute with complex numbers");
     if (isFloat(x->dtype())) return settled(x.to(workingType(x->dtype())), x);
-    if (stated.scaling && arithmeticOf(n) == Arithmetic::Onnx) return dequantized(x, stated);
+    if (stated.scaling && n.arithmetic() == Arithmetic::Onnx) return dequantized(x, stated);
     if (stated.scaling && isByte(x->dtype()) && isFloat(statedOutput(n).dtype)) {
       // The first converters stored signed weights under the type uint8.
       return dequantized(settled(x.with(bitcast(n.b, x, DType::I8)), x), stated);
@@ -66,7 +66,7 @@ Expr statedResult(Node& n, size_t index, Expr y, Sees sees, bool shiftsBytes) {
   const StatedTensor& stated = statedOutput(n, index);
   if (sees == Sees::Numbers && isFloat(y->dtype())) {
     if (isFloat(stated.dtype)) y = y.to(stated.dtype);
-    if (stated.scaling && arithmeticOf(n) == Arithmetic::Onnx) y = quantizedAs(y, stated, {});
+    if (stated.scaling && n.arithmetic() == Arithmetic::Onnx) y = quantizedAs(y, stated, {});
   }
   if (shiftsBytes && stated.dtype == DType::U8 && y->dtype() == DType::I8)
     y = recentered(y, DType::U8);

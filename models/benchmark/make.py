@@ -5,7 +5,7 @@ python -m models.benchmark.make FOLDER [NAME...]
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -40,8 +40,8 @@ def samples(model: onnx.ModelProto, count: int) -> Iterator[dict[str, np.ndarray
 
 
 class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, model: onnx.ModelProto) -> None:
-        self.samples = samples(model, 4)
+    def __init__(self, feeds: Iterable[dict[str, np.ndarray]]) -> None:
+        self.samples = iter(feeds)
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self.samples, None)
@@ -56,7 +56,7 @@ def make(name: str, parent: Path, models: Mapping[str, Maker] = FLOAT_MODELS) ->
     model, path = models[name.removesuffix("_int8")](), folder / "model.onnx"
     onnx.save(model, path)
     if name.endswith("_int8"):
-        quantization.quantize_static(path, path, Calibration(model), per_channel=True)
+        quantization.quantize_static(path, path, Calibration(samples(model, 4)), per_channel=True)
     options = ort.SessionOptions()
     options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     inputs = next(samples(model, 1))

@@ -25,7 +25,7 @@ struct Lowering {
   bool isTfLite() const { return to.how.arithmetic != Arithmetic::Onnx; }
   bool isWide() const {
     return to.rescale.dtype == DType::I16 || llvm::any_of(op.operands(), [&](const Value* real) {
-             const std::optional<Source> x = sourceOf(real, packing);
+             const std::optional<Scaled> x = scaledOf(real, packing);
              return x && x->integers->dtype() == DType::I16;
            });
   }
@@ -37,7 +37,7 @@ struct Lowering {
     return std::ldexp(reach, rescale.shift) < 0x1p30 ? std::optional(rescale) : std::nullopt;
   }
 
-  Value* add(const Source& first, const Source& second) const {
+  Value* add(const Scaled& first, const Scaled& second) const {
     const double a = first.scale / to.scale;
     const double c = second.scale / to.scale * (op.is(ops::Sub) ? -1 : 1);
     // Two products of 8 and 21 bits, and the zero point, fit in 31.
@@ -68,7 +68,7 @@ struct Lowering {
     return b.create(ops::ScaledAdd, {first.integers, other}, rescale.with(attrs));
   }
 
-  Value* multiply(const Source& first, const Source& second) const {
+  Value* multiply(const Scaled& first, const Scaled& second) const {
     const double scale = first.scale * second.scale;
     const std::optional<Rescale> rescale =
         rescaleFor(scale, isWide() ? reachOf(first) * reachOf(second) - 1 : 255 * 255);
@@ -83,7 +83,7 @@ struct Lowering {
                                    {"multiplier", rescale->multiplierOf(scale / to.scale)}}));
   }
 
-  Value* multiplyMatrices(const Source& first, const Source& second) const {
+  Value* multiplyMatrices(const Scaled& first, const Scaled& second) const {
     const double scale = first.scale * second.scale;
     const double reach =
         reachOf(first) * reachOf(second) * static_cast<double>(first.integers->dim(-1));
@@ -106,7 +106,7 @@ struct Lowering {
                         {operands[1], second.scale, second.zero}, to);
   }
 
-  Value* averagePool(const Source& x, Attrs attrs) const {
+  Value* averagePool(const Scaled& x, Attrs attrs) const {
     const auto taps = static_cast<double>(product(attrs.get(attr::window)));
     const bool allCount = attrs.get(attr::pads, {}) == attrs.get(attr::countedPads, {});
     const auto rescale = rescaleFor(allCount ? x.scale / taps : x.scale,
@@ -128,7 +128,7 @@ struct Lowering {
   }
 
   // A mean or a sum, as a pool whose window is all of the reduced axes.
-  Value* reduce(Source x) const {
+  Value* reduce(Scaled x) const {
     const Shape window = permute(op.operand(0)->shape(), op.get(attr::axes));
     if (!window.isFixed()) return nullptr;
     if (op.get(attr::kind) == "sum") x.scale *= static_cast<double>(product(window));
@@ -137,7 +137,7 @@ struct Lowering {
     });
   }
 
-  Value* softmax(const Source& x) const {
+  Value* softmax(const Scaled& x) const {
     if (isTfLite() && !isWide() && to.scale == 0x1p-8 && to.rescale.zero == -128 &&
         x.scale > 0x1p-26)
       return scaledSoftmax(b, x, op.get(attr::axis), to.rescale);
@@ -189,7 +189,7 @@ struct FixedAxis {
   }
 };
 
-Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
+Value* lowerResize(const Lowering& lowering, const Op* inner, const Scaled& x) {
   const Op& op = lowering.op;
   Builder& b = lowering.b;
   const auto isModest = [](const Op* resize) {
@@ -228,7 +228,7 @@ Value* lowerResize(const Lowering& lowering, const Op* inner, const Source& x) {
 std::optional<Value*> tryLowering(const Lowering& lowering) {
   const Op& op = lowering.op;
   const Op* inner = op.is(ops::Resize) ? op.operand(0)->producer(ops::Resize) : nullptr;
-  const std::optional<Source> x = sourceOf((inner ? inner : &op)->operand(0), lowering.packing);
+  const std::optional<Scaled> x = scaledOf((inner ? inner : &op)->operand(0), lowering.packing);
   if (!x || x->integers->elements() == 0) return std::nullopt;
   if (op.is(ops::Resize) && x->integers->rank() > 1 && (!inner || inner->attrs() != op.attrs())) {
     if (inner) mergeOrigins(lowering.b.origins, inner->origins);
@@ -241,7 +241,7 @@ std::optional<Value*> tryLowering(const Lowering& lowering) {
     return lowering.reduce(*x);
   }
   if (op.is(ops::Softmax) && !op.get(attr::log)) return lowering.softmax(*x);
-  const std::optional<Source> y = sourceOf(op.operands().back(), lowering.packing);
+  const std::optional<Scaled> y = scaledOf(op.operands().back(), lowering.packing);
   const bool isLayer =
       y && y->integers->constant() && y->integers->rank() == 2 && y->integers->dtype() == DType::I8;
   if (y && op.is(ops::MatMul) && op.operands().size() == 2 && !isLayer &&

@@ -40,8 +40,7 @@ const Op* identityLayer(Builder& b, Value* real) {
   return b.create(ops::Conv, {real, weights}, {{"groups", int64_t{shape[0]}}})->producer();
 }
 
-}  // namespace
-
+// The convolution, matmul or norm that `last` follows, with the steps from there; null if none.
 const Op* traceLayer(Builder& b, const Op& last, std::vector<Follower>& steps, Packing packing) {
   constexpr size_t kMaxSteps = 12;
   for (const Op* op = &last; op && steps.size() < kMaxSteps;) {
@@ -54,7 +53,7 @@ const Op* traceLayer(Builder& b, const Op& last, std::vector<Follower>& steps, P
     const size_t side = op->operands().size() == 2 && isWeight(op->operand(0));
     steps.insert(steps.begin(), {op, side});
     Value* x = op->operand(side);
-    if (sourceOf(x, packing) && (x->rank() == 3 || x->rank() == 4) && x->elements() != 0 &&
+    if (scaledOf(x, packing) && (x->rank() == 3 || x->rank() == 4) && x->elements() != 0 &&
         x->dim(1).isFixed() && op->operands().size() == 2 &&
         op->operand(1 - side)->elements().most() <= x->dim(1) &&
         evaluateConstant(op->operand(1 - side))) {
@@ -64,6 +63,8 @@ const Op* traceLayer(Builder& b, const Op& last, std::vector<Follower>& steps, P
   }
   return nullptr;
 }
+
+}  // namespace
 
 bool foldSteps(ArrayRef<Follower> steps, int64_t axis, std::vector<double>& scales,
                std::vector<double>& bias) {

@@ -11,9 +11,6 @@ struct Follower {
   size_t side;
 };
 
-// The convolution, matmul or norm that `last` follows, with the steps from there; null if none.
-const Op* traceLayer(Builder& b, const Op& last, std::vector<Follower>& steps, Packing packing);
-
 // Folds the steps' arithmetic into the scale and the bias of each channel along an axis.
 bool foldSteps(ArrayRef<Follower> steps, int64_t axis, std::vector<double>& scales,
                std::vector<double>& bias);

@@ -8,12 +8,12 @@
 
 namespace ingot::quantized {
 
-std::optional<Source> sourceOf(const Value* real, Packing packing) {
+std::optional<Scaled> scaledOf(const Value* real, Packing packing) {
   const Op* op = real->producer(ops::Dequantize);
   if (!op || !isQuantizedType(op->operand(0)->dtype())) return std::nullopt;
   const std::optional<Destination> form = destinationOf(*op, packing);
   if (!form) return std::nullopt;
-  return Source{op->operand(0), form->scale, form->rescale.zero};
+  return Scaled{op->operand(0), form->scale, form->rescale.zero};
 }
 
 std::optional<Destination> destinationOf(const Op& quantize, Packing packing) {
@@ -29,7 +29,7 @@ std::optional<Destination> destinationOf(const Op& quantize, Packing packing) {
                      Quantizing::of(quantize)};
 }
 
-double reachOf(const Source& x) {
+double reachOf(const Scaled& x) {
   return static_cast<double>(
       std::max(x.zero - lowestOf(x.integers->dtype()), highestOf(x.integers->dtype()) - x.zero));
 }

@@ -26,11 +26,11 @@ struct Context {
 };
 
 // What `real` is the dequantize of, if that has one scale and is i8 or, from packing 2 on, i16.
-std::optional<Source> sourceOf(const Value* real, Packing packing);
+std::optional<Scaled> scaledOf(const Value* real, Packing packing);
 // The same of a quantize's result.
 std::optional<Destination> destinationOf(const Op& quantize, Packing packing);
 // The most that the integers can be, less their zero point.
-double reachOf(const Source& x);
+double reachOf(const Scaled& x);
 
 // Weights of at most 8 bits, whose output channels lie along their first or their last axis.
 std::optional<Weights> weightsOf(const Value* real, int64_t axis);

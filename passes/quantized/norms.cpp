@@ -35,7 +35,7 @@ std::optional<Tensor> factorsOf(ArrayRef<double> gains, ArrayRef<double> biases,
 
 Value* lowerNorm(Builder& b, const Op& norm, ArrayRef<Follower> steps, const Destination& to,
                  Context& context) {
-  const std::optional<Source> x = sourceOf(norm.operand(0), context.packing);
+  const std::optional<Scaled> x = scaledOf(norm.operand(0), context.packing);
   const Ints axes = norm.get(attr::axes);
   if (!x || axes.size() != 1) return nullptr;
   const int64_t size = x->integers->dim(axes[0]);

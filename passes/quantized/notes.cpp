@@ -20,7 +20,7 @@ using ValueSet = llvm::DenseSet<const Value*>;
 std::string reasonFor(const Op& op, const Context& context, const ValueSet& variable) {
   if (const char* reason = context.reasons.lookup(&op)) return reason;
   const bool floatInput = llvm::any_of(op.operands(), [&](const Value* x) {
-    return isFloat(x->dtype()) && variable.contains(x) && !sourceOf(x, context.packing);
+    return isFloat(x->dtype()) && variable.contains(x) && !scaledOf(x, context.packing);
   });
   if (floatInput && !op.is(ops::Dequantize)) {
     return "its input is not quantized to 8 or 16 bits with one fixed scale";

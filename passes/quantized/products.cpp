@@ -33,7 +33,7 @@ struct Channel {
 
 struct QuantizedProduct {
   const Op* op;
-  Source input;
+  Scaled input;
   Weights weights;
   int64_t weightAxis, resultAxis;
   std::vector<Channel> channels = {};
@@ -71,7 +71,7 @@ void setScales(QuantizedProduct& layer, ArrayRef<double> scales) {
 
 std::optional<QuantizedProduct> matchLayer(const Op& op, Context& context) {
   if ((!op.is(ops::Conv) && !op.is(ops::MatMul)) || op.operands().size() != 2) return std::nullopt;
-  const std::optional<Source> input = sourceOf(op.operand(0), context.packing);
+  const std::optional<Scaled> input = scaledOf(op.operand(0), context.packing);
   if (op.is(ops::Conv) && op.result()->rank() > 4) return std::nullopt;
   if (!input || op.result()->elements() == 0 || op.operand(1)->elements() == 0) return std::nullopt;
   const bool isConv = op.is(ops::Conv);

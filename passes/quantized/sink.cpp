@@ -11,7 +11,7 @@
 namespace ingot::quantized {
 namespace {
 
-Value* dequantize(Builder& b, Value* integers, const Source& form) {
+Value* dequantize(Builder& b, Value* integers, const Scaled& form) {
   return b.create(ops::Dequantize, {integers, b.scalar(DType::F32, form.scale),
                                     b.scalar(integers->dtype(), static_cast<double>(form.zero))});
 }
@@ -80,7 +80,7 @@ Value* sinkRecentering(Builder& b, const Op& op) {
   return moved ? recenter(b, moved, DType::U8) : nullptr;
 }
 
-Value* sinkUniform(Builder& b, const Op& op, const Source& form, Packing packing) {
+Value* sinkUniform(Builder& b, const Op& op, const Scaled& form, Packing packing) {
   const DType dtype = form.integers->dtype();
   if (op.is(ops::Relu))
     return dequantize(b, clamped(b, form.integers, {.low = form.zero, .high = highestOf(dtype)}),
@@ -90,7 +90,7 @@ Value* sinkUniform(Builder& b, const Op& op, const Source& form, Packing packing
     if (x->splat() == 0.0) {
       return b.constant(Tensor::filled({dtype, x->shape()}, static_cast<double>(form.zero)));
     }
-    const std::optional<Source> source = sourceOf(x, packing);
+    const std::optional<Scaled> source = scaledOf(x, packing);
     const bool same = source && source->integers->dtype() == dtype && source->scale == form.scale &&
                       source->zero == form.zero;
     return same ? source->integers : nullptr;
@@ -142,7 +142,7 @@ Value* sink(Builder& b, const Op& op, Packing packing, Flips& flips) {
     return lookup(b, first, *op.operand(1)->constant());
   }
   if (first->dtype() == DType::U8) return sinkRecentering(b, op);
-  if (const std::optional<Source> form = sourceOf(first, packing))
+  if (const std::optional<Scaled> form = scaledOf(first, packing))
     return sinkUniform(b, op, *form, packing);
   const Op* dequantize = first->producer(ops::Dequantize);
   return dequantize ? sinkGeneral(b, op, *dequantize) : nullptr;

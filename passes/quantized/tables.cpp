@@ -40,11 +40,11 @@ class Tabulator {
       const std::optional<Tensor> constant = evaluateConstant(real);
       if (constant && constant->splat()) return Column(1, *constant->splat());
     }
-    if (const std::optional<Source> source = sourceOf(real, packing_)) return dequantized(*source);
+    if (const std::optional<Scaled> source = scaledOf(real, packing_)) return dequantized(*source);
     return op->isElementwise() && op->def().scalar->onFloats ? applied(*op) : std::nullopt;
   }
 
-  std::optional<Column> dequantized(const Source& source) {
+  std::optional<Column> dequantized(const Scaled& source) {
     const Op* earlier = source.integers->producer(ops::Lookup);
     Value* root = earlier ? earlier->operand(0) : source.integers;
     if (integers && integers != root) return std::nullopt;
@@ -88,7 +88,7 @@ Value* lowerLinear(Builder& b, const Op& op, Destination to, Packing packing) {
     to = to.within(clamp->low, clamp->high);
     real = clamp->x;
   }
-  const std::optional<Source> x = sourceOf(real, packing);
+  const std::optional<Scaled> x = scaledOf(real, packing);
   if (!x || (x->integers->dtype() == DType::I8 && to.rescale.dtype == DType::I8)) return nullptr;
   const Rescale& range = to.rescale;
   if (x->integers->dtype() != range.dtype || x->scale != to.scale || x->zero != range.zero)

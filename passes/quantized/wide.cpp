@@ -8,7 +8,7 @@
 
 namespace ingot::quantized {
 
-Expr centered(Builder& b, const Source& x) { return Expr(b, x.integers).to(DType::I32) - x.zero; }
+Expr centered(Builder& b, const Scaled& x) { return Expr(b, x.integers).to(DType::I32) - x.zero; }
 
 Value* rescaledByFormula(Expr numbers, double reach, double scale, const Destination& to) {
   const double factor = scale / to.scale;
@@ -43,7 +43,7 @@ Value* rescaledByFormula(Expr numbers, double reach, int64_t axis, ArrayRef<doub
                   range.dtype);
 }
 
-Value* resizedByFormula(Builder& b, const Source& x, ArrayRef<const Op*> resizes,
+Value* resizedByFormula(Builder& b, const Scaled& x, ArrayRef<const Op*> resizes,
                         const Destination& to) {
   // Each axis takes a bit, for weights up to 2.
   const int bits = 28 - bitsOf(x.integers->dtype());

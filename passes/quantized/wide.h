@@ -7,7 +7,7 @@
 namespace ingot::quantized {
 
 // As i32, less its zero point.
-Expr centered(Builder& b, const Source& x);
+Expr centered(Builder& b, const Scaled& x);
 
 // The result from i32 or i64 numbers of at most `reach`, that are each worth `scale`. Null if the
 // scales are too far apart.
@@ -17,7 +17,7 @@ Value* rescaledByFormula(Expr numbers, double reach, int64_t axis, ArrayRef<doub
                          ArrayRef<double> bias, const Destination& to);
 
 // `resizes` follow each other, and the first takes x.
-Value* resizedByFormula(Builder& b, const Source& x, ArrayRef<const Op*> resizes,
+Value* resizedByFormula(Builder& b, const Scaled& x, ArrayRef<const Op*> resizes,
                         const Destination& to);
 
 }  // namespace ingot::quantized

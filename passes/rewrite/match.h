@@ -35,4 +35,7 @@ struct Clamp {
   static std::optional<Clamp> of(const Op* op);
 };
 
+// A far smaller or larger one may be there to keep sums in range, and must stay where it is.
+inline bool isUsualScale(std::optional<double> scale) { return scale > 1e-4 && scale < 1e4; }
+
 }  // namespace ingot

@@ -32,7 +32,7 @@ std::optional<double> fillOfWindow(const Op& op, int64_t index) {
   if (op.get(attr::kind) == "max")
     return isFloat(dtype) ? -HUGE_VAL : static_cast<double>(lowestOf(dtype));
   const Window window = Window::of(op);
-  const Ints counted = op.get(attr::countedPads, Ints(window.pads.size(), 0));
+  const Ints counted = countedPadsOf(op);
   return counted[index] >= window.pads[index] ? std::optional<double>(op.get(attr::inputZero))
                                               : std::nullopt;
 }

@@ -271,8 +271,7 @@ Value* withoutLoneFactor(Builder& b, Value* value, double& factor, int steps = 3
   if (!op->is(ops::Mul) && !op->is(ops::Div)) return value;
   const double scalar = std::abs(scalarOf(op->operand(1)).value_or(0));
   const Op* source = op->operand(0)->producer();
-  // A scale far from 1 may be there to keep the sums in range.
-  if (!(scalar > 1e-4 && scalar < 1e4) || op->operand(0)->type() != value->type() ||
+  if (!isUsualScale(scalar) || op->operand(0)->type() != value->type() ||
       (source && isPointwise(*source))) {
     return value;
   }

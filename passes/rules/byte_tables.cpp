@@ -48,9 +48,9 @@ Value* againstTables(Builder& b, const Op& op, Value* operand, Tables& tables) {
 }
 
 Value* intoTables(Op& op, Builder& b) {
-  const bool isPointwise =
+  const bool mapsEach =
       op.isElementwise() || op.is(ops::BiasAdd) || op.is(ops::Quantize) || op.is(ops::Lookup);
-  if (!isPointwise || !canBeLookedUp(op.result()->dtype())) return nullptr;
+  if (!mapsEach || !canBeLookedUp(op.result()->dtype())) return nullptr;
   std::optional<Tables> tables = Tables::behind(op.operand(0));
   if (!tables || op.result()->shape() != op.operand(0)->shape()) return nullptr;
   Values operands(op.operands());

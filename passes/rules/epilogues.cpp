@@ -42,18 +42,6 @@ bool onlyFeedsEpilogue(const Value* value, const Op& anchor) {
   });
 }
 
-// The shape in which an operand, broadcast against `from`, is broadcast alike against `to`.
-std::optional<Shape> broadcastAlike(const Shape& operand, const Shape& from, const Shape& to) {
-  Shape shape(to.size(), 1);
-  for (const AxisGroup& group : groupAxes(from, to)) {
-    const auto repeats = [&](int64_t axis) { return operand[axis] == 1; };
-    if (llvm::all_of(group.from, repeats)) continue;
-    if (llvm::any_of(group.from, repeats)) return std::nullopt;
-    for (const int64_t axis : group.to) shape[axis] = to[axis];
-  }
-  return shape;
-}
-
 // The op's attributes for operands reshaped to `to`, if each axis that they name is still there.
 std::optional<Attrs> reshapedAttrs(const Op& op, const Shape& to) {
   const Shape& from = op.result()->shape();
@@ -65,7 +53,7 @@ std::optional<Attrs> reshapedAttrs(const Op& op, const Shape& to) {
     Shape along(from.size(), 1);
     along[attrs.get(Attribute<int64_t>{spec.name})] =
         from[attrs.get(Attribute<int64_t>{spec.name})];
-    const std::optional<Shape> moved = broadcastAlike(along, from, to);
+    const std::optional<Shape> moved = repeatedAlike(along, from, to);
     int64_t axis = moved ? onlyLongAxis(*moved).value_or(-1) : -1;
     if (product(along) == 1 && !to.empty() && to.back() == 1) axis = std::ssize(to) - 1;
     if (axis < 0) return std::nullopt;
@@ -81,7 +69,7 @@ Value* computedInShape(Op& op, Builder& b, const Shape& to) {
   Values operands(op.operands());
   for (size_t i = 0; i < operands.size(); ++i) {
     if (!followsAxes(op, i)) continue;
-    const std::optional<Shape> shape = broadcastAlike(operands[i]->shape(), from, to);
+    const std::optional<Shape> shape = repeatedAlike(operands[i]->shape(), from, to);
     if (!shape) return nullptr;
     operands[i] = reshape(b, skipReshapes(operands[i]), *shape);
   }

@@ -90,7 +90,7 @@ Value* padIntoPool(Op& op, Builder& b) {
   window.pads = padding->addedTo(window.pads);
   if (!everyWindowMeetsInput(window)) return nullptr;
   if (op.get(attr::kind) == "average") {
-    const Ints counted = op.get(attr::countedPads, Ints(window.pads.size(), 0));
+    const Ints counted = countedPadsOf(op);
     return padding->value == 0 ? pool(b, padding->x, "average", window, padding->addedTo(counted))
                                : nullptr;
   }

@@ -12,7 +12,7 @@ constexpr size_t kMaxChain = 8;
 // Past this, a table of indices costs more than the movements that it replaces.
 constexpr int64_t kMaxChannels = 4096;
 
-bool isMovement(const Op* op) {
+bool isTraceable(const Op* op) {
   return op && (op->is(ops::Reshape) || op->is(ops::Transpose) || op->is(ops::Slice) ||
                 (op->is(ops::Gather) && dataOf(op->operand(1))));
 }
@@ -27,9 +27,9 @@ std::optional<Provenance> viewThrough(ArrayRef<const Op*> chain) {
 
 // Tries `raise` on each chain of two or more movements that ends in `root`, the longest first.
 Value* raiseChain(Op& root, llvm::function_ref<Value*(ArrayRef<const Op*>)> raise) {
-  if (!isMovement(&root)) return nullptr;
+  if (!isTraceable(&root)) return nullptr;
   SmallVector<const Op*, kMaxChain> chain;
-  for (const Op* op = &root; isMovement(op) && chain.size() < kMaxChain;
+  for (const Op* op = &root; isTraceable(op) && chain.size() < kMaxChain;
        op = op->operand(0)->producer()) {
     chain.insert(chain.begin(), op);
   }

@@ -70,7 +70,7 @@ void StreamMemory::finish() {
     setNextState(state, sliceAxis(b, joined, axis, step, length));
     for (const auto& [window, back] : history.windows) {
       window->replaceAllUsesWith(sliceAxis(b, joined, axis, length - back, window->dim(axis)));
-      graph_.eraseInput(llvm::find(graph_.inputs(), window) - graph_.inputs().begin());
+      graph_.eraseInput(window);
     }
   }
   if (!calls_) return;

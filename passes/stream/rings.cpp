@@ -83,9 +83,7 @@ class Cache {
   }
 
   // Once nothing reads it.
-  void eraseOldState() const {
-    graph_->eraseInput(llvm::find(graph_->inputs(), state_) - graph_->inputs().begin());
-  }
+  void eraseOldState() const { graph_->eraseInput(state_); }
 
  private:
   void follow(int64_t axis) {

@@ -14,17 +14,12 @@ namespace ingot {
 namespace {
 
 std::vector<StreamedPort> streamedInputs(const Graph& graph, const PassContext& context) {
-  std::vector<std::string> names;
-  for (const Value* input : inputsBesideSeed(graph)) names.push_back(input->name());
   std::vector<StreamedPort> ports;
   for (const auto& [name, given] : context.stream.inputs) {
-    if (!llvm::is_contained(names, name)) {
-      throw Error(str("--stream: there is no input ", quote(name)),
-                  "the inputs are " + join(llvm::map_range(names, quote)));
-    }
+    const size_t index =
+        positionOfName(name, namesOf(inputsBesideSeed(graph)), "input", "--stream");
     const auto feeds = [&](const StatePair& pair) { return pair.input == name; };
     require(llvm::none_of(context.states, feeds), "--stream: ", quote(name), " is state");
-    const size_t index = inputNamed(graph, name);
     const Value* x = graph.inputs()[index];
     const int64_t axis = given < 0 ? given + x->rank() : given;
     require(axis >= 0 && axis < x->rank(), "--stream: ", quote(name), " is ", x->type(),
@@ -77,8 +72,7 @@ class Streamer {
     for (size_t index = 0; index < outputs; ++index) replaceOutput(index);
     memory_.finish();
     graph_.eraseDeadCode();
-    for (const Value* whole : wholes)
-      graph_.eraseInput(llvm::find(graph_.inputs(), whole) - graph_.inputs().begin());
+    for (const Value* whole : wholes) graph_.eraseInput(whole);
     for (auto [port, whole] : llvm::zip(facts_.inputs, wholes))
       port.index = llvm::find(graph_.inputs(), fresh_[whole]) - graph_.inputs().begin();
   }

@@ -41,7 +41,7 @@ int64_t axisAfter(const Op& op, size_t operand, int64_t axis, const Value* resul
   if (op.is(ops::Loop)) {
     const bool isStack = llvm::is_contained(resultsOf(op).stacked, result) &&
                          llvm::is_contained(operandsOf(op).sliced, op.operand(operand));
-    return isStack ? (axis == 0 ? 0 : axis) : -1;
+    return isStack ? axis : -1;
   }
   if (const auto map = PositionMap::from(op, operand, axis)) return map->axis;
   const bool keepsAxes =

@@ -7,6 +7,8 @@ import onnx
 from onnx import numpy_helper
 from onnxruntime import quantization
 
+from models.benchmark.make import Calibration
+
 LAYERS = """
 layers (float[1, 2, 8, 8] x) => (float[1, 5] y) {
   a = Conv<pads = [1, 1, 1, 1]>(x, stem, bias)
@@ -110,17 +112,9 @@ def wide(path):
     return save(path, WIDE, weights), {"x": normal((1, 1, 26, 26), 9)}
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self, feeds):
-        self.samples = [feeds]
-
-    def get_next(self):
-        return self.samples.pop() if self.samples else None
-
-
 def quantized(make, path):
     _, feeds = make(path)
-    quantization.quantize_static(path, path, Calibration(feeds), per_channel=True)
+    quantization.quantize_static(path, path, Calibration([feeds]), per_channel=True)
     return path, feeds
 
 

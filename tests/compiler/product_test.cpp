@@ -1,4 +1,4 @@
-#include "compiler/ops/product.h"
+#include "compiler/ops/matrix_product.h"
 
 #include <gtest/gtest.h>
 

@@ -9,6 +9,7 @@ import pytest
 from onnx import helper
 from onnxruntime import quantization
 
+from models.benchmark.make import Calibration
 from tests.quantized.networks import Network, onnx_meaning, save_data
 from tests.support import DIGITS, ROOT, ingot, run, save_model, shared, tool
 
@@ -50,18 +51,10 @@ def small_mobilenet(path):
     return save_model(path, nodes, {"x": SAMPLE["x"].shape}, {"y": [1, 10]}, constants)
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self):
-        self.samples = [SAMPLE]
-
-    def get_next(self):
-        return self.samples.pop() if self.samples else None
-
-
 def small_mobilenet_with_data(folder, dtype):
     model = small_mobilenet(folder / "model.onnx")
     if dtype == "i8":
-        quantization.quantize_static(model, model, Calibration(), per_channel=True)
+        quantization.quantize_static(model, model, Calibration([SAMPLE]), per_channel=True)
         expected = onnx_meaning(model, SAMPLE)
     else:
         expected = onnxruntime.InferenceSession(model).run(None, SAMPLE)

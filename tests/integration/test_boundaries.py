@@ -69,7 +69,7 @@ def test_bytes_into_a_quantized_channels_last_input(tmp_path, mean):
 @pytest.mark.parametrize(
     ("flags", "status", "complaint"),
     [
-        (["--channels-last", "z"], 1, "there is no input 'z'"),
+        (["--channels-last", "z"], 1, "--channels-last: the model has no input 'z'"),
         (["--uint8-image", "x=1,2/3"], 1, "gives 2 numbers for the channels"),
         (["--uint8-image", "x=1/0"], 2, "a deviation cannot be 0"),
         (["--uint8-image", "x=1,2/3,4,5"], 2, "as many means as deviations"),

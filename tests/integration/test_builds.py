@@ -5,11 +5,15 @@ import os
 import re
 import shutil
 
+import numpy as np
+import pytest
+from onnx import helper
+
 from tests.integration.projects import (
     build,
     run_sketch,
 )
-from tests.support import run, tool
+from tests.support import run, save_model, tool
 
 
 def test_the_makefile(project):
@@ -78,3 +82,22 @@ def test_arduino_builds_the_example_sketch(project):
     run("ingot", "compile", "model_int8.onnx", "--target", "cortex-m4", *flags)
     assert json.loads((project / "libraries/digits/library.json").read_text())["name"] == "digits"
     assert run_sketch(project, "digits") == "self-test passed\nstatus 0, microseconds 0\n"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--fast-ram=2K", "--dim=rows=8"],
+        ["--dim=rows=4..8"],
+        ["--dim=rows=8", "--channels-last=x", "--by-rows=x"],
+    ],
+)
+def test_the_sketch_supplies_what_the_context_needs(flags, project):
+    nodes = [helper.make_node("Conv", [x, "w"], [y]) for x, y in [("x", "h"), ("h", "y")]]
+    weights = {"w": np.ones((3, 3, 2, 2), np.float32)}
+    save_model(project / "net.onnx", nodes, {"x": [1, 3, "rows", 8]}, {"y": None}, weights)
+    how = "--target=cortex-m4", "--package=arduino", "-o", "libraries"
+    run("ingot", "compile", "net.onnx", *how, *flags)
+    assert run_sketch(project, "net") == "status 0, microseconds 0\n"
+    sketch = (project / "libraries/net/examples/Run/Run.ino").read_text()
+    assert ("context.fast_arena = " in sketch) == ("--fast-ram=2K" in flags)

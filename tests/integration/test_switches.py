@@ -66,7 +66,7 @@ def test_a_switch_goes_both_ways(project, switch):
     def is_on(option):
         shutil.rmtree("out", ignore_errors=True)
         done = ingot(*command.split(), option, status=None)
-        texts = [done.stdout, done.stderr, *(f.read_text() for f in project.glob("out/*"))]
+        texts = [done.stdout, done.stderr, *(f.read_text() for f in project.glob("out/*.*"))]
         return sign in "".join(texts) if sign else done.stdout == ""
 
     assert is_on(switch)

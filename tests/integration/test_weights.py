@@ -213,3 +213,22 @@ def test_a_build_can_insist_on_a_stored_blob(tmp_path):
     dense_model(model, seed=1)
     stored.write_bytes(blob + b"\xff" * 9)
     ingot(*command)
+
+
+def test_a_blob_for_another_first_state_is_refused(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def compiled(name, first, *flags, status=0):
+        node = helper.make_node("RNN", ["x", "w", "r", "", "", "h"], ["y"], hidden_size=4)
+        shapes = {"w": (1, 4, 3), "r": (1, 4, 4)}
+        weights = {k: rng.random(shape).astype("f4") for k, shape in shapes.items()}
+        weights["h"] = np.float32([[first]])
+        path = save_model(tmp_path / f"{name}.onnx", [node], {"x": [6, 1, 3]}, {"y": None}, weights)
+        how = "--stream=x=0", "--weights=blob"
+        return ingot("compile", path, "-o", tmp_path, *how, *flags, status=status)
+
+    stored = "--match-weights", tmp_path / "stored.weights"
+    compiled("stored", [1, 2, 3, 4])
+    compiled("retrained", [1, 2, 3, 4], *stored)
+    message = compiled("moved", [1, 2, 3, 5], *stored, status=1).stderr
+    assert "the first value of a state" in message

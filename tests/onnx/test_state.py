@@ -89,7 +89,7 @@ def test_verify_takes_state(tmp_path):
     ("pairs", "message"),
     [
         (["nxt=line"], "did you mean 'next'?"),
-        (["line=next"], "write OUTPUT=INPUT"),
+        (["line=next"], "the outputs are 'next'"),
         (["y=line"], "output 'y' is f32[1], but input 'line' is f32[3]"),
         (["next=line", "next=line"], "given twice"),
     ],

@@ -6,6 +6,7 @@ import onnxruntime
 import pytest
 from onnx import helper
 
+from tests.onnx.texts import save
 from tests.support import DIGITS, INGOT, KNOCKS, assert_close, save_model
 
 
@@ -85,3 +86,10 @@ def test_errors_have_the_programs_words(tmp_path):
         ingot.inspect(DIGITS / "model.onnx", ram_limt=1)
     with pytest.raises(ingot.Error, match="this machine's kind"):
         ingot.load(DIGITS / "model.onnx", target="cortex-m4")
+
+
+def test_a_float_that_numpy_lacks_is_given_as_bits(tmp_path):
+    model = ingot.load(save("g (bfloat16[1] x) => (y) { y = Cast <to = 1> (x) }", tmp_path))
+    assert model(np.uint16([0x4000]))["y"].tolist() == [2]
+    with pytest.raises(ingot.Error, match="bit patterns"):
+        model([2.0])

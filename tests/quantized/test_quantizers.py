@@ -5,6 +5,7 @@ import pytest
 from onnx import helper
 from onnxruntime import quantization
 
+from models.benchmark.make import Calibration
 from tests.quantized.networks import MODEL, Network, assert_within_one_step, onnx_meaning, save_data
 from tests.support import UNOPTIMIZED, assert_close, evaluate, ingot, save_model
 
@@ -33,14 +34,6 @@ def float_model(path):
 SAMPLE = {"x": np.random.default_rng(1).normal(0.3, 1, [1, 3, 9, 9]).astype(np.float32)}
 
 
-class Calibration(quantization.CalibrationDataReader):
-    def __init__(self):
-        self.samples = iter([SAMPLE])
-
-    def get_next(self):
-        return next(self.samples, None)
-
-
 def verify(folder, tolerance):
     save_data(folder, SAMPLE.values(), onnx_meaning(folder / "model.onnx", SAMPLE))
     return ingot("verify", folder, "--tolerance", tolerance, UNOPTIMIZED)
@@ -55,7 +48,7 @@ def test_static_quantization_stays_integer(form, dtype, per_channel, tmp_path):
     quantization.quantize_static(
         float_model(tmp_path / "float.onnx"),
         tmp_path / "model.onnx",
-        Calibration(),
+        Calibration([SAMPLE]),
         quantization.QuantFormat[form],
         per_channel=per_channel,
         activation_type=quantization.QuantType[dtype],

@@ -4,8 +4,10 @@ import json
 import re
 
 import numpy as np
+import onnx
 import pytest
 
+from tests.onnx.texts import save
 from tests.quantizer.models import (
     FloatModel,
     in_onnx_runtime,
@@ -172,3 +174,31 @@ def test_trained_models_keep_their_accuracy(name, bits, points, tmp_path):
     theirs = in_onnx_runtime(tmp_path / "quantized.onnx", samples)[0].argmax(-1).ravel()
     for accuracy in (np.mean(theirs == test["labels"]), summary_of(tmp_path)["accuracy"]["after"]):
         assert accuracy >= about["float_accuracy"] - points / 100
+
+
+def test_labels_are_compared_with_an_output_that_is_the_class(tmp_path):
+    m = FloatModel(x=[1, 8])
+    scores = m.dense("x", 8, 3)
+    m.save(tmp_path, m.op("ArgMax", scores, axis=1, keepdims=0), scores, count=50)
+    model = onnx.load(tmp_path / "float.onnx")
+    model.graph.output[0].type.tensor_type.elem_type = onnx.TensorProto.INT64
+    onnx.save(model, tmp_path / "float.onnx")
+    labels = in_onnx_runtime(tmp_path / "float.onnx", np.load(tmp_path / "samples.npz"))[0].ravel()
+    labels[:10] = (labels[:10] + 1) % 3
+    np.save(tmp_path / "labels.npy", labels)
+    assert "accuracy: 80.00%" in quantize(tmp_path, "--labels", tmp_path / "labels.npy").stdout
+
+
+def test_labels_need_a_score_for_each_class(tmp_path):
+    perceptron(tmp_path, widths=(8, 1))
+    np.save(tmp_path / "labels.npy", np.zeros(64, int))
+    done = quantize(tmp_path, "--labels", tmp_path / "labels.npy", status=1)
+    assert "has only 1 element" in done.stderr
+
+
+def test_samples_that_an_integer_input_cannot_hold_are_refused(tmp_path):
+    text = """g (uint8[1, 2] x) => (y) <float[2, 1] w = {1, 2}> {
+        real = Cast <to = 1> (x)  y = MatMul(real, w) }"""
+    save(text, tmp_path, "float")
+    np.save(tmp_path / "wide.npy", np.arange(200, 280).reshape(40, 2))
+    assert "u8, which cannot hold" in quantize(tmp_path, data="wide.npy", status=1).stderr

@@ -1,9 +1,10 @@
 """Small forms of what fuzzing and odd files have found."""
 
+import numpy as np
 import pytest
 
-from tests.onnx.texts import refusal
-from tests.support import ingot
+from tests.onnx.texts import refusal, save
+from tests.support import evaluate, ingot
 
 NESTED_PRODUCTS = """graph(%x : f32[30000, 30000]) {
   %y, %n = loop(i64 2000000000, bool 1, %x) {carried = 1, sliced = 0, capacity = 2000000000}
@@ -75,3 +76,23 @@ def test_a_zero_point_beyond_32_bits_is_not_in_the_header(tmp_path):
     text = "graph(%x : u64[2]) { %y = dequantize(%x, f32 1, u64 15000000000000000000) return %y }"
     ingot("compile", saved(text, tmp_path), "-o", tmp_path)
     assert "ZERO_POINT" not in (tmp_path / "model.h").read_text()
+
+
+@pytest.mark.parametrize("shape", ["1, 1, 2", "1, 1, 2, 1, 1"])
+def test_integer_weights_of_another_rank(shape, tmp_path):
+    model = f"""g (uint8[1, 1, 3, 3] x) => (y) <uint8[{shape}] w = {{1, 2}}> {{
+        y = ConvInteger(x, w) }}"""
+    assert "do not fit an input of rank 4" in refusal(model, tmp_path)
+
+
+def test_the_norm_of_wide_integers_is_exact(tmp_path):
+    path = save("g (int64[1] x) => (y) { y = ReduceL2(x) }", tmp_path)
+    assert evaluate(path, [np.array([2**24 + 1])], tmp_path)[0].tolist() == [2**24 + 1]
+    ingot("verify", path, "--cxx-flags=-O0")
+
+
+def test_an_input_that_is_named_twice_is_refused(tmp_path):
+    path = save("g (float[1] a, float[1] b) => (y) { y = Sub(a, b) }", tmp_path)
+    np.save(tmp_path / "p.npy", np.ones(1))
+    twice = [f"a={tmp_path}/p.npy"] * 2
+    assert "input 'a' is given twice" in ingot("run", path, *twice, status=1).stderr

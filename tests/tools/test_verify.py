@@ -1,6 +1,7 @@
 """`verify` and `bench`, which build and run generated code."""
 
 import os
+import re
 import select
 import shutil
 import signal
@@ -114,3 +115,20 @@ def test_bench_lists_each_layer():
     assert sum(float(line.split("%")[0].split()[-1]) for line in layers) == pytest.approx(
         100, abs=1
     )
+
+
+def test_the_kept_folder_loses_no_file(tmp_path):
+    names = ["input.bin", "output.bin", "stdout"]
+    for name in names:
+        (tmp_path / name).write_text("mine")
+    on_target("verify", DIGITS, "cortex-m4", "--keep", tmp_path)
+    assert {(tmp_path / name).read_text() for name in names} == {"mine"}
+
+
+def test_rounded_products_excuse_no_wrong_class(tmp_path):
+    weights = ", ".join(str(k * 37 % 101 / 50) for k in range(64 * 64))
+    text = f"""g (float[64, 64] x) => (y, best) <float[64, 64] w = {{{weights}}}> {{
+        y = MatMul(x, w)  best = ArgMax(x) }}"""
+    how = "--target=x86-64-v4", "--precision=bf16", "--cxx-flags=-DINGOT_PORTABLE -mno-avx"
+    table = ingot("verify", save(text, tmp_path), *how).stdout
+    assert re.search(r" y .*allowed 0.03 ", table) and re.search(r" best .*allowed 0 ", table)

@@ -3,7 +3,6 @@
 import argparse
 import json
 import math
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from models.benchmark import make
-from tools.benchmark.native import ROOT
+from tools.paths import ROOT
 
 Tensors = dict[str, np.ndarray]
 
@@ -75,5 +74,4 @@ def folders_of(names: list[str]) -> list[Path]:
     made = ROOT / "build/benchmark"
     if names:
         return [make.make(name, made) if name in make.NAMES else Path(name) for name in names]
-    shared = Path(os.environ.get("INGOT_SHARED", ROOT.parent / "shared"))
     return [*folders_of(make.NAMES), *sorted(shared.glob("models/*/"))]

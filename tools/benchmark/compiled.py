@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmark.native import INGOT, build_library
+from tools.benchmark.native import build_library
+from tools.paths import INGOT
 
 # It knows the context's layout, so that Python need not.
 SHIM = """

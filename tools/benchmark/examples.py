@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tools.benchmark.native import ROOT
+from tools.paths import ROOT
 
 
 def exported(example: str, file: str, *arguments: str) -> Path:

@@ -13,8 +13,9 @@ from onnx import numpy_helper
 
 from tools.benchmark import engines
 from tools.benchmark.case import Case
-from tools.benchmark.native import INGOT, Native, cpu_name
+from tools.benchmark.native import Native, cpu_name
 from tools.benchmark.timing import interleaved
+from tools.paths import INGOT
 
 LENGTHS = (11, 53, 200)
 # The quantized model rounds by each tensor's own range, so one step's difference spreads.

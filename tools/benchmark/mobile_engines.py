@@ -16,8 +16,8 @@ import numpy as np
 import onnx
 
 from tools.benchmark.case import Case, Tensors, error_between, idle_model
-from tools.benchmark.native import ROOT
 from tools.benchmark.timing import Call, Engine
+from tools.paths import ROOT
 
 Bound = tuple[Call, Callable[[], Sequence[np.ndarray]]]
 VERDICT = "verdict.txt"

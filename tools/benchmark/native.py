@@ -9,9 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tools.benchmark.timing import seconds
+from tools.paths import ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
-INGOT = ROOT / "build/bin/ingot"
 ROUNDS = 200_000
 
 

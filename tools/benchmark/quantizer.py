@@ -6,7 +6,6 @@ Every figure is on samples that no quantizer was calibrated on.
 import argparse
 import json
 import logging
-import os
 import subprocess
 import tempfile
 import wave
@@ -21,9 +20,8 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
-ROOT = Path(__file__).resolve().parents[2]
-INGOT = Path(os.environ.get("INGOT", ROOT / "build/bin/ingot"))
-SHARED = Path(os.environ.get("INGOT_SHARED", ROOT.parent / "shared"))
+from models.benchmark.make import Calibration
+from tools.paths import INGOT, SHARED
 
 Floats = NDArray[np.float32]
 Feed = dict[str, Floats]
@@ -72,14 +70,6 @@ def accuracies(work: Path) -> None:
             print(f"{folder.name}, {bits}-bit weights: {own}, {share:.2%} in ONNX Runtime")
 
 
-class Feeds(quantization.CalibrationDataReader):
-    def __init__(self, feeds: Sequence[Feed]) -> None:
-        self.rest = iter(feeds)
-
-    def get_next(self) -> Feed | None:
-        return next(self.rest, None)
-
-
 def compare(
     name: str,
     models: tuple[Path, Path],
@@ -105,7 +95,7 @@ def compare(
         quantization.quantize_static(
             theirs,
             out,
-            Feeds(feeds),
+            Calibration(feeds),
             op_types_to_quantize=sorted({node.op_type for node in onnx.load(theirs).graph.node}),
             per_channel=True,
             activation_type=quantization.QuantType[f"QInt{bits}"],

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from tools.benchmark import large_models, large_tflite
+from tools.paths import INGOT
 
 NODES, MEGABYTES = (3_000, 30_000), (40, 400)
 DISTINCT_LAYERS = 200
@@ -56,9 +57,9 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def cost_of(ingot: Path, model: Path, flags: list[str]) -> Cost:
+def cost_of(model: Path, flags: list[str]) -> Cost:
     # A child of this process would count Python's memory as its own peak.
-    command = ["time", "-f", "%M", "prlimit", f"--stack={STACK_BYTES}", str(ingot), "compile"]
+    command = ["time", "-f", "%M", "prlimit", f"--stack={STACK_BYTES}", str(INGOT), "compile"]
     before = cpu_seconds()
     done = subprocess.run(
         [*command, str(model), "-q", "-o", str(model.parent / "out"), *flags],
@@ -73,7 +74,7 @@ def cost_of(ingot: Path, model: Path, flags: list[str]) -> Cost:
 
 def least_costs(args: argparse.Namespace, models: list[Path], flags: list[str]) -> list[Cost]:
     flags = [*flags, "--target", args.target]
-    rounds = [[cost_of(args.ingot, model, flags) for model in models] for _ in range(args.rounds)]
+    rounds = [[cost_of(model, flags) for model in models] for _ in range(args.rounds)]
     return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
 
 
@@ -106,8 +107,8 @@ def rows(args: argparse.Namespace, name: str, work: Path) -> Iterator[tuple[str,
 
 def build_seconds(args: argparse.Namespace, work: Path) -> float:
     model = large_models.with_distinct_layers(work / "net.onnx", DISTINCT_LAYERS)
-    cost_of(args.ingot, model, ["--target", args.target, "--weights", "incbin"])
-    flags = subprocess.check_output([args.ingot, "targets", "--flags", args.target], text=True)
+    cost_of(model, ["--target", args.target, "--weights", "incbin"])
+    flags = subprocess.check_output([INGOT, "targets", "--flags", args.target], text=True)
     before = cpu_seconds()
     command = ["g++", "-std=c++17", "-O2", *flags.split(), "-c", "net.cpp"]
     subprocess.run(command, cwd=work / "out", check=True)
@@ -118,7 +119,6 @@ def main() -> None:
     names = list(families())
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=names, help=f"any of {', '.join(names)}")
-    parser.add_argument("--ingot", type=Path, default=Path("build/bin/ingot"))
     parser.add_argument("--target", default="x86-64-v3")
     parser.add_argument("--rounds", type=int, default=3, help="the quickest counts")
     parser.add_argument("--build", action="store_true", help="time g++ on distinct layers instead")

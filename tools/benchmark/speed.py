@@ -11,8 +11,9 @@ from pathlib import Path
 
 from tools.benchmark import engines, mobile_engines, report
 from tools.benchmark.case import Case, add_models_argument, folders_of
-from tools.benchmark.native import INGOT, ROUNDS, Native, cpu_name
+from tools.benchmark.native import ROUNDS, Native, cpu_name
 from tools.benchmark.timing import Engine, interleaved
+from tools.paths import INGOT
 
 PEERS = (*report.MAIN_PEERS, *mobile_engines.PEERS)
 # By target, what OpenVINO's kernels may use. No other peer has such a switch.
@@ -50,7 +51,7 @@ def measure(case: Case, args: argparse.Namespace, native: Native, work: Path) ->
     bf16, threaded = args.precision == "bf16", f"ingot on {args.threads} threads"
     plain = [f"--target={args.target}", *args.flags]
     flags = [*plain, "--precision=bf16"] if bf16 else plain
-    build = partial(engines.ingot_engine, case, args.ingot, native)
+    build = partial(engines.ingot_engine, case, INGOT, native)
     ours, macs = build(work / "ingot", flags)
     if bf16:
         macs["bf16"] = macs.pop("float")
@@ -91,7 +92,7 @@ def instruction_set_flags(args: argparse.Namespace) -> list[str]:
     if args.target == "host":
         return ["-march=native"]
     bf16 = ["--precision=bf16"] if args.precision == "bf16" else []
-    command = [args.ingot, "targets", "--flags", args.target, *bf16]
+    command = [INGOT, "targets", "--flags", args.target, *bf16]
     return [*subprocess.check_output(command, text=True).split(), "-mtune=native"]
 
 
@@ -110,7 +111,6 @@ def hold_peers(args: argparse.Namespace) -> str:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add_models_argument(parser)
-    parser.add_argument("--ingot", type=Path, default=INGOT)
     parser.add_argument("--target", type=str.lower, default="host", help="one that this CPU runs")
     parser.add_argument("--flags", type=shlex.split, default=[], help="more for `ingot compile`")
     parser.add_argument(

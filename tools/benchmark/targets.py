@@ -22,8 +22,8 @@ import numpy as np
 
 from tools.benchmark.case import Case, add_models_argument, folders_of
 from tools.benchmark.compiled import address, pages
-from tools.benchmark.native import INGOT
 from tools.benchmark.timing import Call, interleaved
+from tools.paths import INGOT
 
 
 def output_of(*command: object, input: str = "") -> str:

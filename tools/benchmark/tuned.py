@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from tools.benchmark.case import Case, add_models_argument, folders_of
-from tools.benchmark.native import INGOT, cpu_name
+from tools.benchmark.native import cpu_name
+from tools.paths import INGOT
 
 
 def add_tuning_arguments(parser: argparse.ArgumentParser, seconds: int) -> None:
-    parser.add_argument("--ingot", type=Path, default=INGOT)
     parser.add_argument("--target", default="host")
     parser.add_argument("--seconds", type=float, default=seconds, help="to tune each model for")
     parser.add_argument("--flags", type=shlex.split, default=[], help="more for `ingot tune`")
@@ -26,7 +26,7 @@ def tune(model: Path, args: argparse.Namespace, flags: Sequence[str] = ()) -> An
     with tempfile.TemporaryDirectory() as work:
         files = ["-o", f"{work}/choices", "--timings", f"{work}/timings"]
         options = [f"--target={args.target}", f"--seconds={args.seconds}", *flags, *args.flags]
-        command = [args.ingot, "tune", model, *files, *options]
+        command = [INGOT, "tune", model, *files, *options]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
         return json.loads(Path(work, "timings").read_text())
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-INGOT = Path(__file__).resolve().parents[2] / "build/bin/ingot"
+from tools.paths import INGOT
 
 
 def check(folder: Path, model: bytes, samples: Sequence[Sequence[np.ndarray]]) -> bool:

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torchvision import models
 
-from tools import check_exports
+from tools.converters import check_exports
 from tools.converters.cases import check
 
 

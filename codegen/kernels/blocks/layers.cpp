@@ -91,10 +91,7 @@ void addBlockMatMulKernels(const Layer& layer, const KernelRequest& request, Ker
       .isApproximate = rounds,
       .tile = {product.tileRows, panels.width()},
       .layout = panels.layout()};
-  kernel.accepts = [product](const Value* value, ArrayRef<int64_t> strides) {
-    return (value != product.layer.input() || pixelStride(value->shape(), strides)) &&
-           product.epilogue.accepts(value, strides, product.lastAxis());
-  };
+  kernel.accepts = acceptsEvenPixels(product.layer, product.epilogue);
   kernel.emit = [product](Emitter& e) { product.emit(e); };
   kernels.push_back(std::move(kernel));
 }

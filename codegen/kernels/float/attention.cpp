@@ -87,10 +87,9 @@ class FloatAttention {
 
   // Both have as many queries, so that a block ends in one tail at most.
   void chooseTiles(const KernelRequest& given) {
-    constexpr int64_t kMostPixels = 14;
     double least = INFINITY;
     for (int64_t pixels = 1;
-         pixels <= std::min({scores_.pixels, kMostPixels, given.mostTilePixels()}); ++pixels) {
+         pixels <= std::min({scores_.pixels, kMostTilePixels, given.mostTilePixels()}); ++pixels) {
       const KernelRequest request{.target = given.target, .tile = {pixels, 0}};
       const CostedTile score = chooseTile(scores_, request, ""),
                        value = chooseTile(values_, request, "");
@@ -132,7 +131,7 @@ class FloatAttention {
   void emit(Emitter& e) const {
     const Value *query = layer_.input(0), *key = layer_.input(1), *value = layer_.input(2);
     const auto down = [&](const Value* x) { return e.strides(x).end()[-2]; };
-    const int64_t across = repeatingStrides(e, key).back();
+    const int64_t across = e.repeatingStrides(key).back();
     const bool copiesKeys = across > 1 || key->dtype() == DType::F16;
     e.include(takesRanges_ ? "open/attention.h" : "float/attention.h");
     Members members;
@@ -152,8 +151,7 @@ class FloatAttention {
     }
     for (const auto& [name, x] :
          {std::pair("query", query), {"key", key}, {"value", value}, {"out", layer_.output()}}) {
-      members.line(str("static constexpr int ", name, "([[maybe_unused]] int i) { return ",
-                       matrixOffset(e, layer_, x), "; }"));
+      members.function(name, matrixOffset(e, layer_, x));
     }
     e.call(instance("attention", e.declare("Attention", members)),
            {e.pointer(query), e.pointer(key), e.pointer(value), emitTerms(e, layer_),

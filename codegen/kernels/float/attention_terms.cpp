@@ -5,15 +5,9 @@
 
 namespace ingot {
 
-Ints repeatingStrides(const Emitter& e, const Value* value) {
-  Ints strides = e.strides(value);
-  for (auto [stride, size] : llvm::zip(strides, value->shape())) stride *= size != 1;
-  return strides;
-}
-
 std::string matrixOffset(const Emitter& e, const Layer& layer, const Value* value) {
   return offsetExpression("i", layer.output()->shape().dropBack(2),
-                          ArrayRef(repeatingStrides(e, value)).drop_back(2));
+                          ArrayRef(e.repeatingStrides(value)).drop_back(2));
 }
 
 std::string emitTerms(Emitter& e, const Layer& layer) {
@@ -23,7 +17,7 @@ std::string emitTerms(Emitter& e, const Layer& layer) {
   std::string scores = str("x = mul(x, splat(", floatLiteral(scale), "));\n"), limits;
   for (const auto [index, kind] : llvm::enumerate(termsOf(*layer.anchor))) {
     const Value* term = layer.input(kFirstAttentionTerm + index);
-    const Ints strides = repeatingStrides(e, term);
+    const Ints strides = e.repeatingStrides(term);
     const std::string name = str("term", index), v = str("v", index);
     const std::string row = str(name, " + ptrdiff_t{row} * ", strides.end()[-2]);
     members.line(str("const float* ", name, ";"));

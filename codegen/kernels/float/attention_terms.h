@@ -5,8 +5,6 @@
 
 namespace ingot {
 
-// With 0 along the axes that repeat.
-Ints repeatingStrides(const Emitter& e, const Value* value);
 // Where the value's part for matrix `i` of the layer's output starts.
 std::string matrixOffset(const Emitter& e, const Layer& layer, const Value* value);
 

@@ -96,10 +96,8 @@ Kernel pairKernel(const Layer& layer, const Geometry& geometry, const KernelRequ
                 .tile = tile,
                 .layout = {kPairPanels.str(), DType::BF16, tile.channels}};
   if (geometry.isPointwise() && product.epilogue.worksByRows()) kernel.rows = RowAccess{};
-  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
-    return (value != input || pixelStride(value->shape(), strides)) &&
-           product.epilogue.accepts(value, strides, lastAxis);
-  };
+  kernel.accepts = acceptsEvenPixels(layer, product.epilogue);
+  kernel.isApproximate = true;
   kernel.emit = [product](Emitter& e) { product.emit(e); };
   return kernel;
 }

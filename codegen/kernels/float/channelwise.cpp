@@ -141,10 +141,7 @@ void addChannelwiseKernels(const Layer& layer, const KernelRequest& request, Ker
                   .rows = geometry.rowAccess(),
                   .inPlace = epilogue.inPlace(),
                   .layout = layout};
-    kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
-      return (value != layer.input() || pixelStride(value->shape(), strides)) &&
-             epilogue.accepts(value, strides, lastAxis);
-    };
+    kernel.accepts = acceptsEvenPixels(layer, epilogue);
     kernel.emit = [=](Emitter& e) {
       e.include("float/channelwise.h");
       const std::string parameters =

@@ -41,15 +41,11 @@ struct FloatMatMul {
     return epilogue.accepts(value, strides, lastAxis());
   }
 
-  std::string batchOffset(Emitter& e, StringRef name, const Value* operand) const {
-    Ints strides = e.strides(operand);
-    for (auto [stride, size] : llvm::zip(strides, operand->shape())) stride *= size != 1;
+  std::string batchOffset(Emitter& e, const Value* operand) const {
+    const Ints strides = e.repeatingStrides(operand);
     const int64_t kept = e.ringPixels(operand) / operand->dim(-2).most();
-    const std::string offset =
-        offsetExpression(kept ? str("digit<1, ", kept, ">(i)") : "i",
-                         layer.output()->shape().dropBack(2), ArrayRef(strides).drop_back(2));
-    return str("static constexpr int ", name, "(int", offset == "0" ? "" : " i", ") { return ",
-               offset, "; }");
+    return offsetExpression(kept ? str("digit<1, ", kept, ">(i)") : "i",
+                            layer.output()->shape().dropBack(2), ArrayRef(strides).drop_back(2));
   }
 
   void emit(Emitter& e) const {
@@ -65,7 +61,8 @@ struct FloatMatMul {
     const int64_t tail =
         batched && !layer.isOpen() ? shape.pixels % tile.pixels : e.tailOf(tile.pixels);
     Members members = productMembers(geometry, shape, tile, operands, tail, e.target());
-    if (batched) members.line(batchOffset(e, "left", left)).line(batchOffset(e, "right", right));
+    if (batched)
+      members.function("left", batchOffset(e, left)).function("right", batchOffset(e, right));
     const std::string weights = packs ? emitPanels(e, layer, layout) : e.pointer(right);
     e.include("float/conv.h");
     const std::string function = instance(!batched         ? "conv"

@@ -13,7 +13,7 @@ namespace ingot {
 namespace {
 
 // Each pixel of a windowed tile keeps a pointer in a general register.
-constexpr int64_t kMaxPointers = 8, kMaxTilePixels = 14, kMaxTileVectors = 8;
+constexpr int64_t kMaxPointers = 8;
 
 // The vector registers that a tile needs beside its sums.
 int64_t operandRegisters(int64_t pixels, int64_t vectors, const Target& target) {
@@ -138,9 +138,9 @@ std::string emitNarrowed(Emitter& e, DType element, const Shape& shape, Tensors 
 CostedTile chooseTile(const ProductShape& shape, const KernelRequest& request, StringRef form) {
   const Target& target = request.target;
   const int64_t maxPixels =
-      std::min({shape.pixels, shape.evenPixels ? kMaxTilePixels : kMaxPointers,
+      std::min({shape.pixels, shape.evenPixels ? kMostTilePixels : kMaxPointers,
                 shape.mayBeFew ? kMostPixelsOfFew : request.mostTilePixels()});
-  const int64_t maxVectors = std::min(divideUp(shape.channels, target.lanes), kMaxTileVectors);
+  const int64_t maxVectors = std::min(divideUp(shape.channels, target.lanes), kMostTileVectors);
   const bool spansPanels = target.sharedLanes && form == kPanels;
   const int64_t block =
       request.asksFor(form) && !spansPanels ? request.layout->block : request.tile.channels;

@@ -89,15 +89,6 @@ Kernel floatReduce(const Layer& layer, const AxisSplit& split, const Target& tar
   return kernel;
 }
 
-Tensor identityTensor(StringRef kind, DType dtype) {
-  const double value = llvm::StringSwitch<double>(kind)
-                           .Case("prod", 1)
-                           .Case("max", dtype == DType::Bool ? 0 : -INFINITY)
-                           .Case("min", INFINITY)
-                           .Default(0);
-  return Tensor::filled({dtype, {}}, value);
-}
-
 void emitScalarReduce(Emitter& e, const Layer& layer, const AxisSplit& split) {
   const Attrs& attrs = layer.anchor->attrs();
   const StringRef kind = attrs.get(attr::kind);
@@ -116,7 +107,7 @@ void emitScalarReduce(Emitter& e, const Layer& layer, const AxisSplit& split) {
                             .Case("min", "minimum")
                             .Default("add");
   e.call(instance("reduce", split.outer, split.size, split.inner),
-         {in, out, literalOf(identityTensor(kind, dtype)),
+         {in, out, literalOf(identityOf(kind, dtype)),
           instance(str("scalar::", combine), cTypeOf(dtype)) + open});
 }
 

@@ -78,7 +78,7 @@ struct Winograd {
   Layer layer;
   Geometry geometry;
   Epilogue epilogue;
-  int64_t side, patches, chunk;
+  int64_t side, chunk;
   ProductShape shape;  // Of one position in one chunk.
   Tile tile;
   int64_t slot;
@@ -152,7 +152,6 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
                           geometry,
                           epilogue,
                           side,
-                          patches,
                           chunk,
                           {chunk, in / groups, out / groups, groups},
                           tile,
@@ -180,10 +179,7 @@ Kernel winogradKernel(const Layer& layer, const Geometry& geometry, const Epilog
       .inPlace = epilogue.inPlace(),
       .tile = tile,
       .layout = {kWinogradPanels.str(), DType::F32, tile.channels, {side}}};
-  kernel.accepts = [=](const Value* value, ArrayRef<int64_t> strides) {
-    return (value != layer.input() || pixelStride(value->shape(), strides)) &&
-           epilogue.accepts(value, strides, layer.output()->rank() - 1);
-  };
+  kernel.accepts = acceptsEvenPixels(layer, epilogue);
   kernel.emit = [winograd](Emitter& e) { winograd.emit(e); };
   return kernel;
 }

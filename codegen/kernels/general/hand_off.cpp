@@ -4,12 +4,13 @@
 
 #include "codegen/kernels/emitter.h"
 #include "codegen/layer/forms.h"
+#include "codegen/layer/integer_weights.h"
 #include "codegen/layer/offload.h"
 #include "codegen/text/names.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/extern.h"
-#include "compiler/ops/fused.h"
 #include "compiler/ops/indexing.h"
+#include "compiler/ops/macs.h"
 #include "compiler/ops/quantized.h"
 #include "compiler/ops/window.h"
 
@@ -33,14 +34,9 @@ Tensor describedWeights(const Layer& layer) {
 // The IR's integer bias has the input's zero point folded in, and the descriptor's has not.
 Tensor describedBias(const Layer& layer, int64_t channels, int64_t inputZero) {
   const Type type{layer.anchor->result()->dtype(), {channels}};
-  Tensor bias = layer.input(2) ? *layer.input(2)->constant() : Tensor::filled(type, 0);
-  if (inputZero == 0) return bias;
-  std::vector<int64_t> sums = bias.ints();
-  const Tensor weights = describedWeights(layer);
-  for (int64_t i = 0; i < weights.elements(); ++i) {
-    sums[i / (weights.elements() / channels)] += inputZero * weights.intAt(i);
-  }
-  return Tensor::fromInts(type, sums);
+  if (inputZero == 0) return layer.input(2) ? *layer.input(2)->constant() : Tensor::filled(type, 0);
+  const IntegerWeights weights = IntegerWeights::of(layer);
+  return Tensor::fromInts(type, weights.biasesFor(weights.byChannel(), -inputZero));
 }
 
 // The fields output_min and output_max. `stage` is the layer's last op.
@@ -194,6 +190,12 @@ void emitExtern(Emitter& e, const Layer& layer, StringRef function) {
 
 }  // namespace
 
+void checkCanHandOff(bool storesScales) {
+  require(!storesScales,
+          "a layer that is handed off has its zero points in the code, so --scales blob cannot "
+          "serve it");
+}
+
 Kernel offloadKernel(const Op& op, const Target& target,
                      std::function<std::string(Emitter&)> callOwn) {
   const std::string function = target.accelerator.name + "_graph";
@@ -216,9 +218,7 @@ std::optional<Kernel> handOffKernel(const Layer& layer, const KernelRequest& req
   const Accelerator& accelerator = request.target.accelerator;
   if (request.inRegion || accelerator.takesGraphs || !isHandedOff(layer, accelerator))
     return std::nullopt;
-  require(!request.storesScales,
-          "a layer that is handed off has its zero points in the code, so --scales blob cannot "
-          "serve it");
+  checkCanHandOff(request.storesScales);
   const LayerShape shape = offerTo(accelerator, *layer.anchor).layer.value();
   const std::string function = str(accelerator.name, "_", nameOf(shape.kind), "_", shape.dtype);
   return Kernel{.name = function,

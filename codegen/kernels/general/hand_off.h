@@ -5,6 +5,8 @@
 
 namespace ingot {
 
+void checkCanHandOff(bool storesScales);
+
 // Nothing for a layer that ingot's own kernels are to compute.
 std::optional<Kernel> handOffKernel(const Layer& layer, const KernelRequest& request);
 

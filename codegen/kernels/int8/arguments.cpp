@@ -132,13 +132,8 @@ std::string pixelsOf(const Emitter& e, const Value* value) {
 }
 
 Members windowMembers(const Emitter& e, const Layer& layer, const Geometry& geometry) {
-  Members members;
-  members.alias("Y", geometry.y.type())
-      .alias("X", geometry.x.type())
-      .alias("In", e.image(layer.input(), geometry.x.in))
-      .constant("kBatch", geometry.batch)
+  return geometry.members(e.image(layer.input(), geometry.x.in))
       .constant("kOutChannels", layer.output()->dim(-1));
-  return members;
 }
 
 }  // namespace ingot::int8

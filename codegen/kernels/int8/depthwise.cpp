@@ -38,12 +38,9 @@ Kernel depthwiseKernel(const IntegerConv& conv, const DepthwiseLayout& layout) {
 // Biases that make up for the zero point, which the kernel takes from its inputs; then multipliers.
 Tensor rescalingTable(const IntegerWeights& weights, int64_t inputZero, int64_t lanes) {
   const int64_t padded = roundUp(weights.channels(), lanes);
-  const std::vector<int64_t> rows = weights.byChannel();
-  std::vector<int64_t> table((1 + weights.multiplierWords()) * padded);
+  std::vector<int64_t> table = weights.biasesFor(weights.byChannel(), -inputZero);
+  table.resize((1 + weights.multiplierWords()) * padded);
   for (int64_t c = 0; c < weights.channels(); ++c) {
-    table[c] = weights.bias ? weights.bias->intAt(c) : 0;
-    for (int64_t t = 0; t < weights.depth(); ++t)
-      table[c] += inputZero * rows[c * weights.depth() + t];
     for (int64_t word = 0; word < weights.multiplierWords(); ++word)
       table[(1 + word) * padded + c] = weights.multiplierWord(c, word);
   }

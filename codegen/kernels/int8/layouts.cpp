@@ -71,18 +71,6 @@ int64_t bytesBesideWeights(const IntegerWeights& layer) {
   return 4 * (1 + layer.multiplierWords());
 }
 
-// The biases for inputs that are too large by `offset`.
-std::vector<int64_t> raisedBiases(const IntegerWeights& layer, ArrayRef<int64_t> rows,
-                                  int64_t offset) {
-  std::vector<int64_t> biases =
-      layer.bias ? layer.bias->ints() : std::vector<int64_t>(layer.channels());
-  for (int64_t& bias : biases) {
-    for (const int64_t weight : rows.take_front(layer.depth())) bias -= offset * weight;
-    rows = rows.drop_front(layer.depth());
-  }
-  return biases;
-}
-
 // The bytes of runtime/isa/portable/folded_dot.h, `padded` for each channel. It changes the biases.
 std::vector<int64_t> folded(ArrayRef<int64_t> rows, int64_t padded, std::vector<int64_t>& biases) {
   const int64_t depth = std::ssize(rows) / std::ssize(biases);
@@ -138,7 +126,7 @@ Tensor DenseLayout::pack(const IntegerWeights& layer) const {
   std::vector<int64_t> rows = layer.byChannel(), offsets;
   if (hasZeros(layer))
     offsets = (bits() == 4 ? takeNibbleOffsets : takeOffsets)(rows, layer.depth());
-  std::vector<int64_t> biases = raisedBiases(layer, rows, 0);
+  std::vector<int64_t> biases = layer.biasesFor(rows, 0);
   if (form == WeightForm::Folded) rows = folded(rows, depth, biases);
   const int64_t channels = layer.channels() / groups;
   BlockWriter out;
@@ -170,7 +158,7 @@ int64_t QuadLayout::bytes(const IntegerWeights& layer) const {
 
 Tensor QuadLayout::pack(const IntegerWeights& layer) const {
   std::vector<int64_t> rows = layer.byChannel(), offsets;
-  const std::vector<int64_t> biases = raisedBiases(layer, rows, 128);
+  const std::vector<int64_t> biases = layer.biasesFor(rows, 128);
   if (layer.weights.dtype() == DType::I16) offsets = takeOffsets(rows, layer.depth());
 
   const int64_t inputs = layer.depth() / taps, outputs = layer.channels() / groups;
@@ -204,7 +192,7 @@ int64_t QuadDepthwiseLayout::bytes(const IntegerWeights& layer) const {
 
 Tensor QuadDepthwiseLayout::pack(const IntegerWeights& layer) const {
   const std::vector<int64_t> weights = layer.byChannel(),
-                             biases = raisedBiases(layer, weights, inputOffset);
+                             biases = layer.biasesFor(weights, inputOffset);
   const int64_t part = 4 * planes() * width * rows, depth = parts * part;
   std::vector<int64_t> quads(layer.channels() * depth);
   for (int64_t i = 0; i < std::ssize(weights); ++i) {

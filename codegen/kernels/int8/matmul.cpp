@@ -40,7 +40,8 @@ struct IntegerMatMul {
         .constant("kRightColumnStride", e.strides(right).back())
         .constant("kPackedBytes", packedBytes());
     for (const auto& [name, x] : {std::pair{"left", left}, {"right", right}, {"out", out}})
-      members.line(matrixStart(name, x->shape(), e.strides(x)));
+      members.function(
+          name, offsetExpression("i", x->shape().dropBack(2), ArrayRef(e.strides(x)).drop_back(2)));
     const Multiplier by = multiplierIn(op().attrs());
     e.include("int8/matmul.h");
     e.call(instance("matmulInt8", e.declare("MatMul", members)),
@@ -48,12 +49,6 @@ struct IntegerMatMul {
             e.scaleNumber("first-zero", zero(0), left->dtype()),
             e.scaleNumber("second-zero", zero(1)), e.scaleNumber("multiplier", by.value),
             e.scaleNumber("shift", by.shift), e.scratch(DType::I8), e.pixels()});
-  }
-
-  static std::string matrixStart(StringRef name, const Shape& shape, ArrayRef<int64_t> strides) {
-    const std::string offset = offsetExpression("i", shape.dropBack(2), strides.drop_back(2));
-    return str("static constexpr int ", name, "(int", offset == "0" ? "" : " i", ") { return ",
-               offset, "; }");
   }
 
   Kernel kernel() const {

@@ -9,8 +9,7 @@ namespace {
 
 constexpr int64_t kCacheLine = 64;
 // Each pixel of a tile over staged rows keeps a pointer in a general register.
-constexpr int64_t kMostPointers = 8, kMostTilePixels = 14, kMostSlidingPixels = 16,
-                  kMostTileVectors = 8;
+constexpr int64_t kMostPointers = 8, kMostSlidingPixels = 16;
 // With more tiles to a block than this, the wait for its weights hardly counts.
 constexpr int64_t kMostFetchingTiles = 64;
 

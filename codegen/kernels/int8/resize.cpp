@@ -31,13 +31,8 @@ Kernel resizeKernel(const Layer& layer, const IntegerUnit& unit) {
                           {in[top + 1], out[top + 1], op.operand(swapped ? 1 : 3)->dim(1)}};
   const int64_t channels = product(in.drop_front(top + 2));
   const auto emit = [=, &op](Emitter& e) {
-    Members members;
-    members.alias("Y", geometry.y.type())
-        .alias("X", geometry.x.type())
-        .alias("In", instance("Image", geometry.x.in, channels))
-        .constant("kBatch", geometry.batch)
-        .constant("kChannels", channels)
-        .constant("kSumShift", resizeShiftOf(op));
+    Members members = geometry.members(instance("Image", geometry.x.in, channels));
+    members.constant("kChannels", channels).constant("kSumShift", resizeShiftOf(op));
     const Emitter::Object rescale = rescaleOf(e, op);
     e.include("int8/resize.h");
     e.call(instance("resizeInt8", e.declare("Resize", members)),

@@ -45,7 +45,7 @@ bool Growth::makeRoom(ArrayRef<Value*> taken, ArrayRef<Item> given) {
   Session& session = n_.scope().session();
   session.wantsSizesFromData |= kSincePacking2.contains(n_.packing());
   const std::optional<Shape> trips =
-      n_.has(0) ? session.arithmetic.extentsOf(n_.input(0)) : std::nullopt;
+      n_.has(0) ? session.sizes.extentsOf(n_.input(0)) : std::nullopt;
   const double rounds = trips ? std::max<double>(trips->front().most(), 0) : INFINITY;
   bool isNew = false;
   for (auto [axes, last, next] : llvm::zip(rooms_, taken, given)) {

@@ -66,7 +66,7 @@ int64_t loopCapacity(Node& n, const std::optional<TripCount>& counted) {
   const int64_t given = std::min(capacityAt(n), counted ? counted->most : INT64_MAX);
   const std::optional<Bounds> trips = n.has(0) ? boundsOf(n.scalarInput(0), session) : std::nullopt;
   const std::optional<Shape> open =
-      n.has(0) && !trips ? session.arithmetic.extentsOf(n.input(0)) : std::nullopt;
+      n.has(0) && !trips ? session.sizes.extentsOf(n.input(0)) : std::nullopt;
   const int64_t capacity = std::clamp<int64_t>(trips  ? trips->most.intAt(0)
                                                : open ? open->front().most()
                                                       : given,
@@ -75,8 +75,7 @@ int64_t loopCapacity(Node& n, const std::optional<TripCount>& counted) {
   try {
     if (n.has(0)) n.constant(0);
   } catch (const Error& error) {
-    const std::string& hint = error.problems().front().hint;
-    throw Error(error.what(), str(hint, hint.empty() ? "" : "; or ", "bound it with --capacity N"));
+    throw error.orElse("bound it with --capacity N");
   }
   throw Error("nothing bounds the number of rows that it collects", "add --capacity N");
 }
@@ -104,7 +103,7 @@ Items withRoomForRows(Node& n, const Op& draft) {
   std::optional<Extent> rows;
   if (!fills && kSincePacking2.contains(n.packing())) {
     const std::optional<Shape> asked =
-        stopsEarly ? std::nullopt : session.arithmetic.extentsOf(operands[0]);
+        stopsEarly ? std::nullopt : session.sizes.extentsOf(operands[0]);
     rows = asked && !asked->isFixed() ? clamped(asked->front(), 0, capacity)
                                       : countOf(n, n.expr(made.iterations), capacity);
   }

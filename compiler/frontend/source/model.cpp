@@ -56,4 +56,10 @@ const SourceFunction* SourceModel::calledBy(const SourceNode& node) const {
   return found == functions.end() ? nullptr : &found->second;
 }
 
+const SourceAttr* findAttr(ArrayRef<SourceAttr> attrs, StringRef name) {
+  const auto* found =
+      llvm::find_if(attrs, [&](const SourceAttr& attr) { return attr.name == name; });
+  return found == attrs.end() ? nullptr : found;
+}
+
 }  // namespace ingot::frontend

@@ -141,4 +141,15 @@ struct SourceModel {
 
 std::string functionKey(StringRef domain, StringRef name, StringRef overload);
 
+// Null if there is none.
+const SourceAttr* findAttr(ArrayRef<SourceAttr> attrs, StringRef name);
+
+// Nothing unless the node has the attribute, with this type.
+template <class T>
+std::optional<T> attrOf(const SourceNode& node, StringRef name) {
+  const SourceAttr* attr = findAttr(node.attrs, name);
+  const T* value = attr ? std::get_if<T>(&attr->value) : nullptr;
+  return value ? std::optional(*value) : std::nullopt;
+}
+
 }  // namespace ingot::frontend

@@ -15,7 +15,7 @@ const T* findNamed(const std::vector<std::pair<std::string, T>>& entries, String
   return nullptr;
 }
 
-bool isIdentifier(StringRef symbol) {
+bool isOneWord(StringRef symbol) {
   return !symbol.empty() &&
          llvm::all_of(symbol, [](char c) { return llvm::isAlnum(c) || c == '_'; });
 }
@@ -23,7 +23,7 @@ bool isIdentifier(StringRef symbol) {
 std::string describeDims(ArrayRef<Dimension> dims, StringRef separator) {
   Names words;
   for (const Dimension& dim : dims) {
-    const bool plain = isIdentifier(dim.symbol);
+    const bool plain = isOneWord(dim.symbol);
     words.push_back(dim.size >= 0 ? str(dim.size) : plain ? StringRef(dim.symbol).upper() : "N");
   }
   return join(words, separator);
@@ -180,7 +180,7 @@ class Binder {
       for (const std::string& symbol : missing) {
         if (llvm::is_contained(symbols, symbol)) continue;
         symbols.push_back(symbol);
-        flags.push_back("--dim " + (isIdentifier(symbol) ? symbol + "=N" : quote(symbol + "=N")));
+        flags.push_back("--dim " + (isOneWord(symbol) ? symbol + "=N" : quote(symbol + "=N")));
       }
     }
     if (unbound.size() < 2 || symbols.size() > unbound.size()) return;
@@ -284,7 +284,7 @@ class Binder {
   }
 
   Type typeOf(Declaration& input) const {
-    const std::string flag = str("add --shape ", StringRef(quote(input.name)).trim('\''), "=");
+    const std::string flag = str("add --shape ", printable(input.name), "=");
     if (!input.dims) throw Error("has no shape", flag + "AxBxC");
     Type type{*input.dtype, {}};
     Names unbound;

@@ -135,13 +135,13 @@ std::optional<Tensor> knownValue(const Value* value, Session& session) {
   const std::optional<Bounds> bounds = boundsOf(value, session);
   if (bounds) return bounds->isFixed() ? std::optional(bounds->most) : std::nullopt;
   const SizeArithmetic::Elements* elements =
-      session.options.packing == Packing::V1 ? nullptr : session.arithmetic.elementsOf(value);
+      session.options.packing == Packing::V1 ? nullptr : session.sizes.elementsOf(value);
   const auto isFixed = [](const auto& element) {
     return element.numerator && element.numerator->isFixed();
   };
   if (!elements || !llvm::all_of(*elements, isFixed)) return std::nullopt;
   if (!isFloat(value->dtype()))
-    return Tensor::fromInts(value->type(), *session.arithmetic.extentsOf(value));
+    return Tensor::fromInts(value->type(), *session.sizes.extentsOf(value));
   std::vector<double> reals;
   for (const auto& element : *elements)
     reals.push_back(1.0 * element.numerator->most() / element.denominator);
@@ -157,7 +157,7 @@ Tensor requireKnown(const Value* value, Session& session, StringRef what) {
     session.neededIteration |= input->name().empty();
     require(!input->name().empty(), but, "changes from one iteration to the next");
     quoted.push_back(quote(input->name()));
-    flags.push_back(str("--const ", StringRef(quoted.back()).drop_front().drop_back(), "=VALUE"));
+    flags.push_back(str("--const ", printable(input->name()), "=VALUE"));
   }
   require(!ancestry.hasCounts, but, "is a size that depends on data");
   require(!quoted.empty() || !ancestry.hasOpenSizes, but, "depends on a size that is open");

@@ -143,9 +143,11 @@ const T& Node::get(StringRef name) {
   return *value;
 }
 
-bool Node::hasAttr(StringRef name) const {
-  return llvm::any_of(attrs_, [&](const SourceAttr& attr) { return attr.name == name; });
+Arithmetic Node::arithmetic() const {
+  return scope_.session().options.arithmetic.value_or(scope_.session().format.arithmetic);
 }
+
+bool Node::hasAttr(StringRef name) const { return findAttr(attrs_, name) != nullptr; }
 
 int64_t Node::integer(StringRef name) { return get<int64_t>(name); }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/frontend/building.h"
+#include "compiler/frontend/import.h"
 #include "compiler/frontend/source/model.h"
 #include "compiler/frontend/walk/item.h"
 #include "compiler/ir/packing.h"
@@ -24,6 +25,8 @@ class Node {
   const SourceNode& source() const { return source_; }
   Scope& scope() const { return scope_; }
   Packing packing() const;
+  // Whose integer results were asked for.
+  Arithmetic arithmetic() const;
   // Tells the user, under the node's name.
   void note(StringRef text) const;
 

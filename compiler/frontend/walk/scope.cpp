@@ -10,12 +10,6 @@ namespace {
 
 constexpr int64_t kMaxProblems = 10'000;
 
-const SourceAttr* findAttr(ArrayRef<SourceAttr> attrs, StringRef name) {
-  const auto* found =
-      llvm::find_if(attrs, [&](const SourceAttr& attr) { return attr.name == name; });
-  return found == attrs.end() ? nullptr : found;
-}
-
 void countNode(const SourceNode& node, Session& session) {
   if (++session.nodes > kMaxNodes) {
     throw LimitError(
@@ -39,10 +33,8 @@ NamesByNode lastReadsIn(const SourceGraph& graph) {
       if (readLater.insert(name).second) names[index].push_back(name);
     };
     llvm::for_each(graph.nodes[index].inputs, read);
-    for (const SourceAttr& attr : graph.nodes[index].attrs) {
-      if (const auto* body = std::get_if<std::shared_ptr<SourceGraph>>(&attr.value))
-        llvm::for_each((*body)->captures, read);
-    }
+    for (const SourceGraph* body : graph.nodes[index].subgraphs())
+      llvm::for_each(body->captures, read);
   }
   return names;
 }
@@ -58,9 +50,8 @@ void Session::note(std::string text) {
 }
 
 void Session::report(StringRef place, const Error& error) {
-  for (const Problem& problem : error.problems()) {
-    problems.push_back({str(place, ": ", problem.what), problem.hint});
-  }
+  const Error placed = error.at(place);
+  llvm::append_range(problems, placed.problems());
 }
 
 Scope::Scope(Session& session, Graph& graph)

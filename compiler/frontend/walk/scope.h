@@ -30,7 +30,7 @@ struct Session {
   std::set<std::string> neededInputs = {};
   // For an input of a region: the value outside that it stands for.
   std::map<const Value*, const Value*> captured = {};
-  SizeArithmetic arithmetic{captured};
+  SizeArithmetic sizes{captured};
   // The sizes that elements have become in each graph, by the least value that they may have.
   std::map<std::tuple<const Graph*, const Value*, int64_t, int64_t>, Extent> sizeOfElement = {};
   int64_t computedSizes = 0;

@@ -19,14 +19,14 @@ Extent newSize(Node& n, Expr size, int64_t least, int64_t most, Symbol::Kind kin
 // Nothing if it has no bound, or if this attempt takes no sizes from data.
 std::optional<Extent> extentOf(Node& n, Expr all, int64_t position, SizeLimits limits) {
   Session& session = n.scope().session();
-  const SizeArithmetic::Elements* elements = session.arithmetic.elementsOf(all);
+  const SizeArithmetic::Elements* elements = session.sizes.elementsOf(all);
   if (!elements || n.packing() == Packing::V1) return std::nullopt;
   const SizeArithmetic::Element element = (*elements)[position];
   if (element.whole()) return element.whole();
   const std::tuple key(&n.b.graph(), element.source, element.index, limits.least);
   if (session.sizeOfElement.contains(key)) return session.sizeOfElement[key];
 
-  const SizeArithmetic::Range range = session.arithmetic.rangeOf(element);
+  const SizeArithmetic::Range range = session.sizes.rangeOf(element);
   const int64_t capacity = range.readsData ? capacityAt(n) : kMaxElements;
   const auto most =
       static_cast<int64_t>(std::clamp<double>(range.most, 0, std::min(limits.most, capacity)));
@@ -49,8 +49,7 @@ std::optional<Extent> extentOf(Node& n, Expr all, int64_t position, SizeLimits l
     n.constant(index);
   } catch (const Error& error) {
     if (!n.scope().session().lacksCapacity) throw;
-    const std::string& hint = error.problems().front().hint;
-    throw Error(error.what(), str(hint, hint.empty() ? "" : "; or ", "bound it with --capacity N"));
+    throw error.orElse("bound it with --capacity N");
   }
   fail("a size that it computes has no bound");
 }
@@ -77,7 +76,7 @@ Extent sizeOf(Node& n, Expr size, size_t index, SizeLimits limits) {
 }
 
 Extent countOf(Node& n, Expr count, int64_t most) {
-  const std::optional<Shape> known = n.scope().session().arithmetic.extentsOf(count);
+  const std::optional<Shape> known = n.scope().session().sizes.extentsOf(count);
   if (known && known->front().most() <= most) return known->front();
   return smaller(newSize(n, count, 0, most, Symbol::Kind::Count), most);
 }
@@ -95,16 +94,31 @@ int64_t capacityAt(const Node& n) {
 
 Expr repeatable(Node& n, size_t index) {
   Expr x = n.input(index);
-  for (size_t other = 0; other < n.inputCount() && !x->type().isFixed(); ++other) {
+  const auto mayBeEmpty = [](Extent own) { return !own.isFixed() && own.most() <= 1; };
+  for (size_t other = 0; other < n.inputCount() && llvm::any_of(x->shape(), mayBeEmpty); ++other) {
     const Shape beside = n.item(other).value ? n.input(other)->shape() : Shape();
     for (int64_t back = 1; back <= std::min(x->rank(), std::ssize(beside)); ++back) {
       const Extent own = x->dim(-back), size = beside.end()[-back];
-      if (own.isFixed() || own.most() > 1 || size.most() <= 1) continue;
+      if (!mayBeEmpty(own) || size.most() <= 1) continue;
       checkSizes(n.b, {size * (own - 1)});
       x = x.with(enlargeAxis(n.b, x, x->rank() - back));
     }
   }
   return x;
+}
+
+Expr squeezed(Node& n) {
+  Shape shape = n.input(0)->shape();
+  for (const auto [axis, size] : llvm::enumerate(shape)) {
+    if (size.isFixed() || size.least() > 1 || size.most() < 1) continue;
+    const std::string cause =
+        str("has no axes, and the size ", size, " of axis ", axis, " may be 1");
+    if (!size.dependsOnData())
+      throw Error("it " + cause, "give it its axes, or start the dimension's range above 1");
+    n.note(cause + "; that axis then stays");
+  }
+  llvm::erase(shape, Extent(1));
+  return reshaped(n.input(0), shape);
 }
 
 }  // namespace ingot::frontend

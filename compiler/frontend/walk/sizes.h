@@ -21,5 +21,7 @@ int64_t capacityAt(const Node& n);
 // Input `index`, ready to broadcast against the others: an axis that has one element at most gets
 // one.
 Expr repeatable(Node& n, size_t index);
+// Input 0 without its axes of size 1.
+Expr squeezed(Node& n);
 
 }  // namespace ingot::frontend

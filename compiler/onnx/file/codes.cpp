@@ -18,9 +18,7 @@ int codeOf(DType dtype) {
   return code;
 }
 
-int elementsPerByte(DType dtype) {
-  return dtype != DType::Bool && bitsOf(dtype) < 8 ? 8 / bitsOf(dtype) : 1;
-}
+int elementsPerByte(DType dtype) { return bitsOf(dtype) < 8 ? 8 / bitsOf(dtype) : 1; }
 
 std::string describeMissingType(int64_t code) {
   if (code == 8) return "strings";

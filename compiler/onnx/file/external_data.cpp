@@ -52,10 +52,7 @@ SharedBytes ExternalData::read(StringRef location, uint64_t offset, uint64_t len
                     ", which has only ", size),
                 "the data file is truncated or belongs to another model; fetch both again");
   }
-  const StringRef bytes = buffer->getBuffer().substr(offset, length);
-  if (length < kPieceBytes) return {bytes, buffer};
-  const auto release = [buffer](const void*) { releasePages(*buffer); };
-  return {bytes, std::shared_ptr<const void>(buffer.get(), release)};
+  return {buffer->getBuffer().substr(offset, length), ownerOfPart(buffer, length)};
 }
 
 Names ExternalData::paths() const {

@@ -71,10 +71,6 @@ std::vector<Declaration> convertDeclarations(const Infos& infos) {
   return declarations;
 }
 
-Error inTensor(StringRef name, const Error& error) {
-  return Error(str("tensor ", quote(name), ": ", error.what()), error.problems().front().hint);
-}
-
 // Of initializers with one name the last counts, as in ONNX Runtime.
 void dropShadowed(std::vector<Initializer>& initializers) {
   llvm::StringMap<int64_t> left;
@@ -111,7 +107,7 @@ class Converter {
     try {
       return takeTensor(proto, external_);
     } catch (const Error& error) {
-      throw inTensor(name, error);
+      throw error.at("tensor " + quote(name));
     }
   }
 
@@ -124,9 +120,9 @@ class Converter {
       problem.what = str("initializer ", quote(name), " holds ", std::get<Unsupported>(value).what,
                          ", which ingot does not support");
     } catch (const LimitError& error) {
-      throw inTensor(name, error);
+      throw error.at("tensor " + quote(name));
     } catch (const Error& error) {
-      problem = inTensor(name, error).problems().front();
+      problem = error.at("tensor " + quote(name)).problems().front();
     }
     return {std::move(name), std::move(problem)};
   }

@@ -5,6 +5,7 @@
 #include <cstring>
 #include "compiler/ir/work.h"
 #include "compiler/onnx/file/codes.h"
+#include "compiler/support/bits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -14,14 +15,9 @@ int64_t storedBytes(const Type& type) {
 }
 
 std::vector<char> unpack(const Type& type, StringRef packed) {
-  const int perByte = elementsPerByte(type.dtype), bits = 8 / perByte;
-  std::vector<char> bytes(type.elements());
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    int value = static_cast<uint8_t>(packed[i / perByte]) >> (i % perByte * bits);
-    value &= (1 << bits) - 1;
-    if (isSignedInt(type.dtype) && value >> (bits - 1)) value -= 1 << bits;
-    bytes[i] = static_cast<char>(type.dtype == DType::Bool ? value != 0 : value);
-  }
+  std::vector<char> bytes = unpackBits(llvm::arrayRefFromStringRef(packed), type.elements(),
+                                       8 / elementsPerByte(type.dtype), isSignedInt(type.dtype));
+  if (type.dtype == DType::Bool) std::ranges::replace_if(bytes, std::identity(), 1);
   return bytes;
 }
 

@@ -30,7 +30,7 @@ Tensor decode(onnx::TensorProto& proto, StringRef path) {
     }
     return std::get<Tensor>(stored);
   } catch (const Error& error) {
-    throw Error(str(quote(path), ": ", error.what()), error.problems().front().hint);
+    throw error.at(quote(path));
   }
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/frontend/source/model.h"
 #include "compiler/onnx/file/codes.h"
 #include "compiler/onnx/onnx.h"
+#include "compiler/support/bits.h"
 
 namespace ingot::frontend {
 namespace {
@@ -13,12 +14,8 @@ void store(const SourceGraph& graph, onnx::GraphProto& proto);
 void store(const Tensor& tensor, onnx::TensorProto& proto) {
   proto.set_data_type(codeOf(tensor.dtype()));
   for (const int64_t size : tensor.shape()) proto.add_dims(size);
-  const int perByte = elementsPerByte(tensor.dtype()), bits = 8 / perByte;
-  std::string& bytes = *proto.mutable_raw_data();
-  bytes.resize(divideUp(tensor.type().bytes(), perByte));
-  for (const auto [i, byte] : llvm::enumerate(tensor.bytes()))
-    bytes[i / perByte] =
-        static_cast<char>(bytes[i / perByte] | (byte & ((1 << bits) - 1)) << (i % perByte * bits));
+  const std::vector<char> bytes = packBits(tensor.bytes(), 8 / elementsPerByte(tensor.dtype()));
+  proto.set_raw_data(bytes.data(), bytes.size());
 }
 
 void store(const Declaration& declared, onnx::ValueInfoProto& proto) {

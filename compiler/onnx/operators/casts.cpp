@@ -41,8 +41,7 @@ Expr powerOfTwo(Expr x, StringRef rounding, bool saturate) {
 
 Value* reinterpret(Node& n) {
   const DType from = n.input(0)->dtype(), to = typeAttr(n, "to");
-  const auto bits = [](DType dtype) { return dtype == DType::Bool ? 8 : bitsOf(dtype); };
-  require(bits(from) == bits(to) && bits(to) >= 8, "cannot read ", from, " as ", to);
+  require(bitsOf(from) == bitsOf(to) && bitsOf(to) >= 8, "cannot read ", from, " as ", to);
   if (to != DType::Bool) return bitcast(n.b, n.input(0), to);
   return n.expr(bitcast(n.b, n.input(0), DType::U8)).to(DType::Bool);
 }

@@ -15,9 +15,7 @@ Ints perValue(Node& n, StringRef name, size_t count) {
   return values;
 }
 
-Expr reversedIf(bool wanted, Expr x) {
-  return wanted && x->dim(0).most() > 1 ? sliced(x, 0, x->dim(0) - 1, x->dim(0), -1) : x;
-}
+Expr reversedIf(bool wanted, Expr x) { return wanted ? reversed(x, 0) : x; }
 
 Items scanOnce(Node& n, ArrayRef<Value*> inputs) {
   const SourceGraph& body = n.graph("body");

@@ -67,7 +67,7 @@ class GroupQuery {
 
   // The cache grows by the new keys, or is a buffer of a fixed length that has room for them.
   void checkLengths() {
-    const std::optional<Shape> total = n_.scope().session().arithmetic.extentsOf(total_);
+    const std::optional<Shape> total = n_.scope().session().sizes.extentsOf(total_);
     const std::optional<Type> declared = n_.declaredType(1);
     const bool isStatedLonger = declared && declared->rank() == 4 && declared->shape[2] != past_;
     grows_ = !past_.isFixed() ||

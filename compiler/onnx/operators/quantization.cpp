@@ -16,7 +16,7 @@ Expr zeroPoint(Node& n, size_t index, DType otherwise) {
 }
 
 Quantizing quantizingOf(const Node& n) {
-  const Arithmetic asked = n.scope().session().options.arithmetic.value_or(Arithmetic::Onnx);
+  const Arithmetic asked = n.arithmetic();
   return {asked != Arithmetic::Onnx, asked};
 }
 
@@ -60,13 +60,9 @@ Expr withQuantization(Node& n, Expr zero, llvm::function_ref<Expr(Expr, Expr, Ex
   return sliced(reshaped(y, padded->shape()), axis, 0, size);
 }
 
-DType dtypeOr(Node& n, StringRef name, DType fallback) {
-  return n.integer(name, 0) == 0 ? fallback : typeAttr(n, name);
-}
-
 Expr quantizeLinear(Node& n) {
-  const DType to = dtypeOr(n, "output_dtype", n.has(2) ? n.input(2)->dtype() : DType::U8);
-  const DType precision = dtypeOr(n, "precision", n.input(1)->dtype());
+  const DType to = typeAttr(n, "output_dtype", n.has(2) ? n.input(2)->dtype() : DType::U8);
+  const DType precision = typeAttr(n, "precision", n.input(1)->dtype());
   const Expr zeros = zeroPoint(n, 2, to);
   require(zeros->dtype() == to, "its output_dtype is not its zero point's type");
   n.ignore("saturate");
@@ -82,7 +78,7 @@ Expr quantizeLinear(Node& n) {
 
 Expr dequantizeLinear(Node& n) {
   const DType scales = n.input(1)->dtype();
-  const DType to = dtypeOr(n, "output_dtype", scales == DType::F8E8M0 ? DType::F32 : scales);
+  const DType to = typeAttr(n, "output_dtype", scales == DType::F8E8M0 ? DType::F32 : scales);
   return withQuantization(n, zeroPoint(n, 2, n.input(0)->dtype()), dequantized).to(to);
 }
 

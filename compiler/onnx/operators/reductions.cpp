@@ -13,7 +13,8 @@ Expr sum(Expr x, ArrayRef<int64_t> axes) { return reduced(x, "sum", axes); }
 
 // For a function that only floats have.
 Expr onFloats(Expr x, const OpDef& def) {
-  return isFloat(x->dtype()) ? x.apply(def) : x.to(DType::F32).apply(def).to(x->dtype());
+  if (isFloat(x->dtype())) return x.apply(def);
+  return x.to(bitsOf(x->dtype()) >= 32 ? DType::F64 : DType::F32).apply(def).to(x->dtype());
 }
 
 Expr logSumExp(Expr input, ArrayRef<int64_t> axes) {

@@ -20,6 +20,18 @@ struct ResizedAxis {
   float roiStart = 0, roiEnd = 1;
 };
 
+struct OpenAxis {
+  int64_t axis;
+  Extent out;
+  std::optional<float> scale;  // Nothing where it is out / in.
+};
+
+// A table holds the places along each axis whose sizes are fixed.
+struct ResizedAxes {
+  std::vector<ResizedAxis> fixed;
+  std::vector<OpenAxis> open;
+};
+
 // In float, as exporters and other runtimes compute it: which neighbour is nearest can depend on
 // the last bit.
 float sourceOf(const ResizeMethod& method, const ResizedAxis& a, int64_t position) {
@@ -103,7 +115,8 @@ Expr fillOutside(Expr x, const ResizeMethod& method, const ResizedAxis& a) {
       .select(x, x.like(method.outside));
 }
 
-Expr resizeAxes(Expr input, const ResizeMethod& method, std::vector<ResizedAxis> axes) {
+Expr resizeAxes(Expr input, const ResizeMethod& method, ResizedAxes all) {
+  std::vector<ResizedAxis>& axes = all.fixed;
   const bool nearest = method.mode == "nearest";
   Expr x = nearest ? input : input.to(workingType(input->dtype()));
   // Shrinking first and growing last makes for the least work.
@@ -121,68 +134,73 @@ Expr resizeAxes(Expr input, const ResizeMethod& method, std::vector<ResizedAxis>
   for (const ResizedAxis& a : axes) {
     if (method.coordinates == "tf_crop_and_resize") x = fillOutside(x, method, a);
   }
+  for (const OpenAxis& a : llvm::reverse(all.open))
+    x = resizeOpenAxis(x, method, a.axis, a.out, a.scale);
   if (!nearest && !isFloat(input->dtype())) x = x.apply(ops::Round);
   return x.to(input->dtype());
 }
 
-void applyScales(std::vector<ResizedAxis>& axes, ArrayRef<double> scales) {
-  require(scales.size() == axes.size(), "it needs ", counted(std::ssize(axes), "scale"));
-  for (const auto [a, scale] : llvm::zip(axes, scales)) {
-    a.scale = static_cast<float>(scale);
-    a.length = a.scale * a.in;
-    require(scale > 0 && a.length <= kMaxTableElements, "the scale ", shortest(a.scale),
-            " is out of range");
-    a.out = static_cast<int64_t>(a.length);
-  }
+void applyScale(ResizedAxis& a, double scale) {
+  a.scale = static_cast<float>(scale);
+  a.length = a.scale * a.in;
+  require(scale > 0 && a.length <= kMaxTableElements, "the scale ", shortest(a.scale),
+          " is out of range");
+  a.out = static_cast<int64_t>(a.length);
 }
 
-void applySizes(std::vector<ResizedAxis>& axes, ArrayRef<int64_t> sizes, StringRef policy) {
-  require(sizes.size() == axes.size(), "it needs ", counted(std::ssize(axes), "size"));
-  std::vector<double> scales;
-  for (const auto [a, size] : llvm::zip(axes, sizes)) {
-    a.out = checkedProduct({size}, kMaxTableElements);
-    a.length = static_cast<float>(size);
-    a.scale = a.in ? a.length / a.in : 1;
-    scales.push_back(a.scale);
+ResizedAxes byScales(Node& n, const ResizeMethod& method, const Ints& numbers, size_t input,
+                     ArrayRef<double> scales) {
+  require(scales.size() == numbers.size(), "it needs ", counted(std::ssize(numbers), "scale"));
+  ResizedAxes axes;
+  for (const auto [axis, scale] : llvm::zip(numbers, scales)) {
+    const Extent in = n.input(0)->dim(axis);
+    if (in.isFixed()) {
+      applyScale(axes.fixed.emplace_back(ResizedAxis{axis, in}), scale);
+    } else if (scale != 1) {
+      require(method.coordinates != "align_corners" || scale == std::trunc(scale),
+              "it cannot align the corners of an open size that it scales by a fraction");
+      const Expr length = n.expr(sizeValue(n.b, in)).to(DType::F32) * scale;
+      axes.open.push_back({axis, sizeOf(n, length.to(DType::I64), input, {}), scale});
+    }
   }
-  if (policy == "stretch" || axes.empty()) return;
-  const double common =
-      policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales);
-  applyScales(axes, std::vector(axes.size(), common));
-  for (ResizedAxis& a : axes) a.out = std::lround(a.length);
-}
-
-std::vector<ResizedAxis> axesOf(Expr x, ArrayRef<int64_t> numbers) {
-  std::vector<ResizedAxis> axes;
-  for (const int64_t axis : numbers) axes.push_back({axis, x->dim(axis)});
   return axes;
 }
 
-// Nothing if all sizes are fixed. Input `index` has the sizes, unless there are `scales`.
-std::optional<Expr> resizeOpen(Node& n, const ResizeMethod& method, const Ints& axes, size_t index,
-                               ArrayRef<double> scales) {
-  const Expr input = n.input(0);
-  Shape sizes = scales.empty() ? sizesOf(n, index) : Shape();
-  if (sizes.isFixed() && input->type().isFixed()) return std::nullopt;
-  require(std::max(sizes.size(), scales.size()) == axes.size(), "it needs a size or a scale for ",
-          axes.size(), " axes");
-  require(n.word("keep_aspect_ratio_policy", "stretch") == "stretch" || !scales.empty(),
-          "it cannot keep the ratio of sizes that are open");
-  for (const auto [axis, scale] : llvm::zip(axes, scales)) {
-    const Expr length = n.expr(sizeValue(n.b, input->dim(axis))).to(DType::F32) * scale;
-    sizes.push_back(sizeOf(n, length.to(DType::I64), index, {}));
-    require(method.coordinates != "align_corners" || scale == std::trunc(scale),
-            "it cannot align the corners of an open size that it scales by a fraction");
+ResizedAxes bySizes(Node& n, const Ints& numbers, const Shape& sizes, StringRef policy) {
+  require(sizes.size() == numbers.size(), "it needs ", counted(std::ssize(numbers), "size"));
+  ResizedAxes axes;
+  std::vector<double> scales;
+  for (const auto [axis, size] : llvm::zip(numbers, sizes)) {
+    const Extent in = n.input(0)->dim(axis);
+    if (!in.isFixed() || !size.isFixed()) {
+      require(policy == "stretch", "it cannot keep the ratio of sizes that are open");
+      if (size != in) axes.open.push_back({axis, size, std::nullopt});
+      continue;
+    }
+    ResizedAxis& a = axes.fixed.emplace_back(ResizedAxis{axis, in});
+    a.out = checkedProduct({size}, kMaxTableElements);
+    a.length = static_cast<float>(a.out);
+    a.scale = a.in ? a.length / a.in : 1;
+    scales.push_back(a.scale);
   }
-  const bool nearest = method.mode == "nearest";
-  Expr x = nearest ? input : input.to(workingType(input->dtype()));
-  for (int64_t i = std::ssize(axes) - 1; i >= 0; --i) {
-    if (scales.empty() ? sizes[i] == input->dim(axes[i]) : scales[i] == 1) continue;
-    x = resizeOpenAxis(x, method, axes[i], sizes[i],
-                       scales.empty() ? std::nullopt : std::optional<float>(scales[i]));
+  if (policy == "stretch") return axes;
+  for (ResizedAxis& a : axes.fixed) {
+    applyScale(a, policy == "not_larger" ? std::ranges::min(scales) : std::ranges::max(scales));
+    a.out = std::lround(a.length);
   }
-  if (!nearest && !isFloat(input->dtype())) x = x.apply(ops::Round);
-  return x.to(input->dtype());
+  return axes;
+}
+
+void applyRegion(std::vector<ResizedAxis>& axes, const Ints& numbers, ArrayRef<double> roi) {
+  require(roi.size() == 2 * numbers.size(), "its region needs ", 2 * numbers.size(), " numbers");
+  for (const auto [axis, start, end] : llvm::zip(numbers, roi, roi.drop_front(numbers.size()))) {
+    const auto own = std::ranges::find(axes, axis, &ResizedAxis::axis);
+    if (own == axes.end()) {
+      require(start == 0 && end == 1, "it cannot crop along an axis whose size is open");
+    } else {
+      own->roiStart = static_cast<float>(start), own->roiEnd = static_cast<float>(end);
+    }
+  }
 }
 
 // Also Resize in opset 10.
@@ -191,17 +209,16 @@ Expr upsample(Node& n) {
   const std::vector<double> scales = n.opset < 9 ? n.reals("scales") : n.constant(1).doubles();
   const std::string mode = n.word("mode", "nearest");
   const ResizeMethod method{mode == "bilinear" ? "linear" : mode, "asymmetric", ""};
-  if (!x->type().isFixed()) return resizeOpen(n, method, iota(x->rank()), 1, scales).value();
-  std::vector<ResizedAxis> axes = axesOf(x, iota(x->rank()));
-  applyScales(axes, scales);
-  return resizeAxes(x, method, axes);
+  return resizeAxes(x, method, byScales(n, method, iota(x->rank()), 1, scales));
 }
 
 // ONNX's tests interpolate by a scale even where the length that it gives is rounded. PyTorch, and
 // ONNX Runtime, under which its quantizer calibrates, align the corners of the rounded length, and
 // copy a tensor whose shape stays.
-void settleLengths(Node& n, const ResizeMethod& method, std::vector<ResizedAxis>& axes) {
-  const bool keepsShape = llvm::all_of(axes, [](const ResizedAxis& a) { return a.in == a.out; });
+void settleLengths(Node& n, const ResizeMethod& method, ResizedAxes& all) {
+  std::vector<ResizedAxis>& axes = all.fixed;
+  const bool keepsShape =
+      all.open.empty() && llvm::all_of(axes, [](const ResizedAxis& a) { return a.in == a.out; });
   const auto isRounded = [](const ResizedAxis& a) { return a.length != a.out; };
   if (method.coordinates == "tf_crop_and_resize" || llvm::none_of(axes, isRounded) ||
       (!keepsShape && method.coordinates != "align_corners")) {
@@ -245,23 +262,13 @@ Expr resize(Node& n) {
   const Ints numbers = normalizeAxes(n.ints("axes", iota(x->rank())), x->rank());
   const auto given = [&](size_t index) { return n.has(index) && n.input(index)->elements() > 0; };
   require(given(2) != given(3), "it needs either scales or sizes");
-  const std::vector<double> scales = given(2) ? n.constant(2).doubles() : std::vector<double>();
-  if (const std::optional<Expr> y = resizeOpen(n, method, numbers, given(2) ? 2 : 3, scales))
-    return *y;
-  auto axes = axesOf(x, numbers);
   const std::string policy = n.word("keep_aspect_ratio_policy", "stretch");
-  if (given(2)) applyScales(axes, scales);
-  if (given(3)) applySizes(axes, n.constantInts(3), policy);
-  if (method.coordinates == "tf_crop_and_resize" && given(1)) {
-    const std::vector<double> roi = n.constant(1).doubles();
-    require(roi.size() == 2 * axes.size(), "its region needs ", 2 * axes.size(), " numbers");
-    for (const auto [i, a] : llvm::enumerate(axes)) {
-      a.roiStart = static_cast<float>(roi[i]);
-      a.roiEnd = static_cast<float>(roi[i + axes.size()]);
-    }
-  }
+  ResizedAxes axes = given(2) ? byScales(n, method, numbers, 2, n.constant(2).doubles())
+                              : bySizes(n, numbers, sizesOf(n, 3), policy);
+  if (method.coordinates == "tf_crop_and_resize" && given(1))
+    applyRegion(axes.fixed, numbers, n.constant(1).doubles());
   settleLengths(n, method, axes);
-  skipUnscaledAxes(n, method, axes);
+  skipUnscaledAxes(n, method, axes.fixed);
   return resizeAxes(x, method, axes);
 }
 

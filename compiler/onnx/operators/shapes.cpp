@@ -29,9 +29,7 @@ Expr squeeze(Node& n) {
   const Expr x = n.input(0);
   const std::optional<Ints> axes = n.intsFromAttrOrInput("axes", 1, 13);
   if (axes && !axes->empty()) return withoutAxes(x, normalizeAxes(*axes, x->rank()));
-  Shape shape = x->shape();
-  llvm::erase(shape, Extent(1));
-  return reshaped(x, shape);
+  return squeezed(n);
 }
 
 Expr unsqueeze(Node& n) {

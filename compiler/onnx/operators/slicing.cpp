@@ -30,7 +30,7 @@ Extent placeOf(Node& n, size_t input, int64_t position, Extent extent, Extent le
   Session& session = n.scope().session();
   const Expr all = flattened(n.input(input));
   const std::optional<Tensor> known = knownValue(all, session);
-  const auto* elements = known ? nullptr : session.arithmetic.elementsOf(all);
+  const auto* elements = known ? nullptr : session.sizes.elementsOf(all);
   const std::optional<Extent> given = known      ? Extent(known->intAt(position))
                                       : elements ? (*elements)[position].whole()
                                                  : std::nullopt;
@@ -78,7 +78,7 @@ Value* sliceAxes(Node& n) {
   if (n.opset >= 10 && (!n.has(4) || n.input(4)->splat() == 1.0)) {
     const int64_t length = fixedLength(n.input(1), n.input(2));
     Session& session = n.scope().session();
-    if (length > 0 && !knownValue(n.input(1), session) && !session.arithmetic.extentsOf(n.input(1)))
+    if (length > 0 && !knownValue(n.input(1), session) && !session.sizes.extentsOf(n.input(1)))
       return slidingWindow(n, length);
   }
   const Expr x = n.input(0);

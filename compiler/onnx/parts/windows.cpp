@@ -20,11 +20,18 @@ Ints readSizes(Node& n, StringRef name, const Ints& fallback, int64_t least) {
 // Before and after, for auto_pad. With a stride they depend on the size.
 std::pair<Extent, Extent> automaticPads(StringRef mode, const Window& window, int64_t i,
                                         Extent size) {
-  const Extent reach =
-      (ceilingOf(size, window.strides[i]) - 1) * window.strides[i] + window.span(i);
-  const Extent total = mode == "VALID" ? Extent(0) : larger(reach - size, 0);
+  const Extent total = mode == "VALID" ? Extent(0) : window.paddingToKeep(i, size);
   const Extent before = mode == "SAME_LOWER" ? total - floorOf(total, 2) : floorOf(total, 2);
   return {before, total - before};
+}
+
+// The padding at the end under ceil_mode, where `filled` positions and the padding `after` are
+// there. No window starts in that padding.
+Extent padForCeiling(const Window& window, int64_t i, Extent filled, Extent after) {
+  const Extent stride = window.strides[i];
+  const Extent steps = smaller(ceilingOf(larger(filled + after - window.span(i), 0), stride),
+                               floorOf(filled - 1, stride));
+  return larger(steps * stride + window.span(i) - filled, 0);
 }
 
 // Where open sizes decide the padding, gives the input with that padding, and a window without any.
@@ -35,25 +42,22 @@ std::pair<Value*, Window> withOpenPadding(Node& n, Value* x, ArrayRef<int64_t> t
   const std::string mode = n.word("auto_pad", "");
   Shape before(x->rank(), 0), after = before;
   for (int64_t i = 0; i < rank; ++i) {
-    const Extent size = x->dim(i + 2), stride = window.strides[i];
+    const Extent size = x->dim(i + 2);
     std::tie(before[i + 2], after[i + 2]) =
         mode.empty() || mode == "NOTSET"
             ? std::pair<Extent, Extent>(window.pads[i], window.pads[i + rank])
             : automaticPads(mode, window, i, size);
     if (!n.flag("ceil_mode")) continue;
-    // No window starts in the padding at the end.
-    const Extent filled = before[i + 2] + size;
-    const Extent steps =
-        smaller(ceilingOf(larger(filled + after[i + 2] - window.span(i), 0), stride),
-                floorOf(filled - 1, stride));
-    after[i + 2] = larger(steps * stride + window.span(i) - filled, 0);
+    after[i + 2] = padForCeiling(window, i, before[i + 2] + size, after[i + 2]);
   }
   window.pads.assign(2 * rank, 0);
   return {pad(n.b, x, before, after, n.b.scalar(x->dtype(), filler)), window};
 }
 
+bool padsToSame(Node& n) { return n.word("auto_pad", "").starts_with("SAME"); }
+
 bool hasOpenPadding(Node& n, const Value* x) {
-  const bool follows = StringRef(n.word("auto_pad", "")).starts_with("SAME") || n.flag("ceil_mode");
+  const bool follows = padsToSame(n) || n.flag("ceil_mode");
   return follows && x->rank() >= 3 && !x->shape().dropFront(2).isFixed() &&
          llvm::any_of(n.ints("strides", {}), [](int64_t stride) { return stride != 1; });
 }
@@ -62,6 +66,8 @@ bool hasOpenPadding(Node& n, const Value* x) {
 
 Window explicitWindow(Node& n, int64_t rank, ArrayRef<int64_t> taps) {
   require(!taps.empty() || n.hasAttr("kernel_shape"), "attribute 'kernel_shape' is missing");
+  require(taps.empty() || std::ssize(taps) == rank, "its weights have the taps ", bracketed(taps),
+          ", which do not fit an input of rank ", rank + 2);
   Window window;
   window.taps = readSizes(n, "kernel_shape", taps.empty() ? Ints(rank, 0) : Ints(taps), 1);
   require(taps.empty() || ArrayRef(window.taps) == taps, "its kernel_shape ",
@@ -126,7 +132,9 @@ Value* importPool(Node& n, Value* x, StringRef kind) {
       return n.expr(pool(n.b, padded, kind, window));
     };
     const bool countsPads = kind == "average" && n.flag("count_include_pad");
-    if (kind == "max" || (countsPads && !n.flag("ceil_mode"))) return pooled(x);
+    // Under SAME, ceil_mode adds nothing.
+    const bool overhangs = n.flag("ceil_mode") && !padsToSame(n);
+    if (kind == "max" || (countsPads && !overhangs)) return pooled(x);
     const bool isPadded =
         llvm::any_of(n.ints("pads", {}), [](int64_t amount) { return amount != 0; });
     if (!countsPads || !isPadded)

@@ -12,10 +12,7 @@ namespace {
 
 template <class T>
 T optionOf(const SourceNode& node, StringRef name) {
-  for (const SourceAttr& attr : node.attrs) {
-    if (const T* value = attr.name == name ? std::get_if<T>(&attr.value) : nullptr) return *value;
-  }
-  return {};
+  return frontend::attrOf<T>(node, name).value_or(T());
 }
 
 bool isStateful(StringRef op) {

@@ -5,6 +5,7 @@
 #include <schema_generated.h>
 
 #include "compiler/ir/work.h"
+#include "compiler/support/files.h"
 
 namespace ingot::tflite {
 
@@ -16,7 +17,9 @@ class FlatFile {
   // What a table holds itself or, with an offset above 1, names after the FlatBuffer.
   StringRef bytes(const flatbuffers::Vector<uint8_t>* own, uint64_t offset, uint64_t size) const;
   // It keeps those bytes alive.
-  std::shared_ptr<const void> owner() const { return file_; }
+  std::shared_ptr<const void> ownerOf(StringRef bytes) const {
+    return ownerOfPart(file_, bytes.size());
+  }
 
  private:
   std::shared_ptr<llvm::MemoryBuffer> file_;

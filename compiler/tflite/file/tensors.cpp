@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/support/bits.h"
 #include "compiler/tflite/file/sparse.h"
 
 namespace ingot::tflite {
@@ -78,15 +79,10 @@ StringRef bytesOf(const FlatFile& file, const schema::Tensor& tensor) {
   return file.bytes(buffer.data(), buffer.offset(), buffer.size());
 }
 
-// The first element lies in the lowest bits.
 std::vector<char> unpacked(StringRef bytes, int bits) {
   spendWork(bytes.size() * 8.0 / bits);
-  std::vector<char> elements;
-  for (const uint8_t byte : bytes.bytes()) {
-    for (int first = 0; first < 8; first += bits)
-      elements.push_back(static_cast<char>(llvm::SignExtend32(byte >> first, bits)));
-  }
-  return elements;
+  return unpackBits(llvm::arrayRefFromStringRef(bytes), std::ssize(bytes) * 8 / bits, bits,
+                    /*isSigned=*/true);
 }
 
 }  // namespace
@@ -135,7 +131,7 @@ Tensor dataOf(const FlatFile& file, const schema::Tensor& tensor,
   require(bytes.size() >= type.bytes(), type, " needs ", type.bytes(), " bytes, but it has ",
           bytes.size());
   const bool isAligned = llvm::isAddrAligned(llvm::Align(ingot::bytesOf(type.dtype)), bytes.data());
-  if (own.empty() && isAligned) return {type, bytes.begin(), file.owner()};
+  if (own.empty() && isAligned) return {type, bytes.begin(), file.ownerOf(bytes)};
   spendWork(type.elements());
   return {type, std::vector<char>(bytes.begin(), bytes.begin() + int64_t{type.bytes()})};
 }

@@ -25,14 +25,14 @@ Import sampling(float (*curve)(float)) {
   return [=](Node& n) { return sampledCurve(n, curve); };
 }
 
-Multiplier rescaling(Node& n) { return Multiplier::of(sourceOf(n).scale / destinationOf(n).scale); }
+Multiplier rescaling(Node& n) { return Multiplier::of(scaledOf(n).scale / destinationOf(n).scale); }
 
 Builtin rectifier(const char* name, double low, double high) {
   const auto onFloats = [=](Node& n) {
     return std::isinf(high) ? n.input(0).apply(ops::Relu) : n.input(0).clip(low, high);
   };
   return unary(name, onFloats, [=](Node& n) {
-    const Rescale range = clampedTo(destinationOf(n), low, high).rescale;
+    const Rescale range = destinationOf(n).within(low, high).rescale;
     return mapped(n, [&](Expr x) {
       return multiplied(x, rescaling(n))
           .clip(static_cast<double>(range.low - range.zero),
@@ -48,7 +48,7 @@ Expr leakyRelu(Node& n) {
 Expr quantizedLeakyRelu(Node& n) {
   const double alpha = n.real("alpha", 0);
   const Multiplier slope =
-      Multiplier::of(sourceOf(n).scale * std::abs(alpha) / destinationOf(n).scale);
+      Multiplier::of(scaledOf(n).scale * std::abs(alpha) / destinationOf(n).scale);
   return mapped(n, [&](Expr x) {
     return (x < 0).select(multiplied(x, slope) * (alpha < 0 ? -1 : 1), multiplied(x, rescaling(n)));
   });
@@ -57,7 +57,7 @@ Expr quantizedLeakyRelu(Node& n) {
 // All of it in 16 bits, on the input shifted left by 7.
 Expr quantizedHardSwish(Node& n) {
   require(n.input(0)->dtype() == DType::I8, "it has no form for i16");
-  const double fine = sourceOf(n).scale / 128;
+  const double fine = scaledOf(n).scale / 128;
   const Multiplier toResult = Multiplier::of(fine / destinationOf(n).scale),
                    toGate = Multiplier::of(fine / (3.0 / 32768));
   require(toResult.shift >= 0, "the scale of its result is too small for that of its input");
@@ -81,12 +81,12 @@ Expr quantizedHardSwish(Node& n) {
 // The input in steps of 1 / (3 * 4096), which for the usual scales is exact.
 Expr forSigmoidTable(Node& n, int mostShift) {
   const Destination to = destinationOf(n);
-  require(std::abs(to.scale * 32768 - 1) < 1e-3 && to.rescale.zero == 0 && sourceOf(n).zero == 0,
+  require(std::abs(to.scale * 32768 - 1) < 1e-3 && to.rescale.zero == 0 && scaledOf(n).zero == 0,
           "its i16 result must have the scale 1 / 32768, and neither tensor a zero point");
-  const double power = std::log2(sourceOf(n).scale * 4096), nearest = std::round(power);
+  const double power = std::log2(scaledOf(n).scale * 4096), nearest = std::round(power);
   if (std::abs(power - nearest) < 1e-3 && nearest >= 0 && nearest <= mostShift)
     return centered(n) * (3 * std::exp2(nearest));
-  double multiplier = sourceOf(n).scale * 4096 * 3;
+  double multiplier = scaledOf(n).scale * 4096 * 3;
   require(multiplier < 65536, "its input's scale is too large");
   int shift = 0;
   for (; multiplier <= 32767.0 / 2 && shift <= 30; ++shift) multiplier *= 2;
@@ -95,7 +95,7 @@ Expr forSigmoidTable(Node& n, int mostShift) {
 
 // TensorFlow Lite Micro computes these on bytes in fixed point, with four integer bits.
 Expr inFixedPoint(Node& n, Expr (*function)(Expr, int64_t), int resultBits, int64_t resultZero) {
-  const Multiplier by = Multiplier::of(std::min(sourceOf(n).scale, 15.0) * 0x1p25);
+  const Multiplier by = Multiplier::of(std::min(scaledOf(n).scale, 15.0) * 0x1p25);
   const Multiplier toFixed{by.value, by.shift - 2};
   const int64_t reach =
       std::llround(std::floor(std::ldexp(15.0, static_cast<int>(27 + toFixed.shift))));
@@ -109,13 +109,13 @@ Expr inFixedPoint(Node& n, Expr (*function)(Expr, int64_t), int resultBits, int6
 
 Expr quantizedSigmoid(Node& n) {
   if (n.input(0)->dtype() == DType::I16) return tableSigmoid(forSigmoidTable(n, 0)).to(DType::I16);
-  if (arithmeticOf(n) == Arithmetic::TfLiteMicro) return inFixedPoint(n, fixedSigmoid, 8, -128);
+  if (n.arithmetic() == Arithmetic::TfLiteMicro) return inFixedPoint(n, fixedSigmoid, 8, -128);
   return sampledCurve(n, [](float x) { return 1 / (1 + std::exp(-x)); });
 }
 
 Expr quantizedTanh(Node& n) {
   if (n.input(0)->dtype() == DType::I16) return tableTanh(forSigmoidTable(n, 1)).to(DType::I16);
-  if (arithmeticOf(n) == Arithmetic::TfLiteMicro) return inFixedPoint(n, fixedTanh, 7, 0);
+  if (n.arithmetic() == Arithmetic::TfLiteMicro) return inFixedPoint(n, fixedTanh, 7, 0);
   return sampledCurve(n, [](float x) { return std::tanh(x); });
 }
 
@@ -139,7 +139,7 @@ Expr quantizedLog(Node& n) {
 // It rounds down.
 Expr quantizedRoot(Node& n) {
   return mapped(n, [&](Expr x) {
-    const Expr root = (x.to(DType::F32) * sourceOf(n).scale).apply(ops::Relu).apply(ops::Sqrt);
+    const Expr root = (x.to(DType::F32) * scaledOf(n).scale).apply(ops::Relu).apply(ops::Sqrt);
     return (root / destinationOf(n).scale).min(root.like(65536)).to(DType::I32);
   });
 }
@@ -147,9 +147,9 @@ Expr quantizedRoot(Node& n) {
 // Of what is not positive, the result is the greatest.
 Expr quantizedInverseRoot(Node& n) {
   const double scale = destinationOf(n).scale;
-  if (n.input(0)->dtype() == DType::I16 && arithmeticOf(n) == Arithmetic::TfLite)
+  if (n.input(0)->dtype() == DType::I16 && n.arithmetic() == Arithmetic::TfLite)
     return sampledCurve(n, [&](float x) { return x <= 0 ? INT16_MAX * scale : 1 / std::sqrt(x); });
-  const Multiplier by = Multiplier::of(1.0 / (std::sqrt(sourceOf(n).scale) * scale));
+  const Multiplier by = Multiplier::of(1.0 / (std::sqrt(scaledOf(n).scale) * scale));
   return mapped(n, [&](Expr x) {
     const Normalized root = inverseRootOf(x);
     const Expr y = multiplied(multiplied(x.like(1), root.fraction, root.shift - 20),

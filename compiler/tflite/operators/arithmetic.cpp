@@ -53,10 +53,10 @@ std::pair<Expr, Expr> onCommonScale(Node& n, const CommonScale& common, int bits
 
 // How far right each i16 operand is shifted, where all scales are powers of two.
 std::optional<std::pair<int64_t, int64_t>> plainShifts(Node& n) {
-  const double powers[] = {std::log2(sourceOf(n, 0).scale), std::log2(sourceOf(n, 1).scale),
+  const double powers[] = {std::log2(scaledOf(n, 0).scale), std::log2(scaledOf(n, 1).scale),
                            std::log2(destinationOf(n).scale)};
   const auto isWhole = [](double power) { return std::abs(power - std::round(power)) < 1e-3; };
-  if (arithmeticOf(n) != Arithmetic::TfLite || !n.flag("pot_scale_int16", true) ||
+  if (n.arithmetic() != Arithmetic::TfLite || !n.flag("pot_scale_int16", true) ||
       !llvm::all_of(powers, isWhole))
     return std::nullopt;
   const std::pair shifts(std::llround(powers[2] - powers[0]), std::llround(powers[2] - powers[1]));
@@ -68,17 +68,17 @@ Expr quantizedSum(Node& n, const OpDef& def) {
     return fromSteps(n, roundingShift(centered(n, 0), shifts->first)
                             .apply(def, roundingShift(centered(n, 1), shifts->second)));
   return tabledIfUnary(
-      n, scaledSum(n.b, sourceOf(n, 0), sourceOf(n, 1), &def == &ops::Sub, destinationOf(n)));
+      n, scaledSum(n.b, scaledOf(n, 0), scaledOf(n, 1), &def == &ops::Sub, destinationOf(n)));
 }
 
 Expr quantizedProduct(Node& n) {
-  return tabledIfUnary(n, scaledProduct(n.b, sourceOf(n, 0), sourceOf(n, 1), destinationOf(n)));
+  return tabledIfUnary(n, scaledProduct(n.b, scaledOf(n, 0), scaledOf(n, 1), destinationOf(n)));
 }
 
 // A divisor of zero counts as one step.
 Expr quantizedQuotient(Node& n) {
   const Multiplier by =
-      Multiplier::of(sourceOf(n, 0).scale / (sourceOf(n, 1).scale * destinationOf(n).scale));
+      Multiplier::of(scaledOf(n, 0).scale / (scaledOf(n, 1).scale * destinationOf(n).scale));
   const Expr divisor = centered(n, 1), x = (divisor < 0).select(-centered(n, 0), centered(n, 0));
   const Normalized inverse = reciprocalOf(divisor.apply(ops::Abs).max(x.like(1)), 31);
   const Expr room = (x < 0).select(-x - 1, x).apply(ops::LeadingZeros) - 1;
@@ -89,7 +89,7 @@ Expr quantizedQuotient(Node& n) {
 
 Expr quantizedSquaredDifference(Node& n) {
   const int bits = n.input(0)->dtype() == DType::I8 ? 7 : 0;
-  const CommonScale common = CommonScale::of(sourceOf(n, 0), sourceOf(n, 1), bits);
+  const CommonScale common = CommonScale::of(scaledOf(n, 0), scaledOf(n, 1), bits);
   const auto [a, b] = onCommonScale(n, common, bits);
   const Expr difference = a - b;
   return fromSteps(
@@ -102,8 +102,8 @@ Expr quantizedPrelu(Node& n) {
   const Destination to = destinationOf(n);
   return fromSteps(
       n, (x < 0).select(multiplied(x * centered(n, 1),
-                                   multiplierOfProduct(sourceOf(n, 0), sourceOf(n, 1), to)),
-                        multiplied(x, Multiplier::of(sourceOf(n, 0).scale / to.scale))));
+                                   multiplierOfProduct(scaledOf(n, 0), scaledOf(n, 1), to)),
+                        multiplied(x, Multiplier::of(scaledOf(n, 0).scale / to.scale))));
 }
 
 // The integers themselves decide, whatever their scales.

@@ -7,7 +7,7 @@ namespace {
 // Quantized numbers are compared in steps of 1 / 256.
 Expr comparable(Node& n, size_t index) {
   if (!isQuantized(n, index)) return n.input(index);
-  return quantized::multiplied(centered(n, index) * 256, Multiplier::of(sourceOf(n, index).scale));
+  return quantized::multiplied(centered(n, index) * 256, Multiplier::of(scaledOf(n, index).scale));
 }
 
 Builtin comparison(const char* name, Expr (*compare)(Expr, Expr)) {

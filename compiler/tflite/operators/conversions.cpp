@@ -70,7 +70,7 @@ Expr realTransform(Node& n) {
               checkedProduct(lengths, kMaxTableElements) > 0,
           "it takes f32, and two lengths");
   const int64_t rows = x->rank() - 2;
-  Expr y = transformed(withAxis(resized(x, rows, lengths[0]), rows + 2), lengths[1], false,
+  Expr y = transformed(withAxis(cutOrPadded(x, rows, lengths[0]), rows + 2), lengths[1], false,
                        /*onesided=*/true);
   if (lengths[0] > 1)
     y = movedAxis(transformed(movedAxis(y, rows, rows + 1), lengths[0], false, false), rows + 1,
@@ -87,14 +87,14 @@ Expr dequantize(Node& n) {
 Expr quantize(Node& n) {
   const Expr x = n.input(0);
   const StatedTensor& to = statedOutput(n);
-  const bool isOnnx = arithmeticOf(n) == Arithmetic::Onnx;
+  const bool isOnnx = n.arithmetic() == Arithmetic::Onnx;
   if (isFloat(x->dtype()))
     return quantizedAs(x.to(DType::F32), to,
                        isOnnx ? Quantizing{} : Quantizing{true, std::nullopt});
   if (isOnnx && bitsOf(to.dtype) <= 16)
     return quantizedAs(dequantized(x, statedInput(n, 0)), to, {});
   if (x->dtype() == DType::U8) n.replaceInput(0, recenter(n.b, x, DType::I8));
-  const Multiplier by = Multiplier::of(sourceOf(n).scale / destinationOf(n).scale);
+  const Multiplier by = Multiplier::of(scaledOf(n).scale / destinationOf(n).scale);
   const Expr y = mapped(n, [&](Expr steps) { return multiplied(steps, by); });
   return to.dtype == DType::U8 ? y.with(recenter(n.b, y, DType::U8)) : y;
 }

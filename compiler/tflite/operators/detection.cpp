@@ -15,10 +15,9 @@ Expr realInput(Node& n, size_t index, int64_t rank) {
 
 // A FlexBuffer may hold a whole number as either kind.
 double numberOf(Node& n, StringRef name, std::optional<double> fallback = {}) {
-  for (const SourceAttr& attr : n.attrs()) {
-    if (attr.name != name) continue;
-    return std::holds_alternative<double>(attr.value) ? n.real(name, 0)
-                                                      : static_cast<double>(n.integer(name));
+  if (const SourceAttr* attr = findAttr(n.attrs(), name)) {
+    return std::holds_alternative<double>(attr->value) ? n.real(name, 0)
+                                                       : static_cast<double>(n.integer(name));
   }
   require(fallback.has_value(), "its option '", name, "' is missing");
   return *fallback;
@@ -81,7 +80,7 @@ Items bestOfAllClasses(Node& n, Expr boxes, Expr scores, int64_t limit) {
                 named = std::min<int64_t>(room, scores->dim(1));
   const auto [best, classes] = topK(gathered(scores, kept.boxes, 0), 1, named, /*smallest=*/false);
   const auto laidOut = [&](Expr rows) {
-    const Expr all = resized(kept.cleared(rows), 1, room);
+    const Expr all = cutOrPadded(kept.cleared(rows), 1, room);
     return reshaped(all, joinShapes({{1, limit * room}, all->shape().dropFront(2)}));
   };
   const Expr corners = broadcastTo(withAxis(gathered(boxes, kept.boxes, 0), 1), {limit, named, 4});
@@ -96,7 +95,7 @@ Items bestOfEachClass(Node& n, Expr boxes, Expr scores, int64_t limit) {
       gathered(flattened(scores), kept.boxes * scores->dim(1) + kept.classes, 0), -INFINITY);
   const auto [best, order] = topK(own, 0, smaller(limit, own->dim(0)), /*smallest=*/false);
   const auto laidOut = [&](Expr rows) {
-    return withAxis(resized(kept.cleared(rows), 0, limit), 0);
+    return withAxis(cutOrPadded(kept.cleared(rows), 0, limit), 0);
   };
   return {laidOut(gathered(boxes, gathered(kept.boxes, order, 0), 0)),
           laidOut(gathered(kept.classes, order, 0).to(DType::F32)), laidOut(best),

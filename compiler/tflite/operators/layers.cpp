@@ -29,7 +29,7 @@ Expr withBias(Node& n, Expr y, size_t index) {
 // What a step of each channel's sum is worth in steps of the result.
 std::vector<double> scalesOfSums(Node& n, const LayerInputs& at) {
   std::vector<double> scales = channelScalesOf(n, at.weights, at.channelAxis);
-  const double in = sourceOf(n, at.x).scale, out = destinationOf(n).scale;
+  const double in = scaledOf(n, at.x).scale, out = destinationOf(n).scale;
   for (double& scale : scales) scale = in * scale / out;
   return scales;
 }
@@ -58,7 +58,7 @@ Expr quantizedConv(Node& n, const LayerInputs& at, Expr x, Expr weights, const W
     return n.expr(n.b.create(ops::Conv, {input, taps}, attrs));
   };
   const Expr sums =
-      sumsOf({x, sourceOf(n, at.x).zero, weights, bias, 0, window.channelAxis()}, convolve);
+      sumsOf({x, scaledOf(n, at.x).zero, weights, bias, 0, window.channelAxis()}, convolve);
   return rescaled(n, sums, window.channelAxis(), scales, rescalingOf(n, at));
 }
 
@@ -122,8 +122,8 @@ Expr fullyConnected(Node& n) {
   if (!isQuantized(n))
     return reshapedToFit(withBias(n, times(rows, rearranged(weights, {1, 0})), 2), shape);
   const LayerInputs at{0, 1, 2, 0};
-  const Expr sums = denseSums(rows, sourceOf(n).zero, centeredWeights(n, 1), biasOf(n, 2));
-  const bool inDoubles = arithmeticOf(n) == Arithmetic::TfLite && weights->dtype() == DType::I8;
+  const Expr sums = denseSums(rows, scaledOf(n).zero, centeredWeights(n, 1), biasOf(n, 2));
+  const bool inDoubles = n.arithmetic() == Arithmetic::TfLite && weights->dtype() == DType::I8;
   return reshapedToFit(rescaled(n, sums, sums->rank() - 1, scalesOfSums(n, at),
                                 inDoubles ? Rescaling::Once : rescalingOf(n, at)),
                        shape);
@@ -140,9 +140,9 @@ Expr batchMatMul(Node& n) {
                            left->type().isFixed() && given->type().isFixed();
   if (left->dtype() == DType::I8 && isQuantized(n) && !given->constant() && hasOneBatch &&
       left->elements() * given->elements() != 0) {
-    const Source other = sourceOf(statedInput(n, 1), swappedIf(n.flag("adj_y"), given));
+    const Scaled other = scaledOf(statedInput(n, 1), swappedIf(n.flag("adj_y"), given));
     return n.expr(
-        quantized::scaledMatMul(n.b, sourceOf(statedInput(n, 0), left), other, destinationOf(n)));
+        quantized::scaledMatMul(n.b, scaledOf(statedInput(n, 0), left), other, destinationOf(n)));
   }
   Expr right = swappedIf(n.flag("adj_y"), isQuantized(n) ? centeredWeights(n, 1) : given);
   if (!isQuantized(n)) return times(left, right);
@@ -150,7 +150,7 @@ Expr batchMatMul(Node& n) {
   if (left->rank() >= right->rank() && product(right->shape().dropBack(2)) == 1)
     right = reshaped(right, right->shape().takeBack(2));
   if (right->rank() > 2) right = right.to(DType::I32);
-  const Expr sums = sumsOf({left, sourceOf(n).zero, right, nullptr, right->rank() - 1, axis},
+  const Expr sums = sumsOf({left, scaledOf(n).zero, right, nullptr, right->rank() - 1, axis},
                            [](Expr a, Expr b, int64_t) { return times(a, b); });
   const LayerInputs at{0, 1, 2, given->rank() - (n.flag("adj_y") ? 2 : 1)};
   return rescaled(n, sums, axis, scalesOfSums(n, at), rescalingOf(n, at));

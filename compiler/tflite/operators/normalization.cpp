@@ -57,17 +57,17 @@ Expr softmaxOfShorts(Node& n, double scale) {
 Expr softmax(Node& n) {
   const double beta = n.real("beta", 0);
   if (!isQuantized(n)) return softmaxed(n.input(0) * beta, lastAxis(n));
-  const double scale = sourceOf(n).scale * beta;
+  const double scale = scaledOf(n).scale * beta;
   if (n.input(0)->dtype() == DType::I8) return softmaxOfBytes(n, scale);
-  return arithmeticOf(n) == Arithmetic::TfLite ? softmaxOfShorts<double>(n, scale)
-                                               : softmaxOfShorts<float>(n, scale);
+  return n.arithmetic() == Arithmetic::TfLite ? softmaxOfShorts<double>(n, scale)
+                                              : softmaxOfShorts<float>(n, scale);
 }
 
 // The result has the scale 1 / 16, and its greatest integer stands for 0.
 Expr logSoftmax(Node& n) {
   if (!isQuantized(n)) return softmaxed(n.input(0), lastAxis(n), /*log=*/true);
   require(n.input(0)->dtype() == DType::I8, "it has no form for i16");
-  const SoftmaxTables tables = SoftmaxTables::of(sourceOf(n).scale);
+  const SoftmaxTables tables = SoftmaxTables::of(scaledOf(n).scale);
   const Expr distances = distancesBelowGreatest(n);
   const Expr log = fixedLog(sumOfExponentials(lookedUp(tables.exponentials, distances)));
   // What would fall under -32 is the least result, as all under -16 is.

@@ -90,16 +90,16 @@ Items svdf(Node& n) {
     const Expr y = activation(summed(state * ages), n.word("fused_activation_function", "NONE"));
     return withStates(n, {y}, {reshaped(state, given->shape())});
   }
-  const Source input = sourceOf(n), kept = sourceOf(n, 4), result = sourceOf(statedOutput(n));
+  const Scaled input = scaledOf(n), kept = scaledOf(n, 4), result = scaledOf(statedOutput(n));
   const DType dtype = given->dtype();
   const Expr fresh =
       quantized::multiplied(denseSums(x, input.zero, features, nullptr).to(DType::I32),
-                            Multiplier::of(input.scale * sourceOf(n, 1).scale / kept.scale));
+                            Multiplier::of(input.scale * scaledOf(n, 1).scale / kept.scale));
   const Expr state =
       remembered((fresh.clip(lowestOf(dtype), highestOf(dtype)) + kept.zero).to(dtype));
   const Expr steps =
       quantized::multiplied(summed((state.to(DType::I32) - kept.zero) * ages.to(DType::I32)),
-                            Multiplier::of(kept.scale * sourceOf(n, 2).scale / result.scale));
+                            Multiplier::of(kept.scale * scaledOf(n, 2).scale / result.scale));
   // The references leave the activation to the range of the result.
   return withStates(n, {quantized::narrowed(steps, {.zero = result.zero}, DType::I8)},
                     {reshaped(state, given->shape())});

@@ -19,7 +19,7 @@ Ints reducedAxes(Node& n) {
 }
 
 Expr quantizedSum(Node& n, const Ints& axes, bool averages) {
-  const Source x = sourceOf(n);
+  const Scaled x = scaledOf(n);
   const Destination to = destinationOf(n);
   const int64_t count = averages ? int64_t{product(permute(x.integers->shape(), axes))} : 1;
   require(count > 0, "it averages no elements");

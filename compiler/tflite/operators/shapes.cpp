@@ -18,9 +18,7 @@ Expr squeeze(Node& n) {
   Ints axes = n.ints("squeeze_dims", {});
   for (int64_t& axis : axes) axis = normalizeAxis(axis, x->rank());
   if (!axes.empty()) return withoutAxes(x, axes);
-  Shape shape = x->shape();
-  llvm::erase(shape, Extent(1));
-  return reshaped(x, shape);
+  return squeezed(n);
 }
 
 Expr transposeAxes(Node& n) {
@@ -32,9 +30,7 @@ Expr transposeAxes(Node& n) {
 
 Expr reverse(Node& n) {
   Expr x = n.input(0);
-  for (const int64_t axis : normalizeAxes(n.constantInts(1), x->rank())) {
-    if (x->dim(axis).most() > 1) x = sliced(x, axis, x->dim(axis) - 1, x->dim(axis), -1);
-  }
+  for (const int64_t axis : normalizeAxes(n.constantInts(1), x->rank())) x = reversed(x, axis);
   return x;
 }
 

@@ -15,7 +15,7 @@ std::optional<Extent> knownElement(Node& n, size_t index, int64_t position) {
   Session& session = n.scope().session();
   if (const std::optional<Tensor> known = knownValue(all, session))
     return std::clamp(known->intAt(position), -kMaxElements - 1, kMaxElements);
-  const auto* elements = session.arithmetic.elementsOf(all);
+  const auto* elements = session.sizes.elementsOf(all);
   return elements ? (*elements)[position].whole() : std::nullopt;
 }
 
@@ -122,7 +122,7 @@ Expr joinable(Node& n, size_t index) {
   if (!isQuantized(n, index) || statedInput(n, index).dtype != DType::U8 ||
       !statedOutput(n).scaling)
     return x;
-  const Source from = sourceOf(n, index), to = sourceOf(statedOutput(n));
+  const Scaled from = scaledOf(n, index), to = scaledOf(statedOutput(n));
   if (from.scale == to.scale && from.zero == to.zero) return x;
   const float scale = static_cast<float>(from.scale) * (1 / static_cast<float>(to.scale));
   const auto entry = [&](int64_t byte) {

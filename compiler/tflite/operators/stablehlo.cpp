@@ -20,6 +20,8 @@ StringRef combinerOf(Node& n) {
           .Cases("STABLEHLO_MINIMUM", "MINIMUM", "STABLEHLO_AND", "LOGICAL_AND", "min")
           .Default("");
   require(!kind.empty(), "its subgraph is not one sum, product, maximum or minimum");
+  require((!op.ends_with("_OR") && !op.ends_with("_AND")) || n.input(0)->dtype() == DType::Bool,
+          "its subgraph combines the bits of numbers");
   return kind;
 }
 
@@ -175,7 +177,7 @@ Expr scatterSlices(Node& n) {
     slices.sizes.push_back(llvm::is_contained(slices.droppedAxes, axis) ? Extent(1)
                                                                         : updates->dim(*window++));
   const auto [offsets, fit] = slices.places();
-  const Expr all = scattered(resized(flattened(x), 0, x->elements() + 1),
+  const Expr all = scattered(cutOrPadded(flattened(x), 0, x->elements() + 1),
                              fit.select(offsets, offsets.like(x->elements())), flattened(updates),
                              0, combinerOf(n));
   return reshaped(sliced(all, 0, 0, x->elements()), x->shape());

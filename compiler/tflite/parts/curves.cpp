@@ -35,7 +35,7 @@ Expr sigmoidOfMagnitude(Expr x, int bits, int64_t last) {
 }  // namespace
 
 Expr sampledCurve(Node& n, const Curve<float>& curve) {
-  const Source x = sourceOf(n);
+  const Scaled x = scaledOf(n);
   const Destination to = destinationOf(n);
   const auto inputScale = static_cast<float>(x.scale), outputScale = static_cast<float>(to.scale);
   if (x.integers->dtype() == DType::I16) {

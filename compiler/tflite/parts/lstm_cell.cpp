@@ -68,9 +68,9 @@ Expr saturated(Expr x) { return x.clip(INT16_MIN, INT16_MAX); }
 // Gates are i32 with 12 fraction bits before their function, and with 15 after it. The Micro
 // kernels, which alone take i16 inputs, have other functions and round their products twice.
 struct IntegerCell : Layer {
-  bool isMicro = arithmeticOf(n) == Arithmetic::TfLiteMicro || n.input(at.x)->dtype() == DType::I16;
-  Source hidden = sourceOf(n, at.states);
-  double cellScale = sourceOf(n, at.states + 1).scale;
+  bool isMicro = n.arithmetic() == Arithmetic::TfLiteMicro || n.input(at.x)->dtype() == DType::I16;
+  Scaled hidden = scaledOf(n, at.states);
+  double cellScale = scaledOf(n, at.states + 1).scale;
   int64_t cellExponent = std::llround(std::log2(std::fmax(cellScale, 0x1p-64)));
 
   void check() const {
@@ -81,7 +81,7 @@ struct IntegerCell : Layer {
     require(n.source().stated->inner.size() <= 5, "its gates have 8 bits, where ingot takes 16");
   }
   Expr projected(Gate gate, InputAt sequenceOf) const {
-    const Expr steps = product(sequenceOf(at.x), sourceOf(n, at.x), n.input(weights(gate)),
+    const Expr steps = product(sequenceOf(at.x), scaledOf(n, at.x), n.input(weights(gate)),
                                weights(gate), firstBias(gate), scaleOf(gate));
     return saturated(steps).to(DType::I16);
   }
@@ -91,7 +91,7 @@ struct IntegerCell : Layer {
     Expr sum = saturated((isMicro ? saturated(own) : own) + x.to(DType::I32));
     if (n.has(peephole(gate))) {
       const double scale =
-          std::ldexp(sourceOf(n, peephole(gate)).scale, static_cast<int>(cellExponent));
+          std::ldexp(scaledOf(n, peephole(gate)).scale, static_cast<int>(cellExponent));
       sum = saturated(sum + multiplied(c.to(DType::I32) * input(peephole(gate)).to(DType::I32),
                                        Multiplier::of(scale / scaleOf(gate))));
     }
@@ -115,26 +115,26 @@ struct IntegerCell : Layer {
     };
     if (isMicro && !n.has(projection()))
       return narrow(multiplied(both, Multiplier::of(0x1p-30 / hidden.scale)), hidden.zero);
-    Source inner = innerOf(4);
+    Scaled inner = innerOf(4);
     const Expr steps = multiplied(both, Multiplier::of(0x1p-30 / inner.scale));
     if (!n.has(projection())) return narrow(steps, inner.zero);
     // The reference takes this zero point away where it would be added, and then adds it.
     inner.zero = -inner.zero;
     const Expr y = product(narrow(steps, inner.zero), inner, input(projection()), projection(),
                            input(projection() + 1), hidden.scale);
-    return clipped(y + hidden.zero, "proj_clip", sourceOf(statedOutput(n)).scale, dtype);
+    return clipped(y + hidden.zero, "proj_clip", scaledOf(statedOutput(n)).scale, dtype);
   }
 
-  Source innerOf(size_t index) const {
+  Scaled innerOf(size_t index) const {
     const std::vector<StatedTensor>& inner = n.source().stated->inner;
     require(index < inner.size(), "it lacks the scales of its intermediate tensors");
-    return sourceOf(inner[index]);
+    return scaledOf(inner[index]);
   }
   double scaleOf(Gate gate) const { return n.has(norm(gate)) ? innerOf(gate).scale : 0x1p-12; }
   // In steps of `scale`.
-  Expr product(Expr x, const Source& form, Expr matrix, size_t index, Value* bias,
+  Expr product(Expr x, const Scaled& form, Expr matrix, size_t index, Value* bias,
                double scale) const {
-    const double worth = form.scale * sourceOf(n, index).scale / scale;
+    const double worth = form.scale * scaledOf(n, index).scale / scale;
     return stepsOf(denseSums(x, form.zero, matrix, bias), 0, {worth},
                    x->dtype() == DType::I8 ? Rescaling::Twice : Rescaling::Short);
   }
@@ -152,7 +152,7 @@ struct IntegerCell : Layer {
   Expr normed(Expr x, Gate gate, InputAt input) const {
     const int64_t count = x->dim(1);
     require(count > 0 && n.has(bias(gate)), "its norm has no bias, or no elements");
-    const auto scale = static_cast<float>(sourceOf(n, norm(gate)).scale);
+    const auto scale = static_cast<float>(scaledOf(n, norm(gate)).scale);
     const Expr wide = x.to(DType::I64), mean = reduced(wide, "sum", {1}) * 1024 / count;
     const Expr variance =
         ((reduced(wide * wide, "sum", {1}) * ((1 << 20) / count) - mean * mean) / (1 << 20))

@@ -34,10 +34,6 @@ Expr converted(const OpDef& def, Expr x, const StatedTensor& stated, DType integ
 
 }  // namespace
 
-Arithmetic arithmeticOf(const Node& n) {
-  return n.scope().session().options.arithmetic.value_or(Arithmetic::TfLite);
-}
-
 const StatedTensor& statedInput(const Node& n, size_t index) {
   require(n.has(index), "input ", index, " is missing");
   return n.source().stated->inputs[index];
@@ -70,17 +66,17 @@ bool isQuantized(Node& n, size_t index) {
   return statedInput(n, index).scaling && (dtype == DType::I8 || dtype == DType::I16);
 }
 
-Source sourceOf(const StatedTensor& stated, Value* integers) {
+Scaled scaledOf(const StatedTensor& stated, Value* integers) {
   require(stated.scaling && stated.scaling->scales.size() == 1,
           "it needs one scale for each whole tensor");
   return {integers, stated.scaling->scales[0],
           stated.scaling->zeros[0] - (stated.dtype == DType::U8 ? 128 : 0)};
 }
 
-Source sourceOf(Node& n, size_t index) {
+Scaled scaledOf(Node& n, size_t index) {
   require(isInt(n.input(index)->dtype()), "it mixes quantized inputs with ",
           n.input(index)->type());
-  return sourceOf(statedInput(n, index), n.input(index));
+  return scaledOf(statedInput(n, index), n.input(index));
 }
 
 DType resultTypeOf(const Node& n) {
@@ -88,27 +84,21 @@ DType resultTypeOf(const Node& n) {
   return dtype == DType::U8 ? DType::I8 : dtype;
 }
 
-Destination clampedTo(Destination to, double low, double high) {
-  const Destination whole = to;
-  if (std::isfinite(low)) to.rescale.low = whole.quantize(low);
-  if (std::isfinite(high)) to.rescale.high = whole.quantize(high);
-  return to;
-}
-
 Destination destinationOf(Node& n) {
-  const Source form = sourceOf(statedOutput(n));
+  const Scaled form = scaledOf(statedOutput(n));
   const DType dtype = resultTypeOf(n);
   require(isSignedInt(dtype) && bitsOf(dtype) <= 32, "it cannot give quantized ", dtype);
   const auto [low, high] = rangeOf(activationOf(n));
-  return clampedTo({form.scale, Rescale::to(dtype, form.zero), {.tiesAway = true}}, low, high);
+  return Destination{form.scale, Rescale::to(dtype, form.zero), {.tiesAway = true}}.within(low,
+                                                                                           high);
 }
 
 Expr zeroOf(Node& n) {
-  return n.input(0).like(isQuantized(n) ? static_cast<double>(sourceOf(n).zero) : 0);
+  return n.input(0).like(isQuantized(n) ? static_cast<double>(scaledOf(n).zero) : 0);
 }
 
 Expr centered(Node& n, size_t index) {
-  return n.input(index).to(DType::I32) - sourceOf(n, index).zero;
+  return n.input(index).to(DType::I32) - scaledOf(n, index).zero;
 }
 
 Expr fromSteps(Node& n, Expr steps) {
@@ -119,8 +109,8 @@ Expr fromSteps(Node& n, Expr steps) {
 Expr fromTotals(Node& n, Expr totals) {
   using namespace quantized;
   const int bits = sumBitsOf(DType::I8, DType::I8);
-  const CommonScale common = CommonScale::of(sourceOf(n), sourceOf(n), bits);
-  return fromSteps(n, multiplied(shiftedLeft(totals - sourceOf(n).zero, bits - 1),
+  const CommonScale common = CommonScale::of(scaledOf(n), scaledOf(n), bits);
+  return fromSteps(n, multiplied(shiftedLeft(totals - scaledOf(n).zero, bits - 1),
                                  Multiplier::of(common.scale / destinationOf(n).scale)));
 }
 
@@ -129,7 +119,7 @@ Expr mapped(Node& n, llvm::function_ref<Expr(Expr)> formula) {
   if (x->dtype() != DType::I8 || resultTypeOf(n) != DType::I8)
     return fromSteps(n, formula(centered(n)));
   const Tensor results = quantized::tabulated(
-      -128 - sourceOf(n).zero, 256, [&](Expr each) { return fromSteps(n, formula(each)); });
+      -128 - scaledOf(n).zero, 256, [&](Expr each) { return fromSteps(n, formula(each)); });
   return x.with(lookup(n.b, x, tableOf(DType::I8, DType::I8, [&](int64_t byte) {
                          return results.intAt(byte + 128);
                        })));

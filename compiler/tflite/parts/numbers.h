@@ -6,9 +6,8 @@
 
 namespace ingot::tflite {
 
-using quantized::Destination, quantized::Source;
+using quantized::Destination, quantized::Scaled;
 
-Arithmetic arithmeticOf(const Node& n);
 const StatedTensor& statedInput(const Node& n, size_t index);
 const StatedTensor& statedOutput(const Node& n, size_t index = 0);
 
@@ -22,8 +21,8 @@ Expr withStatedScale(Expr x, const StatedTensor& stated);
 // The rest is for functions that see u8 as i8.
 bool isQuantized(Node& n, size_t index = 0);
 // These need one scale for the whole tensor. The destination's range is the fused activation's.
-Source sourceOf(Node& n, size_t index = 0);
-Source sourceOf(const StatedTensor& stated, Value* integers = nullptr);
+Scaled scaledOf(Node& n, size_t index = 0);
+Scaled scaledOf(const StatedTensor& stated, Value* integers = nullptr);
 Destination destinationOf(Node& n);
 DType resultTypeOf(const Node& n);
 // What stands for zero in input 0, under rank 0.
@@ -41,6 +40,5 @@ Expr mapped(Node& n, llvm::function_ref<Expr(Expr)> formula);
 Expr activated(Node& n, Expr y);
 // Of floats, by its name in the schema.
 Expr activation(Expr x, StringRef name);
-Destination clampedTo(Destination to, double low, double high);
 
 }  // namespace ingot::tflite

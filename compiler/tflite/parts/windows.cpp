@@ -16,8 +16,7 @@ Window windowOf(Node& n, const Shape& input, ArrayRef<int64_t> taps) {
     window.dilations.push_back(n.positive(str("dilation_", axis, "_factor"), 1));
     require(window.span(i) <= kMaxElements, "its window is too large");
     if (padding == "VALID") continue;
-    const Extent size = input[i + 1];
-    const int64_t total = larger((ceilingOf(size, stride) - 1) * stride + window.span(i) - size, 0);
+    const int64_t total = window.paddingToKeep(i, input[i + 1]);
     window.pads[i] = total / 2;
     window.pads[i + rank] = total - total / 2;
   }

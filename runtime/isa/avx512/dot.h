@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../avx2/pair_panel.h"
-#include "../portable/windows.h"
+#include "../pixel_windows.h"
 #include "../quads.h"
 
 namespace ingot {
@@ -15,11 +15,11 @@ class Panel : public PairPanel<Pixels, Depth, T> {
 };
 
 template <int Pixels, int Depth>
-class Panel<Pixels, Depth, int8_t> : public Windows<Pixels, Depth, int8_t> {
-  using Windows<Pixels, Depth, int8_t>::windows_;
+class Panel<Pixels, Depth, int8_t> : public PixelWindows<Pixels, Depth, int8_t> {
+  using PixelWindows<Pixels, Depth, int8_t>::windows_;
 
  public:
-  using Windows<Pixels, Depth, int8_t>::Windows;
+  INGOT_INLINE explicit Panel(void* scratch) : PixelWindows<Pixels, Depth, int8_t>(scratch) {}
 
   INGOT_INLINE void set(int pixel, const int8_t* window) {
     windows_[pixel] = window;

@@ -2,18 +2,18 @@
 // eight.
 #pragma once
 
-#include "../portable/windows.h"
+#include "../pixel_windows.h"
 #include "octets.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 template <int Pixels, int Depth, class T>
-class Panel : public Windows<Pixels, Depth, T> {
-  using Windows<Pixels, Depth, T>::windows_;
+class Panel : public PixelWindows<Pixels, Depth, T> {
+  using PixelWindows<Pixels, Depth, T>::windows_;
 
  public:
-  using Windows<Pixels, Depth, T>::Windows;
+  INGOT_INLINE explicit Panel(void* scratch) : PixelWindows<Pixels, Depth, T>(scratch) {}
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width / 4]) const {

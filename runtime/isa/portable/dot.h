@@ -1,19 +1,19 @@
 // The dot-product tile for int8 weights in plain C++, over any integer vectors.
 #pragma once
 
-#include "windows.h"
+#include "../pixel_windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
 
 // The windows of some output pixels, as dot() wants them.
 template <int Pixels, int Depth, class T>
-class Panel : public Windows<Pixels, Depth, T> {
-  using Windows<Pixels, Depth, T>::windows_;
+class Panel : public PixelWindows<Pixels, Depth, T> {
+  using PixelWindows<Pixels, Depth, T>::windows_;
   static constexpr int kEach = IntVec::kLanes;
 
  public:
-  using Windows<Pixels, Depth, T>::Windows;
+  INGOT_INLINE explicit Panel(void* scratch) : PixelWindows<Pixels, Depth, T>(scratch) {}
 
   // Reads int32 bias[Width] and int8 weights[Depth / Run][Width][Run], and returns their end.
   template <int Width, int Run>

@@ -1,7 +1,7 @@
 // The dot-product tile for folded weights, in plain C++.
 #pragma once
 
-#include "windows.h"
+#include "../pixel_windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -11,11 +11,11 @@ inline namespace INGOT_VARIANT {
 //   (256 * a + b) * x + b * (256 * y + 127 - x) = 256 * (a * x + b * y) + 127 * b,
 // so only b has to be widened. A bias is stored times 256, and less all those last terms.
 template <int Pixels, int Depth, class T>
-class FoldedPanel : public Windows<Pixels, Depth, T> {
-  using Windows<Pixels, Depth, T>::windows_;
+class FoldedPanel : public PixelWindows<Pixels, Depth, T> {
+  using PixelWindows<Pixels, Depth, T>::windows_;
 
  public:
-  using Windows<Pixels, Depth, T>::Windows;
+  INGOT_INLINE explicit FoldedPanel(void* scratch) : PixelWindows<Pixels, Depth, T>(scratch) {}
 
   template <int Width, int Run>
   INGOT_INLINE const int8_t* dot(const int8_t* block, IntVec (&sums)[Pixels][Width]) const {

@@ -1,7 +1,7 @@
 // The dot-product tile for weights of four bits, in plain C++.
 #pragma once
 
-#include "windows.h"
+#include "../pixel_windows.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
@@ -9,11 +9,11 @@ inline namespace INGOT_VARIANT {
 // As the Panel of dot.h. A weight is a code from 0 to 15, and a run of them takes half as many
 // bytes: its first half lies in their low bits.
 template <int Pixels, int Depth, class T>
-class NibblePanel : public Windows<Pixels, Depth, T> {
-  using Windows<Pixels, Depth, T>::windows_;
+class NibblePanel : public PixelWindows<Pixels, Depth, T> {
+  using PixelWindows<Pixels, Depth, T>::windows_;
 
  public:
-  using Windows<Pixels, Depth, T>::Windows;
+  INGOT_INLINE explicit NibblePanel(void* scratch) : PixelWindows<Pixels, Depth, T>(scratch) {}
 
   // Gives the sum of all Depth inputs.
   INGOT_INLINE int32_t set(int pixel, const T* window) {

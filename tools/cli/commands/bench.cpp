@@ -41,7 +41,7 @@ class Bench : public Command {
   void run(Console& console) override {
     trial_.load(console, 1);
     if (trial_.emitHarness(console)) return;
-    if (!trial_.isStream) trial_.samples.resize(1);
+    if (!trial_.areConsecutive) trial_.samples.resize(1);
     const Execution execution = trial_.execute(console, Measure::Layers);
     for (const auto [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {
       require(outcome.status == 0, "the generated code returned status ", outcome.status, " on ",
@@ -64,12 +64,12 @@ class Bench : public Command {
         {"#", "kernel", "output", "MACs", scale.costTitle(), "share", scale.rateTitle(), "from"});
     for (const auto& [index, layer] : llvm::enumerate(code.layers)) {
       const double ticks = execution.layerTicks[index];
-      const int64_t macs = layer.macsBySize.valueAt(sizeOf);
+      const int64_t macs = layer.macs.valueAt(sizeOf);
       table.add({str(index), layer.kernel, join(layer.outputs), withCommas(macs), scale.cost(ticks),
                  str(llvm::format("%.1f%%", sum > 0 ? 100 * ticks / sum : 0.0)),
                  scale.rate(ticks, macs), shortNameOf(layer)});
     }
-    const int64_t macs = code.macsBySize.valueAt(sizeOf);
+    const int64_t macs = code.macs.valueAt(sizeOf);
     table.add({"", "total", "", withCommas(macs), scale.cost(execution.ticks), "",
                scale.rate(execution.ticks, macs)});
     return table;

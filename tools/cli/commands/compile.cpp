@@ -45,8 +45,8 @@ class Compile : public Command {
   }
 
   void run(Console& console) override {
-    if (package_->target) compilation_.passes.preferTarget(package_->target);
-    const Target& target = compilation_.passes.target();
+    if (package_->target) compilation_.passes.target.prefer(package_->target);
+    const Target& target = compilation_.passes.target.get();
     std::string& name = compilation_.codegen.name;
     if (name.empty()) name = llvm::sys::path::stem(source_.path);
     asUsage([&] { package_->check(compilation_.codegen, target); });
@@ -135,7 +135,7 @@ class Compile : public Command {
         llvm::sys::fs::equivalent(storedBlob, joinPath(folder_, code.blobFile));
     if (updatesBlob) releaseInput(storedBlob);
     if (!depfile_.empty()) {
-      const std::string targetFile = compilation_.passes.targetFile();
+      const std::string targetFile = compilation_.passes.target.file();
       if (!targetFile.empty()) read.push_back(targetFile);
       if (!storedBlob.empty() && !updatesBlob) read.push_back(storedBlob);
       if (!compilation_.choicesFile.empty()) read.push_back(compilation_.choicesFile);
@@ -144,8 +144,7 @@ class Compile : public Command {
       if (folder_.find_first_of("=%") != std::string::npos) {
         console.note("Make cannot read a depfile whose outputs have = or % in their path");
       }
-      const std::string rule = makefileRule(paths, read);
-      files.push_back({depfile_, [rule](llvm::raw_ostream& out) { out << rule; }});
+      files.push_back(textFile(depfile_, makefileRule(paths, read), /*mark=*/""));
       paths.push_back(depfile_);
     }
     if (!report_.empty()) {

@@ -25,7 +25,7 @@ void printLayers(const GeneratedCode& code) {
   Table table("rllrrrl");
   table.add({"#", "nodes", "kernel", "MACs", "weight bytes", "live bytes", "shapes"});
   for (const auto [index, layer] : llvm::enumerate(code.layers)) {
-    table.add({str(index), shortNameOf(layer), layer.kernel, withCommas(layer.macs),
+    table.add({str(index), shortNameOf(layer), layer.kernel, withCommas(layer.macs.most()),
                withCommas(layer.weightBytes), withCommas(layer.liveBytes),
                str(join(layer.inputs), " -> ", join(layer.outputs))});
   }
@@ -40,7 +40,7 @@ void printCosts(const GeneratedCode& code, const Graph& graph) {
   for (const double share : {0.0, 0.125, 0.25, 0.5, 1.0}) {
     const SizeValues sizes = sizesAt(graph, share);
     const auto sizeOf = [&](const Symbol& symbol) { return sizes.ofOrMost(symbol); };
-    table.add({describeSizes(graph, sizes), withCommas(code.macsBySize.valueAt(sizeOf)),
+    table.add({describeSizes(graph, sizes), withCommas(code.macs.valueAt(sizeOf)),
                withCommas(code.arenaBytesAt(sizeOf))});
   }
   table.print(llvm::outs());
@@ -59,7 +59,7 @@ class Inspect : public Command {
   }
 
   void run(Console& console) override {
-    compilation_.passes.target();
+    compilation_.passes.target.check();
     compilation_.codegen.name = llvm::sys::path::stem(source_.path);
     if (!page_.empty()) compilation_.passes.observer = std::bind_front(&Inspect::keep, this);
     const ImportedModel model = compilation_.load(source_, console);

@@ -1,6 +1,6 @@
 #include "compiler/formats/formats.h"
 #include "compiler/ops/registry.h"
-#include "tools/cli/options/pass_runner.h"
+#include "tools/cli/options/target_options.h"
 
 namespace ingot {
 namespace {
@@ -46,19 +46,19 @@ class Ops : public Command {
  public:
   void declare(Options& options) override {
     options.toggle("--core", "List the IR's own ops and their attributes instead", core_);
-    passes_.declareTarget(options);
+    target_.declare(options);
   }
   void run(Console& /*console*/) override {
     std::string restrictions;
     llvm::raw_string_ostream out(restrictions);
-    restrictionsOf(passes_.target()).print(out);
+    restrictionsOf(target_.get()).print(out);
     (core_ ? coreOps() : modelOperators()).print(llvm::outs());
     if (!restrictions.empty()) llvm::outs() << '\n' << restrictions;
   }
 
  private:
   bool core_ = false;
-  PassRunner passes_;
+  TargetOptions target_;
 };
 
 }  // namespace

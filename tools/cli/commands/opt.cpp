@@ -21,7 +21,7 @@ class Opt : public Command {
   }
 
   void run(Console& console) override {
-    passes_.target();
+    passes_.target.check();
     const ImportedModel model = source_.load(console);
     passes_.run(*model.graph, source_, console);
     if (output_.empty() || output_ == "-") {

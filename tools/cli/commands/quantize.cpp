@@ -58,28 +58,22 @@ class QuantizeCommand : public Command {
     options.value("--labels", "FILE",
                   "A .npy file with the class of each of those, to measure the accuracy",
                   into(request_.labels));
-    options.value(
-        "--state", "OUTPUT=INPUT",
-        "Feed an output back as an input; the samples are then sequences",
-        [this](StringRef text) {
-          const auto [output, input] = parseBinding(text, "h_out=h_in");
-          request_.states.push_back({output.str(), input.str()});
-        },
-        Count::Any);
+    declareState(options, "Feed an output back as an input; the samples are then sequences",
+                 request_.setting.states);
     options.value(
         "--dim", "NAME=SIZE", "Fix a symbolic dimension that no sample gives",
         [this](StringRef text) {
-          const auto [name, size] = parseBinding(text, "batch=1");
-          request_.options.dims.emplace_back(name, parseCount(size));
+          require(!parseBinding(text, "batch=1").second.contains(".."), "give one size here");
+          addDimension(request_.setting.options.dims, text);
         },
         Count::Any);
     options.toggle("--follow-links",
                    "Read external data through links that leave the model's folder",
-                   request_.options.followLinks);
+                   request_.setting.options.followLinks);
     options.value("--run-with", "evaluator|compiler",
                   "What runs the samples (default: the C++ compiler, where that saves time)",
                   [this](StringRef text) {
-                    request_.compiles = parseChoice(text, {"evaluator", "compiler"}) == 1;
+                    request_.setting.compiles = parseChoice(text, {"evaluator", "compiler"}) == 1;
                   });
   }
 
@@ -91,9 +85,9 @@ class QuantizeCommand : public Command {
     });
     ModelSource source;
     source.path = request_.model;
-    request_.states = expandPatterns(request_.states, source);
+    request_.setting.states = expandPatterns(request_.setting.states, source);
     std::optional<Progress> progress;
-    request_.progress = [&](StringRef activity) {
+    request_.setting.progress = [&](StringRef activity) {
       progress.emplace(console, activity);
       console.detail() << activity << '\n';
     };

@@ -1,3 +1,5 @@
+#include <set>
+
 #include <llvm/Support/FileSystem.h>
 
 #include "compiler/ir/evaluator.h"
@@ -27,9 +29,11 @@ void checkTypedNames(const ImportedModel& model, ArrayRef<std::string> arguments
                      ArrayRef<NamedTensor> samples) {
   std::vector<std::string> names = model.unneeded;
   for (const Value* input : model.graph->inputs()) names.push_back(input->name());
+  std::set<std::string> typed;
   for (const auto& [argument, sample] : llvm::zip_equal(arguments, samples)) {
-    if (!isNamed(argument) || llvm::is_contained(names, sample.name)) continue;
-    throw Error(str("the model has no input ", quote(sample.name)), suggestion(sample.name, names));
+    if (!isNamed(argument)) continue;
+    positionOfName(sample.name, names, "input");
+    require(typed.insert(sample.name).second, "input ", quote(sample.name), " is given twice");
   }
 }
 
@@ -57,7 +61,7 @@ class RunCommand : public Command {
   }
 
   void run(Console& console) override {
-    passes_.target();
+    passes_.target.check();
     std::vector<NamedTensor> samples;
     for (const std::string& argument : arguments_) samples.push_back(readArgument(argument));
     source_.nameByPosition(samples);

@@ -20,6 +20,7 @@ class Targets : public Command {
       llvm::outs() << join((bfloat16_ ? withBFloat16(target) : target).compilerFlags, " ") << '\n';
       return;
     }
+    asUsage([&] { require(!bfloat16_, "--precision needs --flags"); });
     Table table("lll");
     table.add({"host", str("The best target that this machine runs: ", findTarget("host").name)});
     for (const Target& target : builtinTargets()) {

@@ -3,7 +3,7 @@
 #include "compiler/ir/evaluator.h"
 #include "compiler/target/spellings.h"
 #include "tools/cli/options/trial.h"
-#include "tools/cli/output/layer_check.h"
+#include "tools/lib/harness/layer_check.h"
 #include "tools/lib/samples/compare.h"
 #include "tools/lib/samples/samples.h"
 
@@ -40,13 +40,12 @@ class Verify : public Command {
     }
     trial_.load(console, seededSamples_);
     if (trial_.emitHarness(console)) return;
-    if (!layers_ && !trial_.isStream) {
+    if (!layers_ && !trial_.areConsecutive) {
       const Progress progress(console, "evaluating the reference");
       evaluateMissingOutputs();
     }
     const Execution execution =
         trial_.execute(console, layers_ ? Measure::LayerResults : Measure::Nothing);
-    if (!tolerance_ && trial_.code().isApproximate) tolerance_ = trial_.usualTolerance();
 
     for (auto [sample, outcome] : llvm::zip_equal(trial_.samples, execution.outcomes)) {
       if (layers_ && outcome.status == 0) checkEachLayer(sample, outcome);
@@ -54,7 +53,7 @@ class Verify : public Command {
     }
     if (trial_.sequence) {
       checkSequence(execution);
-    } else if (trial_.isStream && !layers_ && llvm::all_of(trial_.samples, lacksOutputs)) {
+    } else if (trial_.areConsecutive && !layers_ && llvm::all_of(trial_.samples, lacksOutputs)) {
       problems_.add("no data set has outputs to compare with", "add them, or use --layers");
     }
     table_.print(console.summary());
@@ -78,7 +77,9 @@ class Verify : public Command {
 
   void checkEachLayer(Sample& sample, const Outcome& outcome) {
     const LayerCheck result = inFile(trial_.modelPath(), [&] {
-      return checkLayers(trial_.graph(), trial_.code(), sample.inputs, outcome, tolerance_);
+      const bool isLoose = !tolerance_ && trial_.code().isApproximate;
+      return checkLayers(trial_.graph(), trial_.code(), sample.inputs, outcome,
+                         isLoose ? trial_.usualTolerance() : tolerance_);
     });
     const std::optional<Problem>& fault = result.firstFault;
     table_.add({sample.name, counted(result.compared, "layer"), "", fault ? "FAILED" : "ok"});
@@ -93,7 +94,7 @@ class Verify : public Command {
       return;
     }
     for (size_t k = 0; k < sample.expected.size(); ++k) {
-      if (trial_.isStream && trial_.code().state.ofOutput(k)) continue;
+      if (trial_.areConsecutive && trial_.code().state.ofOutput(k)) continue;
       compare(sample.name, k, outcome.outputs[k], sample.expected[k]);
     }
   }
@@ -108,14 +109,23 @@ class Verify : public Command {
                     "give more --samples, or a longer input");
   }
 
+  // Rounded inputs move real numbers, and are no excuse for a wrong index or class.
+  double allowedFor(size_t output, DType dtype) const {
+    const auto isQuantized = [&](const PortSummary& port) {
+      return !port.isInput && port.quantization && port.quantization->index == output;
+    };
+    const bool isReal = isFloat(dtype) || llvm::any_of(trial_.code().ports, isQuantized);
+    const std::optional<double> usual = isReal ? trial_.usualTolerance() : trial_.folderTolerance;
+    return tolerance_.value_or(usual.value_or(defaultTolerance(dtype)));
+  }
+
   void compare(const std::string& place, size_t output, const Tensor& got, const Tensor& expected) {
     const std::string name = outputName(trial_.graph(), output);
     if (got.type() != expected.type()) {
       return problems_.add(
           str(place, ": output ", quote(name), " is ", got.type(), ", not ", expected.type()));
     }
-    const double allowed =
-        tolerance_.value_or(trial_.folderTolerance.value_or(defaultTolerance(expected.dtype())));
+    const double allowed = allowedFor(output, expected.dtype());
     const Difference difference = compareTensors(got, expected);
     const std::string error =
         str(llvm::format("error %.3g, allowed %.3g", difference.share, allowed));

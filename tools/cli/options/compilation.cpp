@@ -69,14 +69,8 @@ std::string shortNameOf(const LayerSummary& layer) {
 
 void Compilation::declare(Options& options) {
   passes.declare(options, PassRunner::Runs::WholePipeline);
-  options.value(
-      "--state", "OUTPUT=INPUT",
-      "Feed an output back as an input, through a state block; * is a pattern",
-      [this](StringRef text) {
-        const auto [output, input] = parseBinding(text, "h_out=h_in");
-        codegen.states.push_back({output.str(), input.str()});
-      },
-      Count::Any);
+  declareState(options, "Feed an output back as an input, through a state block; * is a pattern",
+               codegen.states);
   options.toggle("--opaque-state", "Let ingot choose how state is stored, such as in integers",
                  codegen.opaqueState);
   declareStream(options, codegen.stream);
@@ -96,7 +90,7 @@ void Compilation::declare(Options& options) {
       "With bf16, float products may round their inputs and weights to bfloat16 (default: f32)",
       [this](StringRef text) {
         codegen.roundsToBFloat16 = parseChoice(text, {"f32", "bf16"}) == 1;
-        passes.needsBFloat16 = codegen.roundsToBFloat16;
+        passes.target.needsBFloat16 = codegen.roundsToBFloat16;
       });
   options.toggle("--fallback",
                  "Keep ingot's own kernels for the graphs that an accelerator refuses",
@@ -120,7 +114,7 @@ void Compilation::declare(Options& options) {
                 "Take each layer's kernel and tile from what 'ingot tune' wrote",
                 into(choicesFile));
   declarePlanOptions(options, codegen);
-  passes.declareMemories(options);
+  passes.target.declareMemories(options);
   options.toggle("--stack-bound",
                  "Build the code for its microcontroller, and state the most stack that it can use",
                  boundsStack_);
@@ -147,7 +141,7 @@ Table Compilation::summarize(const GeneratedCode& code) const {
     table.add({"in " + use.memory.name, str(withCommas(use.arenaBytes), " bytes of tensors, ",
                                             withCommas(use.weightBytes), " of weights")});
   }
-  table.add({"MACs", withCommas(code.macs)});
+  table.add({"MACs", withCommas(code.macs.most())});
   return table;
 }
 
@@ -230,7 +224,7 @@ Tensors Compilation::asFedBack(Tensors outputs) const {
 }
 
 void Compilation::configure(const ModelSource& source) {
-  codegen.target = passes.target();
+  codegen.target = passes.target.get();
   codegen.packing = source.packing();
   codegen.modelOptions = source.optionsText();
   codegen.disabledPasses = passes.disabled();

@@ -73,17 +73,6 @@ std::pair<std::string, Extent> parseDimension(StringRef text) {
   return {name.str(), symbol.least == symbol.most ? Extent(symbol.most) : Extent(symbol)};
 }
 
-void addDimension(std::vector<std::pair<std::string, Extent>>& dims, StringRef text) {
-  const auto [name, size] = parseDimension(text);
-  for (const auto& [other, its] : dims) {
-    require(other != name, quote(name), " is given twice");
-    require(
-        size.isFixed() || its.isFixed() || !StringRef(size.text()).equals_insensitive(its.text()),
-        quote(name), " and ", quote(other), " would have the same name in the header");
-  }
-  dims.emplace_back(name, size);
-}
-
 void declareBoundary(Options& options, Boundary& boundary) {
   options.value("--channels-last", "INPUT", "Take this input with its axis 1 moved to the end",
                 into(boundary.channelsLast), Count::Any);
@@ -304,8 +293,8 @@ ImportedModel ModelSource::loadIr() const {
     throw UsageError(Error("--shape, --dim and --const do not apply to IR text",
                            "shapes in IR text are already fixed: edit the file instead"));
   }
-  if (options_.arithmetic || !options_.signature.empty()) {
-    throw UsageError(Error("--rounding and --signature do not apply to IR text",
+  if (options_.arithmetic || !options_.signature.empty() || options_.roundsResizeLengths) {
+    throw UsageError(Error("--rounding, --signature and --resize-lengths do not apply to IR text",
                            "give them to the command that writes it"));
   }
   if (isCut()) {
@@ -313,10 +302,21 @@ ImportedModel ModelSource::loadIr() const {
         Error("--outputs does not apply to IR text", "edit the file's return instead"));
   }
   return inFile(path, [&] {
-    ImportedModel model{parseGraph(readFile(path)->getBuffer(), path), {path}};
+    ImportedModel model{parseGraph(readText(path), path), {path}};
     verify(*model.graph);
     return model;
   });
+}
+
+void addDimension(std::vector<std::pair<std::string, Extent>>& dims, StringRef text) {
+  const auto [name, size] = parseDimension(text);
+  for (const auto& [other, its] : dims) {
+    require(other != name, quote(name), " is given twice");
+    require(
+        size.isFixed() || its.isFixed() || !StringRef(size.text()).equals_insensitive(its.text()),
+        quote(name), " and ", quote(other), " would have the same name in the header");
+  }
+  dims.emplace_back(name, size);
 }
 
 }  // namespace ingot

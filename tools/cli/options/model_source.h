@@ -54,4 +54,7 @@ class ModelSource {
   std::optional<Packing> packing_;
 };
 
+// Takes a value of --dim.
+void addDimension(std::vector<std::pair<std::string, Extent>>& dims, StringRef text);
+
 }  // namespace ingot

@@ -5,8 +5,6 @@
 
 #include "codegen/legalize/legalize.h"
 #include "compiler/support/files.h"
-#include "compiler/target/spellings.h"
-#include "compiler/target/target_file.h"
 
 namespace ingot {
 namespace {
@@ -32,38 +30,8 @@ Option::Take passList(std::vector<const Pass*>& passes, bool takesLegalizing) {
 
 }  // namespace
 
-void PassRunner::declareTarget(Options& options) {
-  options.value("--target", "TARGET",
-                "A machine of 'ingot targets', or a target file (default: host)",
-                into(targetName_));
-  options.value("--max-rank", "N", "The highest rank that a tensor may have",
-                [this](StringRef text) { maxRank_ = parseMaxRank(text); });
-}
-
-void PassRunner::declareMemories(Options& options) {
-  // As on-chip memory is beside one on a serial bus.
-  constexpr double kFastSpeed = 4;
-  options.value(
-      "--fast-ram", "SIZE", "Put the busiest tensors in a second arena of this size",
-      [this](StringRef text) {
-        memories_.push_back(
-            {.name = "fast", .bytes = parseSize(text), .speed = kFastSpeed, .holdsTensors = true});
-        memories_.push_back({.name = "ram", .holdsTensors = true});
-      });
-  options.value("--fast-weights", "SECTION=SIZE",
-                "Put so much of the busiest weights in this section", [this](StringRef text) {
-                  const auto [section, size] = parseBinding(text, ".dtcm=32K");
-                  memories_.push_back({.name = "fast_weights",
-                                       .bytes = parseSize(size),
-                                       .speed = kFastSpeed,
-                                       .section = parseSection(section),
-                                       .holdsWeights = true});
-                  memories_.push_back({.name = "flash", .holdsWeights = true});
-                });
-}
-
 void PassRunner::declare(Options& options, Runs runs) {
-  declareTarget(options);
+  target.declare(options);
   if (runs == Runs::NamedPasses) {
     options.value("--passes", "A,B", "The passes to run, in order; 'all' is the whole pipeline",
                   passList(chosen_, true), Count::Any);
@@ -74,20 +42,6 @@ void PassRunner::declare(Options& options, Runs runs) {
                 into(dumpFolder_));
   options.toggle("--dump-constants", "Keep large constants in IR text, so that it can be compiled",
                  [this](bool on) { constants_ = on ? Constants::Whole : Constants::ElideLarge; });
-}
-
-std::string PassRunner::targetFile() const { return isTargetFile(targetName_) ? targetName_ : ""; }
-
-const Target& PassRunner::target() {
-  if (target_) return *target_;
-  target_ = loadTarget(targetName_);
-  if (needsBFloat16) asUsage([&] { target_ = withBFloat16(*target_); });
-  if (!memories_.empty() && !target_->memories.empty())
-    throw UsageError(Error("the target file lists its memories already",
-                           "leave out --fast-ram and --fast-weights"));
-  llvm::append_range(target_->memories, memories_);
-  if (maxRank_) target_->limits.maxRank = *maxRank_;
-  return *target_;
 }
 
 Constants PassRunner::constants(Constants otherwise) const {
@@ -124,17 +78,14 @@ PassObserver PassRunner::observe(const Graph& graph, const Console& console) con
 
 void PassRunner::runQuietlyThrough(Graph& graph, const ModelSource& source, StringRef last) {
   Remarks remarks;
-  PassContext context{target(), remarks, source.packing()};
-  for (const Pass& pass : allPasses()) {
-    if (!llvm::is_contained(disabled_, &pass)) runPass(graph, pass, context);
-    if (pass.name == last) break;
-  }
+  PassContext context{target.get(), remarks, source.packing()};
+  runPassesThrough(graph, last, context, disabled());
 }
 
 void PassRunner::run(Graph& graph, const ModelSource& source, const Console& console) {
   Remarks remarks;
   PassContext context{
-      .target = target(), .remarks = remarks, .packing = source.packing(), .stream = stream};
+      .target = target.get(), .remarks = remarks, .packing = source.packing(), .stream = stream};
   const PassObserver watching = observe(graph, console);
   for (const Pass* pass : chosen_) {
     if (!llvm::is_contained(disabled_, pass))

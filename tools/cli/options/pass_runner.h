@@ -6,6 +6,7 @@
 #include "compiler/ir/text.h"
 #include "passes/pipeline.h"
 #include "tools/cli/options/model_source.h"
+#include "tools/cli/options/target_options.h"
 
 namespace ingot {
 
@@ -13,18 +14,7 @@ class PassRunner {
  public:
   enum class Runs : uint8_t { WholePipeline, NamedPasses };
   void declare(Options& options, Runs runs);
-  // Just the options that target() reads.
-  void declareTarget(Options& options);
 
-  void declareMemories(Options& options);
-
-  const Target& target();
-  // In the place of `host`.
-  void preferTarget(StringRef name) {
-    if (targetName_ == "host") targetName_ = name;
-  }
-  // Empty for a built-in target.
-  std::string targetFile() const;
   // What --dump-constants says, where it is given.
   Constants constants(Constants otherwise) const;
 
@@ -39,16 +29,13 @@ class PassRunner {
   // Called on the graph as imported, and after each pass.
   std::function<void(StringRef stage, const Graph&)> observer;
 
-  StreamRequest stream;        // For run().
-  bool needsBFloat16 = false;  // Of the target.
+  TargetOptions target;
+  StreamRequest stream;  // For run().
 
  private:
   void dump(const Graph& graph, int number, StringRef stage) const;
 
-  std::string targetName_ = "host", dumpFolder_;
-  std::optional<int64_t> maxRank_;
-  std::vector<Memory> memories_;
-  std::optional<Target> target_;
+  std::string dumpFolder_;
   std::vector<const Pass*> chosen_, disabled_;
   std::optional<Constants> constants_;
 };

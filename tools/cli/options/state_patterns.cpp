@@ -1,4 +1,5 @@
 #include "tools/cli/options/state_patterns.h"
+#include "compiler/target/spellings.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Regex.h>
@@ -53,6 +54,16 @@ std::vector<StatePair> expandPatterns(ArrayRef<StatePair> pairs, const ModelSour
     }
   }
   return expanded;
+}
+
+void declareState(Options& options, const char* help, std::vector<StatePair>& pairs) {
+  options.value(
+      "--state", "OUTPUT=INPUT", help,
+      [&pairs](StringRef text) {
+        const auto [output, input] = parseBinding(text, "h_out=h_in");
+        pairs.push_back({output.str(), input.str()});
+      },
+      Count::Any);
 }
 
 }  // namespace ingot

@@ -7,6 +7,8 @@
 
 namespace ingot {
 
+void declareState(Options& options, const char* help, std::vector<StatePair>& pairs);
+
 // A pattern gives a pair for each output that it matches, in the model's order. A pair whose input
 // is the very name of one of the model's is no pattern.
 std::vector<StatePair> expandPatterns(ArrayRef<StatePair> pairs, const ModelSource& source);

@@ -2,9 +2,7 @@
 
 #include <llvm/Support/FileSystem.h>
 
-#include "compiler/ops/control.h"
 #include "compiler/ops/quantized.h"
-#include "compiler/ops/random.h"
 #include "compiler/ops/sizes.h"
 #include "compiler/support/originals.h"
 #include "compiler/target/spellings.h"
@@ -52,7 +50,16 @@ void Trial::declareBoard(Options& options) {
 
 void Trial::load(const Console& console, std::optional<int64_t> seededSamples) {
   target();
-  if (llvm::sys::fs::is_directory(source_.path)) return loadFolder(console);
+  asUsage([&] {
+    require(harnessFolder_.empty() || serial_.port.empty(),
+            "--emit-harness cannot go with --serial");
+  });
+  if (llvm::sys::fs::is_directory(source_.path)) {
+    DataSets sets = loadDataSets(source_, compilation_, seed_, console);
+    model_ = std::move(sets.model), samples = std::move(sets.samples);
+    folderTolerance = sets.tolerance, areConsecutive = sets.areConsecutive;
+    return;
+  }
   model_ = compilation_.load(source_, console);
   if (compilation_.mayChangePorts() && seedSequence(console, seededSamples)) return;
   const int64_t count = seededSamples.value_or(dimensionsOf(graph()).empty() ? 2 : 4);
@@ -82,124 +89,7 @@ bool Trial::seedSequence(const Console& console, std::optional<int64_t> calls) {
   sequence.emplace(*whole_, states, graph(), options.states, options.streamed, seed_, calls);
   for (int64_t call = 0; call < sequence->calls(); ++call)
     samples.push_back({str("call ", call), sequence->inputsOf(call), {}});
-  return isStream = true;
-}
-
-void Trial::loadFolder(const Console& console) {
-  TestData data = readTestData(source_.path);
-  const std::string folder = std::exchange(source_.path, data.modelPath);
-  folderTolerance = data.tolerance;
-  model_ = compilation_.load(source_, console, data.sets.front().inputs);
-  inFile(source_.path, [&] { requireLiveInput(); });
-  if (seedInputOf(graph())) {
-    console.note(
-        "the model draws random numbers, so outputs that depend on them may differ from the test "
-        "data; give the model's file to compare with the reference evaluator");
-  }
-  const std::vector<NamedTensor> first = data.sets.front().inputs;
-  for (DataSet& set : data.sets) {
-    inFile(joinPath(folder, set.name), [&] {
-      llvm::erase_if(set.inputs, [&](const NamedTensor& x) {
-        if (llvm::is_contained(model_.unneeded, x.name)) return true;
-        if (!llvm::is_contained(model_.frozen, x.name)) return source_.isFrozen(x.name);
-        require(llvm::any_of(first,
-                             [&](const NamedTensor& y) {
-                               return y.name == x.name && y.tensor.identical(x.tensor);
-                             }),
-                "input ", quote(x.name),
-                " is needed at compile time, but differs from the first data set's");
-        return true;
-      });
-      if (samples.empty()) {
-        isStream = lacksState(set) || !compilation_.codegen.stream.inputs.empty();
-        prepare(console);
-      }
-      if (isStream) addInitialState(set);
-      compilation_.convertState(set.inputs);
-      compilation_.convertState(set.outputs);
-      source_.keepLastPositions(set.outputs);
-      samples.push_back(
-          {set.name, fitInputs(graph(), set.inputs, seed_), expectedOutputs(set.outputs)});
-    });
-  }
-}
-
-void Trial::prepare(const Console& console) {
-  if (!compilation_.mayChangePorts()) return;
-  if (isStream) return compilation_.prepare(*model_.graph, source_, console);
-  console.note("the data sets hold the state, so it keeps the model's layout, and has no rings");
-  compilation_.codegen.disabledPasses.emplace_back("rings");
-}
-
-bool Trial::lacksState(const DataSet& set) const {
-  const std::vector<StatePair>& states = compilation_.codegen.states;
-  const auto isState = [&](const NamedTensor& x) {
-    return llvm::any_of(states, [&](const StatePair& pair) { return pair.input == x.name; });
-  };
-  return !states.empty() && llvm::none_of(set.inputs, isState) &&
-         set.inputs.size() + states.size() == inputsBesideSeed(graph()).size();
-}
-
-// As the calls so far have left it. The set's own inputs give the dimensions that do not grow.
-Shape Trial::shapeOfState(const Value* input, size_t output, const DataSet& set) const {
-  if (input->type().isFixed() || output == graph().outputs().size()) return input->shape().most();
-  if (!samples.empty()) {
-    const Tensors& last = samples.back().inputs;
-    const Type made = outputTypesFor(graph(), last)[output];
-    return made.elements() != 0
-               ? made.shape
-               : last[llvm::find(graph().inputs(), input) - graph().inputs().begin()].shape();
-  }
-  Shape shape = input->shape();
-  for (const auto& [name, tensor] : set.inputs) {
-    const auto* other =
-        llvm::find_if(graph().inputs(), [&](const Value* x) { return x->name() == name; });
-    if (other == graph().inputs().end()) continue;
-    for (const auto [open, size] : llvm::zip((*other)->shape(), tensor.shape()))
-      std::ranges::replace(shape, open, size);
-  }
-  return llvm::map_range(shape, std::mem_fn(&Extent::least));
-}
-
-// Each tensor of the graph needs a sample, though a stream neither feeds nor compares these.
-void Trial::addInitialState(DataSet& set) const {
-  const bool hasOutputs = !set.outputs.empty();
-  for (const StatePair& pair : compilation_.codegen.states) {
-    for (const Value* input : graph().inputs()) {
-      if (input->name() != pair.input) continue;
-      const size_t output = outputNamed(graph(), pair.output);
-      const Type type{input->dtype(), shapeOfState(input, output, set)};
-      set.inputs.push_back({pair.input, pair.initial && input->type().isFixed()
-                                            ? *pair.initial
-                                            : Tensor::filled(type, 0)});
-      llvm::erase_if(set.outputs, [&](const NamedTensor& y) { return y.name == pair.output; });
-      if (!hasOutputs || output == graph().outputs().size()) continue;
-      const Value* next = graph().outputs()[output];
-      set.outputs.push_back({pair.output, next->type().isFixed() ? Tensor::filled(next->type(), 0)
-                                                                 : set.inputs.back().tensor});
-    }
-  }
-}
-
-// Otherwise the code would only copy out what the compiler has computed.
-void Trial::requireLiveInput() const {
-  const auto isRead = [](const Value* input) { return !input->users().empty(); };
-  if (model_.frozen.empty() || llvm::any_of(inputsBesideSeed(graph()), isRead)) return;
-  throw Error(str("the model needs ", join(llvm::map_range(model_.frozen, quote)),
-                  " at compile time, and reads no other input, so nothing is left to run"),
-              "'ingot compile' names the node that needs it");
-}
-
-// Under --outputs, the files serve only if they have all of those.
-Tensors Trial::expectedOutputs(std::vector<NamedTensor> outputs) const {
-  if (isStream && outputs.empty()) return {};
-  if (source_.isCut()) {
-    const std::vector<std::string>& names = graph().outputNames();
-    llvm::erase_if(outputs,
-                   [&](const NamedTensor& y) { return !llvm::is_contained(names, y.name); });
-    if (outputs.size() + outputCountsOf(graph()).size() < names.size()) return {};
-  }
-  return compilation_.asFedBack(fitOutputs(graph(), outputs));
+  return areConsecutive = true;
 }
 
 std::unique_ptr<Graph> Trial::reference() {
@@ -217,19 +107,19 @@ std::vector<Tensors> Trial::inputs() const {
   return all;
 }
 
-Signature Trial::compile(const Console& console, bool withHooks) {
+CallTypes Trial::compile(const Console& console, bool withHooks) {
   compilation_.codegen.name = "net";
   compilation_.codegen.layerHooks = withHooks;
-  Signature signature = Signature::of(graph(), inputs());
-  signature.isStream = isStream;
+  CallTypes types = CallTypes::of(graph(), inputs());
+  types.areConsecutive = areConsecutive;
   code_ = compilation_.run(*model_.graph, source_, console);
-  return signature;
+  return types;
 }
 
 bool Trial::emitHarness(const Console& console) {
   if (harnessFolder_.empty()) return false;
-  const Signature signature = compile(console, /*withHooks=*/true);
-  std::vector<OutputFile> files = firmwareFilesOf(programFor(code_, signature));
+  const CallTypes types = compile(console, /*withHooks=*/true);
+  std::vector<OutputFile> files = firmwareFilesOf(programFor(code_, types));
   for (OutputFile& file : files) file.path = joinPath(harnessFolder_, file.path);
   writeFiles(files);
   console.summary() << "wrote " << counted(files.size(), "file") << "; "
@@ -245,10 +135,10 @@ Execution Trial::execute(const Console& console, Measure measure) {
   build_.log = &console.detail();
   const std::unique_ptr<Machine> machine =
       isRemote ? serialMachine(serial_) : machineFor(target(), build_);
-  const Signature signature = compile(console, isRemote || measure != Measure::Nothing);
+  const CallTypes types = compile(console, isRemote || measure != Measure::Nothing);
   const Progress progress(
       console, isRemote ? "running on the board" : "building and running the generated code");
-  const Harness harness(*machine, code_, signature, inputs(), measure);
+  const Harness harness(*machine, code_, types, inputs(), measure);
   Execution execution = harness.run();
   if (measure == Measure::Layers && execution.unit == Clock::Unit::Cycles && execution.ticks == 0) {
     throw Error(
@@ -259,7 +149,7 @@ Execution Trial::execute(const Console& console, Measure measure) {
     if (const auto cycles = harness.estimateCycles())
       execution.figures.emplace_back("cycles, estimated", *cycles);
   }
-  for (size_t i = 1; isStream && i < samples.size(); ++i) {
+  for (size_t i = 1; areConsecutive && i < samples.size(); ++i) {
     for (const StateSlot& slot : code_.state.slots) {
       const Tensor& made = execution.outcomes[i - 1].outputs[slot.output];
       samples[i].inputs[slot.input] =

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "tools/cli/options/compilation.h"
+#include "tools/cli/options/data_sets.h"
 #include "tools/cli/options/model_source.h"
 #include "tools/lib/harness/driver.h"
 #include "tools/lib/samples/sequence.h"
-#include "tools/lib/samples/test_data.h"
 #include "tools/lib/tuning/build.h"
 
 namespace ingot {
-
-struct Sample {
-  std::string name;
-  Tensors inputs;
-  Tensors expected;  // Empty where no file gives them.
-};
 
 class Trial {
  public:
@@ -44,25 +38,18 @@ class Trial {
     return code_.isApproximate ? std::max(kRoundingTolerance, folderTolerance.value_or(0))
                                : folderTolerance;
   }
-  const Target& target() { return compilation_.passes.target(); }
+  const Target& target() { return compilation_.passes.target.get(); }
 
   std::vector<Sample> samples;
   std::optional<Sequence> sequence;  // That the samples are the calls of, for a bare model.
   std::optional<double> folderTolerance;
   // Whether the data sets hold no state, and so are consecutive calls after a reset.
-  bool isStream = false;
+  bool areConsecutive = false;
 
  private:
-  Signature compile(const Console& console, bool withHooks);
+  CallTypes compile(const Console& console, bool withHooks);
   std::vector<Tensors> inputs() const;
-  void loadFolder(const Console& console);
-  void prepare(const Console& console);
   bool seedSequence(const Console& console, std::optional<int64_t> calls);
-  bool lacksState(const DataSet& set) const;
-  void addInitialState(DataSet& set) const;
-  Shape shapeOfState(const Value* input, size_t output, const DataSet& set) const;
-  void requireLiveInput() const;
-  Tensors expectedOutputs(std::vector<NamedTensor> outputs) const;
 
   ModelSource source_;
   Compilation compilation_;

@@ -26,8 +26,12 @@ class SketchWriter {
       setup_ += str("  Serial.println(", code_.symbol, "_selftest(arena", arguments_,
                     ") == 0 ? \"self-test passed\" : \"self-test FAILED\");\n");
     }
-    for (const PortSummary& port : code_.ports) {
-      if (!port.stateOffset) pass(port);
+    for (const auto [index, port] : llvm::enumerate(code_.ports)) {
+      if (index == code_.state.byRows) {
+        passByRows(port);
+      } else if (!port.stateOffset) {
+        pass(port);
+      }
     }
     return str(kSketchTitle, "\n#include <", code_.files.front().path, ">\n\n", globals_,
                "\nvoid setup() {\n  Serial.begin(115200);\n", setup_, "}\n\nvoid loop() {\n",
@@ -48,9 +52,27 @@ class SketchWriter {
   void passContext() {
     globals_ += str("static ", code_.symbol, "_context context;\n");
     arguments_ = ", &context";
+    for (const MemoryUse& use : code_.memories) {
+      if (!use.arenaStart) continue;
+      const std::string name = use.memory.name + "_arena";
+      buffer(name, "MEMORY_" + StringRef(name).upper());
+      setup_ += str("  context.", name, " = ", name, ";\n");
+    }
+    for (const OpenDimension& dimension : code_.dimensions) {
+      if (!code_.state.growth.contains(dimension.symbol))
+        setup_ += str("  context.dims.", dimension.member, " = ", dimension.symbol->most, ";\n");
+    }
     if (code_.state.slots.empty()) return;
     buffer("state", "STATE");
     setup_ += str("  context.state = state;\n  ", code_.symbol, "_reset(&context);\n");
+  }
+
+  void passByRows(const PortSummary& port) {
+    globals_ +=
+        str("alignas(4) static unsigned char row[", port.macro, "_ROW_BYTES];\n",
+            "// Wait for the camera's row here.\n",
+            "static const void* read_row(void* /* camera */, int /* number */) { return row; }\n");
+    setup_ += "  context.read_row = read_row;\n";
   }
 
   void pass(const PortSummary& port) {
@@ -61,7 +83,7 @@ class SketchWriter {
                       port.macro, "_OFFSET);");
     } else {
       globals_ +=
-          str("static ", type, " ", name, "[", std::max<int64_t>(port.value->elements(), 1), "];");
+          str("static ", type, " ", name, "[", std::max<int64_t>(port.room.elements(), 1), "];");
       arguments_ += ", " + name;
     }
     globals_ += str("  // ", port.value->type(), "\n");

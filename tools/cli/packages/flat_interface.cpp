@@ -1,6 +1,6 @@
 #include "tools/cli/packages/flat_interface.h"
 
-#include "tools/lib/harness/hosted.h"
+#include "tools/lib/harness/host_tools.h"
 #include "tools/lib/harness/process.h"
 
 namespace ingot {
@@ -76,13 +76,13 @@ OutputFile builtFlatInterface(const GeneratedCode& code, const Target& target, S
                               ArrayRef<std::string> flags) {
   const Workspace workspace("", llvm::nulls());
   workspace.write(code.files);
-  workspace.write(sourceFile("flat interface.cpp", flatInterfaceOf(code)));
+  workspace.write(textFile("flat interface.cpp", flatInterfaceOf(code), /*mark=*/""));
   std::vector<std::string> command = hostedCompilerFor(target, {.flags = flags});
   command.insert(command.end(),
                  {workspace.path("flat interface.cpp"), "-o", workspace.path("built")});
   workspace.run("building the generated code", command);
-  return sourceFile(str(StringRef(code.files.front().path).drop_back(2), suffix),
-                    readFile(workspace.path("built"))->getBuffer().str(), /*mark=*/"flat_run");
+  return textFile(str(StringRef(code.files.front().path).drop_back(2), suffix),
+                  readFile(workspace.path("built"))->getBuffer().str(), /*mark=*/"flat_run");
 }
 
 }  // namespace ingot

@@ -4,7 +4,7 @@
 #include "tools/cli/packages/flat_interface.h"
 #include "tools/cli/packages/sdks.h"
 #include "tools/cli/packages/wasm.h"
-#include "tools/lib/harness/hosted.h"
+#include "tools/lib/harness/host_tools.h"
 
 namespace ingot {
 namespace {

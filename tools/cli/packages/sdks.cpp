@@ -1,4 +1,5 @@
 #include "tools/cli/packages/sdks.h"
+#include "compiler/target/host.h"
 
 namespace ingot {
 namespace {
@@ -12,8 +13,7 @@ std::string optionsFor(const SdkFolder& folder) {
 }  // namespace
 
 void checkForSdk(const CodegenOptions& options, const Target& target) {
-  const std::string& architecture = target.isa.architecture;
-  if (!architecture.empty() && architecture == findTarget("host").isa.architecture) {
+  if (!target.isa.architecture.empty() && isNative(target)) {
     throw Error("this --package needs the board's target",
                 "add one such as --target cortex-m4, or --target generic");
   }
@@ -31,8 +31,7 @@ SdkFolder::SdkFolder(const GeneratedCode& code)
 }
 
 void SdkFolder::add(StringRef path, const std::string& text, StringRef mark) {
-  files.push_back({str(name, "/", path), [text](llvm::raw_ostream& out) { out << text; },
-                   mark.empty() ? sentence : mark.str()});
+  files.push_back(textFile(str(name, "/", path), text, mark.empty() ? sentence : mark));
 }
 
 std::vector<OutputFile> zephyrModule(const GeneratedCode& code, const CodegenOptions&) {

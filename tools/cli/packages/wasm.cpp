@@ -3,7 +3,6 @@
 #include <llvm/Support/JSON.h>
 
 #include "tools/cli/packages/flat_interface.h"
-#include "tools/lib/harness/process.h"
 
 namespace ingot {
 namespace {
@@ -93,8 +92,8 @@ std::string arrayOf(DType dtype) {
 
 std::string jsonText(StringRef name) { return str(llvm::json::Value(llvm::json::fixUTF8(name))); }
 
-OutputFile textFile(std::string name, const std::string& text) {
-  return sourceFile(std::move(name), str(kMark, "\n", text), kMark);
+OutputFile markedFile(std::string name, const std::string& text) {
+  return textFile(std::move(name), str(kMark, "\n", text), kMark);
 }
 
 }  // namespace
@@ -127,14 +126,14 @@ std::vector<OutputFile> wasmPackage(const GeneratedCode& code, const CodegenOpti
   const std::string stem = StringRef(code.files.front().path).drop_back(2).str();
   return {builtFlatInterface(code, options.target, ".wasm",
                              {"-mexec-model=reactor", "-Wl,--strip-all,--export-dynamic"}),
-          textFile(
+          markedFile(
               stem + ".js",
               str("export const inputs = [\n", tensors[1], "];\nexport const outputs = [\n",
                   tensors[0], "];\nconst DIMENSIONS = [", dimensions, "];\nconst MODULE = new URL(",
                   jsonText(stem + ".wasm"), ", import.meta.url);", kWrapper)),
-          textFile(stem + ".d.ts",
-                   str("export interface Inputs {\n", members[1], "}\nexport interface Outputs {\n",
-                       members[0], "}\nexport interface Sizes {\n", sizes, "}\n", kTypes))};
+          markedFile(stem + ".d.ts", str("export interface Inputs {\n", members[1],
+                                         "}\nexport interface Outputs {\n", members[0],
+                                         "}\nexport interface Sizes {\n", sizes, "}\n", kTypes))};
 }
 
 }  // namespace ingot

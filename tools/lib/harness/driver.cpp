@@ -73,7 +73,7 @@ int harness_main() {
       if (!b->isState) dirty(b->data, b->bytes);
     }
     for (const Buffer* b = inputs; b->data; ++b) {
-      if (!kIsStream || !b->isState) harness_read(b->data, b->bytes);
+      if (!kAreConsecutive || !b->isState) harness_read(b->data, b->bytes);
     }
     keepSizes();
     const int status = failure ? failure : harness_call(call);
@@ -169,7 +169,7 @@ std::string dimensionBuffers(const GeneratedCode& code) {
   return entries;
 }
 
-std::string driverSource(const GeneratedCode& code, const Signature& signature) {
+std::string driverSource(const GeneratedCode& code, const CallTypes& types) {
   std::string source, arguments;
   llvm::raw_string_ostream out(source);
   out << "#include \"" << code.files.front().path << "\"\n" << kDeclarations << '\n';
@@ -177,8 +177,8 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature) 
       << ";\n"
       // What lies past an open size is then NaN, which shows wherever it leaks.
       << "constexpr unsigned char kDirt = "
-      << (code.macsBySize.isFixed() && code.dimensions.empty() ? "0xA5" : "0xFF") << ";\n"
-      << "constexpr bool kIsStream = " << (signature.isStream ? "true" : "false") << ";\n";
+      << (code.macs.isFixed() && code.dimensions.empty() ? "0xA5" : "0xFF") << ";\n"
+      << "constexpr bool kAreConsecutive = " << (types.areConsecutive ? "true" : "false") << ";\n";
   out << "alignas(" << StringRef(code.symbol).upper() << "_ARENA_ALIGN) static unsigned char arena["
       << std::max<int64_t>(code.allArenaBytes, 1) << "];\n";
   const bool hasState = !code.state.slots.empty();
@@ -188,9 +188,9 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature) 
     arguments = ", &context";
   }
   const std::optional<size_t> byRows = code.state.byRows;
-  if (byRows) out << "static unsigned char frame[" << signature.inputs[*byRows].bytes() << "];\n";
+  if (byRows) out << "static unsigned char frame[" << types.inputs[*byRows].bytes() << "];\n";
   printBuffers(
-      out, "inputs", signature.inputs,
+      out, "inputs", types.inputs,
       [&](size_t k) {
         return k == code.state.seed ? "&context.seed"
                : k == byRows        ? "frame"
@@ -198,7 +198,7 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature) 
       },
       code.inputOffsets, arguments, dimensionBuffers(code));
   printBuffers(
-      out, "outputs", signature.outputs, [&](size_t k) { return placeOf(code.state.ofOutput(k)); },
+      out, "outputs", types.outputs, [&](size_t k) { return placeOf(code.state.ofOutput(k)); },
       code.outputOffsets, arguments);
   if (!code.blobFile.empty()) out << kBlob;
   out << "static int call() {\n  return " << code.symbol << "_run(arena" << arguments << ");\n}\n";
@@ -215,11 +215,11 @@ std::string driverSource(const GeneratedCode& code, const Signature& signature) 
   }
   if (byRows) {
     out << "  context.read_row = [](void*, int row) -> const void* { return frame + row * "
-        << signature.inputs[*byRows].bytes() / signature.inputs[*byRows].shape[1] << "; };\n";
+        << types.inputs[*byRows].bytes() / types.inputs[*byRows].shape[1] << "; };\n";
   }
   out << (hasState ? "  context.state = state;\n" : "")
       << (code.blobFile.empty() ? "" : "  context.weights = harness_blob;\n")
-      << (signature.isStream ? str("  ", code.symbol, "_reset(&context);\n") : "") << "  return "
+      << (types.areConsecutive ? str("  ", code.symbol, "_reset(&context);\n") : "") << "  return "
       << (code.needsSetUp ? code.symbol + "_setup(&context)" : "0") << ";\n}\n";
   printTraced(out, ArrayRef(code.layers).take_front(code.hasHooks ? -1 : 0));
   out << kDriver;
@@ -244,30 +244,36 @@ std::string numbers(ArrayRef<int64_t> values) {
 }
 
 // Each buffer is read whole, whatever the sample's sizes.
-std::string inputOf(const GeneratedCode& code, const Signature& signature, ArrayRef<Tensor> sample,
+std::string inputOf(const GeneratedCode& code, const CallTypes& types, ArrayRef<Tensor> sample,
                     const SizeValues& sizes) {
   std::string input;
   for (const OpenDimension& dimension : code.dimensions) {
-    if (signature.isStream && code.state.growth.contains(dimension.symbol)) continue;
+    if (types.areConsecutive && code.state.growth.contains(dimension.symbol)) continue;
     input += numbers(sizes.of(Extent(*dimension.symbol)));
   }
   for (const auto& [k, x] : llvm::enumerate(sample)) {
     const StateSlot* slot = code.state.ofInput(k);
-    if (slot && signature.isStream) continue;
+    if (slot && types.areConsecutive) continue;
     const Tensor laidOut = slot ? enlarged(x, slot->room.shape) : x;
     input.append(laidOut.bytes().begin(), laidOut.bytes().end());
-    input.append(signature.inputs[k].bytes() - laidOut.type().bytes(), static_cast<char>(0xFF));
+    input.append(types.inputs[k].bytes() - laidOut.type().bytes(), static_cast<char>(0xFF));
   }
   return input;
 }
 
 Program programOf(const GeneratedCode& code) {
-  Program program{
-      .files = code.files, .entry = code.symbol + "_run", .function = code.symbol + "_run"};
+  Program program{.files = code.files, .function = code.symbol + "_run", .hasHooks = code.hasHooks};
   for (const OutputFile& file : code.files) {
     if (StringRef(file.path).ends_with(".cpp")) program.sources.push_back(file.path);
   }
   return program;
+}
+
+// A state has room to grow.
+CallTypes withStateRooms(CallTypes types, const GeneratedCode& code) {
+  for (const StateSlot& slot : code.state.slots)
+    types.inputs[slot.input] = types.outputs[slot.output] = slot.room;
+  return types;
 }
 
 class Reader {
@@ -307,23 +313,19 @@ void readMeasurements(Reader& reader, const Clock& clock, size_t layers, Executi
 
 }  // namespace
 
-Program programFor(const GeneratedCode& code, const Signature& signature) {
-  Signature laidOut = signature;
-  for (const StateSlot& slot : code.state.slots)
-    laidOut.inputs[slot.input] = laidOut.outputs[slot.output] = slot.room;
+Program programFor(const GeneratedCode& code, const CallTypes& types) {
   Program program = programOf(code);
   for (OutputFile& file : program.files) {
     if (file.path == code.blobFile) file.path = "driver.cpp.bin";
     if (code.hasHooks && llvm::is_contained(program.sources, file.path))
       file = hookedSource(code, file);
   }
-  program.files.push_back(
-      sourceFile("driver.cpp", driverSource(code, laidOut), /*mark=*/"harness_layer_begin()"));
+  program.files.push_back(textFile("driver.cpp", driverSource(code, withStateRooms(types, code)),
+                                   /*mark=*/"harness_layer_begin()"));
   program.sources.emplace_back("driver.cpp");
   if (!code.blobFile.empty())
-    program.files.push_back(sourceFile("include_binary.h", runtimeText("include_binary.h").str(),
-                                       /*mark=*/"INGOT_INCLUDE_BINARY"));
-  if (code.hasHooks) program.entry.clear();
+    program.files.push_back(textFile("include_binary.h", runtimeText("include_binary.h").str(),
+                                     /*mark=*/"INGOT_INCLUDE_BINARY"));
   program.bufferBytes = code.allArenaBytes + code.state.bytes;
   for (const auto [index, port] : llvm::enumerate(code.ports)) {
     if (!port.stateOffset && code.outputOffsets.empty() && index != code.state.byRows)
@@ -342,49 +344,51 @@ int64_t stackBoundOf(const GeneratedCode& code, const Target& target) {
   return *bound;
 }
 
-Signature Signature::of(const Graph& graph, ArrayRef<Tensors> samples) {
-  Signature signature;
-  for (const Value* input : graph.inputs()) signature.inputs.push_back(input->type().most());
-  for (const Value* output : graph.outputs()) signature.outputs.push_back(output->type().most());
-  for (const Tensors& inputs : samples) {
-    signature.sizes.push_back(sizesOf(graph, inputs));
-    signature.outputsOfSamples.push_back(outputTypesFor(graph, inputs));
-  }
-  return signature;
+int64_t flashBytesOf(const GeneratedCode& code, const Target& target) {
+  return boardMachine(target, {})->flashBytes(programOf(code)).value();
 }
 
-Harness::Harness(Machine& machine, const GeneratedCode& code, Signature signature,
+CallTypes CallTypes::of(const Graph& graph, ArrayRef<Tensors> samples) {
+  CallTypes types;
+  for (const Value* input : graph.inputs()) types.inputs.push_back(input->type().most());
+  for (const Value* output : graph.outputs()) types.outputs.push_back(output->type().most());
+  for (const Tensors& inputs : samples) {
+    types.sizes.push_back(sizesOf(graph, inputs));
+    types.outputsOfSamples.push_back(outputTypesFor(graph, inputs));
+  }
+  return types;
+}
+
+Harness::Harness(Machine& machine, const GeneratedCode& code, CallTypes types,
                  ArrayRef<Tensors> samples, Measure measure, std::optional<Clock> clock)
     : machine_(machine),
       code_(code),
-      signature_(std::move(signature)),
+      types_(withStateRooms(std::move(types), code)),
       measure_(measure),
       clock_(clock.value_or(machine.clock())) {
-  for (const StateSlot& slot : code.state.slots)
-    signature_.inputs[slot.input] = signature_.outputs[slot.output] = slot.room;
   if (measure != Measure::Layers) clock_.rounds = 0;
   if (clock_.rounds > 0 && clock_.unit == Clock::Unit::None) {
     throw Error(
         "this target runs under an emulator that neither keeps time nor counts instructions",
         "run ingot bench on a machine of that kind");
   }
-  program_ = programFor(code, signature_);
+  program_ = programFor(code, types_);
   setInput(samples);
   machine.build(program_);
 }
 
 void Harness::setInput(ArrayRef<Tensors> samples) {
   std::string input = numbers(measure_ == Measure::LayerResults);
-  for (const auto [sample, sizes] : llvm::zip_equal(samples, signature_.sizes))
-    input += numbers(1) + inputOf(code_, signature_, sample, sizes);
+  for (const auto [sample, sizes] : llvm::zip_equal(samples, types_.sizes))
+    input += numbers(1) + inputOf(code_, types_, sample, sizes);
   program_.input = input + numbers({0, clock_.rounds, clock_.ticksPerRound});
   program_.inputWithoutRounds = input + numbers({0, 0, 0});
 }
 
 Execution Harness::runOn(const Graph& graph, ArrayRef<Tensors> samples) {
-  Signature theirs = Signature::of(graph, samples);
-  signature_.sizes = std::move(theirs.sizes);
-  signature_.outputsOfSamples = std::move(theirs.outputsOfSamples);
+  CallTypes theirs = CallTypes::of(graph, samples);
+  types_.sizes = std::move(theirs.sizes);
+  types_.outputsOfSamples = std::move(theirs.outputsOfSamples);
   setInput(samples);
   return run();
 }
@@ -393,7 +397,7 @@ Execution Harness::run() const {
   const ProgramResult result = machine_.run(program_);
   Execution execution{{}, result.figures, clock_.unit};
   Reader reader(result.output);
-  for (size_t i = 0; i < signature_.sizes.size(); ++i) {
+  for (size_t i = 0; i < types_.sizes.size(); ++i) {
     Outcome& outcome = execution.outcomes.emplace_back();
     for (int64_t layer = reader.number(); layer >= 0; layer = reader.number()) {
       require(layer < std::ssize(code_.layers), "the generated code overwrote the harness's data");
@@ -404,8 +408,7 @@ Execution Harness::run() const {
       }
     }
     outcome.status = static_cast<int>(reader.number());
-    for (const auto [k, room, type] :
-         llvm::enumerate(signature_.outputs, signature_.outputsOfSamples[i])) {
+    for (const auto [k, room, type] : llvm::enumerate(types_.outputs, types_.outputsOfSamples[i])) {
       const Tensor all = reader.tensor(room);
       outcome.outputs.push_back(takeStrided(
           all, type.shape, stridesOf(code_.state.ofOutput(k) ? room.shape : type.shape)));

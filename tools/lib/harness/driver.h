@@ -10,23 +10,25 @@
 namespace ingot {
 
 // The tensors that the generated function takes, and their sizes in each sample.
-struct Signature {
+struct CallTypes {
   std::vector<Type> inputs, outputs;
   std::vector<SizeValues> sizes;
   std::vector<std::vector<Type>> outputsOfSamples;
   // Whether the samples are one stream of calls after a reset. Their state is then not used.
-  bool isStream = false;
+  bool areConsecutive = false;
 
-  static Signature of(const Graph& graph, ArrayRef<Tensors> samples);
+  static CallTypes of(const Graph& graph, ArrayRef<Tensors> samples);
 };
 
 // The layers' costs, and their results, need code that was generated with layer hooks.
 enum class Measure : uint8_t { Nothing, Layers, LayerResults };
 
 // Where the code has hooks, it can take every Measure.
-Program programFor(const GeneratedCode& code, const Signature& signature);
+Program programFor(const GeneratedCode& code, const CallTypes& types);
 // Builds the code alone. Throws unless the target is a microcontroller.
 int64_t stackBoundOf(const GeneratedCode& code, const Target& target);
+// Likewise, for a target with a board: the code, its weights and what it takes of the C library.
+int64_t flashBytesOf(const GeneratedCode& code, const Target& target);
 
 struct Outcome {
   int status = 0;
@@ -47,8 +49,8 @@ struct Execution {
 class Harness {
  public:
   // Without a clock, it takes the machine's own.
-  Harness(Machine& machine, const GeneratedCode& code, Signature signature,
-          ArrayRef<Tensors> samples, Measure measure, std::optional<Clock> clock = {});
+  Harness(Machine& machine, const GeneratedCode& code, CallTypes types, ArrayRef<Tensors> samples,
+          Measure measure, std::optional<Clock> clock = {});
 
   // The arena and the outputs are dirtied before each sample.
   Execution run() const;
@@ -61,7 +63,7 @@ class Harness {
 
   Machine& machine_;
   const GeneratedCode& code_;
-  Signature signature_;
+  CallTypes types_;
   Measure measure_;
   Clock clock_;
   Program program_;

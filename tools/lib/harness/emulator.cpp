@@ -116,8 +116,6 @@ class Emulator : public Machine {
       crossCompiler_.push_back(flag);
     }
     size_ = findProgram(tools.size, install);
-    emulator_ =
-        findProgram(tools.emulator, str("install Debian's package ", tools.emulatorPackage));
     requireLibrary(install);
   }
 
@@ -130,7 +128,7 @@ class Emulator : public Machine {
 
   std::optional<int64_t> estimateCycles(const Program& program) override {
     if (!board_.hasM4Timings) return std::nullopt;
-    const std::string trace = workspace_.path("trace.txt");
+    const std::string trace = workspace_.scratchPath("trace.txt");
     emulate(program.inputWithoutRounds, joined(splitWords(kTraceFlags), {trace}));
     const int64_t cycles = m4CyclesOf(program.function, readFile(trace)->getBuffer());
     return cycles > 0 ? std::optional(cycles) : std::nullopt;
@@ -142,13 +140,19 @@ class Emulator : public Machine {
     return stackBoundIn(linkModel(program), program);
   }
 
+  std::optional<int64_t> flashBytes(const Program& program) override {
+    compile(program);
+    writeBoard();
+    return sizesOf(linkModel(program)).flash;
+  }
+
   ProgramResult run(const Program& program) override {
     emulate(program.input, {"-icount", "shift=0,sleep=off"});
-    const auto file = readFile(workspace_.path("output.bin"));
+    const auto file = readFile(workspace_.scratchPath("output.bin"));
     const StringRef output = file->getBuffer();
     require(output.size() >= 16, "the emulator stopped before the program had ended");
     ProgramResult result{output.drop_back(16).str(), {}};
-    if (!program.entry.empty()) result.figures = figures(program, output.end() - 16);
+    if (!program.hasHooks) result.figures = figures(program, output.end() - 16);
     return result;
   }
 
@@ -164,8 +168,10 @@ class Emulator : public Machine {
   }
 
   void emulate(StringRef input, const Words& flags) const {
-    writeFile(workspace_.path("input.bin"), input);
-    const Words machine = joined(joined({emulator_, "-M"}, splitWords(board_.machine)), flags);
+    writeFile(workspace_.scratchPath("input.bin"), input);
+    const std::string emulator =
+        findProgram(tools_.emulator, str("install Debian's package ", tools_.emulatorPackage));
+    const Words machine = joined(joined({emulator, "-M"}, splitWords(board_.machine)), flags);
     workspace_.run(
         "running the generated code",
         joined(joined(machine, splitWords("-display none -monitor none -serial none -nic none "
@@ -176,7 +182,8 @@ class Emulator : public Machine {
 
   // It holds only what the model's function reaches.
   std::string linkModel(const Program& program) const {
-    return link("model.elf", joined(objects_, {workspace_.path("board.cpp"), "-e", program.entry}));
+    return link("model.elf",
+                joined(objects_, {workspace_.path("board.cpp"), "-e", program.function}));
   }
 
   std::optional<int64_t> stackBoundIn(const std::string& image, const Program& program) const {
@@ -186,7 +193,8 @@ class Emulator : public Machine {
       if (llvm::sys::fs::exists(path)) graphs += readFile(path)->getBuffer();
     }
     const Words command{findProgram(tools_.disassembler, ""), "-d", "--no-show-raw-insn", image};
-    return stackBoundOf(program.entry, workspace_.run("disassembling the image", command), graphs);
+    return stackBoundOf(program.function, workspace_.run("disassembling the image", command),
+                        graphs);
   }
 
   // The compiler's package does not bring the C library with it.
@@ -202,12 +210,14 @@ class Emulator : public Machine {
   // Gives the arguments that compile it.
   Words writeBoard() const {
     for (const auto& [name, text] : boardFiles()) {
-      workspace_.write(sourceFile(name, text, /*mark=*/StringRef(text).split('\n').first));
+      workspace_.write(textFile(name, text, /*mark=*/StringRef(text).split('\n').first));
     }
-    workspace_.write(sourceFile(
-        "platform.cpp",
-        str("#include \"board.h\"\n", pathConstant("kInputPath", workspace_.path("input.bin")),
-            pathConstant("kOutputPath", workspace_.path("output.bin")), kPlatform)));
+    workspace_.write(
+        textFile("platform.cpp",
+                 str("#include \"board.h\"\n",
+                     pathConstant("kInputPath", workspace_.scratchPath("input.bin")),
+                     pathConstant("kOutputPath", workspace_.scratchPath("output.bin")), kPlatform),
+                 /*mark=*/"harness_main()"));
     return {str("-DBOARD_MHZ=", board_.megahertz), workspace_.path("platform.cpp"),
             workspace_.path("board.cpp"), workspace_.path(tools_.startUp)};
   }
@@ -224,20 +234,29 @@ class Emulator : public Machine {
     return image;
   }
 
-  Figures figures(const Program& program, const char* costs) const {
-    const std::string image = linkModel(program);
+  struct ImageSizes {
+    int64_t flash, ram;
+  };
+
+  ImageSizes sizesOf(const std::string& image) const {
     const std::string table = workspace_.run("measuring the image", {size_, image});
     const Words columns = splitWords(StringRef(table).split('\n').second);
     int64_t text = 0, data = 0, zeroed = 0;
     require(columns.size() >= 3 && llvm::to_integer(columns[0], text) &&
                 llvm::to_integer(columns[1], data) && llvm::to_integer(columns[2], zeroed),
             "cannot read what ", size_, " printed");
+    return {text + data, data + zeroed};
+  }
+
+  Figures figures(const Program& program, const char* costs) const {
+    const std::string image = linkModel(program);
+    const ImageSizes sizes = sizesOf(image);
     const auto instructions = static_cast<int64_t>(llvm::support::endian::read64le(costs));
     const auto stack = static_cast<int64_t>(llvm::support::endian::read64le(costs + 8));
     Figures figures{{"instructions", instructions},
-                    {"RAM bytes", program.bufferBytes + data + zeroed + stack},
+                    {"RAM bytes", program.bufferBytes + sizes.ram + stack},
                     {"stack bytes", stack},
-                    {"flash bytes", text + data}};
+                    {"flash bytes", sizes.flash}};
     if (const auto bound = stackBoundIn(image, program))
       figures.emplace_back("stack bound", *bound);
     return figures;
@@ -247,7 +266,7 @@ class Emulator : public Machine {
   const Toolchain& tools_;
   Workspace workspace_;
   Words compiler_, crossCompiler_, objects_;
-  std::string size_, emulator_, image_;
+  std::string size_, image_;
   bool hasCallGraphs_;
 };
 

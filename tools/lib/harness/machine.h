@@ -42,12 +42,10 @@ struct Program {
   std::vector<OutputFile> files;     // Paths are bare file names.
   std::vector<std::string> sources;  // Those of the files that are compiled.
   std::string input;
-  // For the figures: the model's function, if it is built as users build it, and the bytes that
-  // its caller supplies.
-  std::string entry;
-  int64_t bufferBytes = 0;
-  // For a trace: the model's function in any case, and an input on which nothing is timed.
-  std::string function, inputWithoutRounds;
+  std::string function;            // The model's.
+  bool hasHooks = false;           // Then it is not as users build it, and has no figures.
+  int64_t bufferBytes = 0;         // What the function's caller supplies.
+  std::string inputWithoutRounds;  // For a trace, in which nothing is timed.
 };
 
 using Figures = std::vector<std::pair<std::string, int64_t>>;
@@ -66,7 +64,8 @@ class Machine {
   virtual ProgramResult run(const Program& program) = 0;
   // Of what was built last, where the machine can tell.
   virtual std::optional<int64_t> estimateCycles(const Program&) { return std::nullopt; }
-  // It needs no harness_main.
+  // These need no harness_main.
+  virtual std::optional<int64_t> flashBytes(const Program&) { return std::nullopt; }
   virtual std::optional<int64_t> boundStack(const Program&) { return std::nullopt; }
 };
 

@@ -38,11 +38,6 @@ std::string findProgram(StringRef name, StringRef hint) {
   throw Error(str("cannot find the program ", quote(name)), hint.str());
 }
 
-OutputFile sourceFile(std::string name, std::string text, StringRef mark) {
-  return {std::move(name), [text = std::move(text)](llvm::raw_ostream& out) { out << text; },
-          mark.str()};
-}
-
 Workspace::Workspace(StringRef folder, llvm::raw_ostream& log)
     : temporary_(folder.empty()), log_(log) {
   llvm::SmallString<128> path(folder);
@@ -73,7 +68,8 @@ void Workspace::write(llvm::ArrayRef<OutputFile> files) const {
 std::string Workspace::run(StringRef what, llvm::ArrayRef<std::string> command, StringRef input,
                            unsigned timeoutSeconds) const {
   log_ << "run: " << join(command, " ") << '\n';
-  const std::string in = path("stdin"), out = path("stdout"), errors = path("stderr");
+  const std::string in = scratchPath("stdin"), out = scratchPath("stdout"),
+                    errors = scratchPath("stderr");
   writeFile(in, input);
   writeFile(out, "");
   writeFile(errors, "");

@@ -11,9 +11,6 @@ std::vector<std::string> splitWords(StringRef command);
 // The path of a program on the PATH; otherwise an Error with this hint.
 std::string findProgram(StringRef name, StringRef hint);
 
-// A source file of the harness. `mark` is as in OutputFile.
-OutputFile sourceFile(std::string name, std::string text, StringRef mark = "harness_main()");
-
 // A folder to build and run in.
 class Workspace {
  public:
@@ -25,6 +22,8 @@ class Workspace {
 
   // Absolute, so that no program mistakes it for an option.
   std::string path(StringRef name) const;
+  // For a file that is replaced without asking, and so stays out of the user's way.
+  std::string scratchPath(StringRef name) const { return path(joinPath("ingot-scratch", name)); }
   void write(llvm::ArrayRef<OutputFile> files) const;
 
   // Gives the command's standard output. Its first word is a path. Failure is an Error that starts

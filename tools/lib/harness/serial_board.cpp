@@ -106,13 +106,13 @@ std::vector<OutputFile> firmwareFilesOf(const Program& program) {
   std::vector<OutputFile> files = program.files;
   for (const auto& [name, text] : boardFiles()) {
     if (StringRef(name).contains("serial") || StringRef(name).contains("harness"))
-      files.push_back(sourceFile(name, text, /*mark=*/StringRef(text).split('\n').first));
+      files.push_back(textFile(name, text, /*mark=*/StringRef(text).split('\n').first));
   }
-  files.push_back(sourceFile("harness_id.cpp",
-                             str("#include <stdint.h>\n\nextern const uint64_t harness_id;\n"
-                                 "const uint64_t harness_id = ",
-                                 idOf(program), "u;\n"),
-                             /*mark=*/"harness_id"));
+  files.push_back(textFile("harness_id.cpp",
+                           str("#include <stdint.h>\n\nextern const uint64_t harness_id;\n"
+                               "const uint64_t harness_id = ",
+                               idOf(program), "u;\n"),
+                           /*mark=*/"harness_id"));
   return files;
 }
 

@@ -12,7 +12,7 @@ std::string dotEscaped(StringRef name) {
   constexpr size_t kLongestName = 500;  // Graphviz refuses a string of 16,384 bytes.
   const std::string shown = printable(name.take_back(kLongestName));
   std::string text;
-  for (const char c : llvm::json::isUTF8(shown) ? shown : llvm::json::fixUTF8(shown)) {
+  for (const char c : llvm::json::fixUTF8(shown)) {
     if (c == '"' || c == '\\') text += '\\';
     text += c == '&' ? "&amp;" : std::string(1, c);
   }

@@ -18,7 +18,6 @@ namespace json = llvm::json;
 constexpr int kReportVersion = 1;
 
 // Names in a model may be any bytes.
-std::string utf8(StringRef text) { return json::isUTF8(text) ? text.str() : json::fixUTF8(text); }
 
 class ReportWriter {
  public:
@@ -30,15 +29,15 @@ class ReportWriter {
 
   void writeFields(const CodegenOptions& options) {
     out_.attribute("version", kReportVersion);
-    out_.attribute("name", utf8(options.name));
-    out_.attribute("target", utf8(options.target.name));
+    out_.attribute("name", json::fixUTF8(options.name));
+    out_.attribute("target", json::fixUTF8(options.target.name));
     list("compiler_flags", options.target.compilerFlags);
     out_.attribute("arena_bytes", code_.arenaBytes);
     out_.attribute("live_bytes", code_.liveBytes);
     if (code_.stackBound) out_.attribute("stack_bound_bytes", *code_.stackBound);
     out_.attribute("state_bytes", code_.state.bytes);
     out_.attribute("weight_bytes", code_.weightBytes);
-    out_.attribute("macs", code_.macs);
+    out_.attribute("macs", code_.macs.most());
     if (!code_.streamed.inputs.empty()) out_.attribute("stream_warm_up", code_.streamed.warmUp);
     const auto isInput = [](const PortSummary& port) { return port.isInput; };
     objects("inputs", llvm::make_filter_range(code_.ports, isInput));
@@ -80,7 +79,7 @@ class ReportWriter {
   }
 
   void write(const PortSummary& port) {
-    out_.attribute("name", utf8(port.name));
+    out_.attribute("name", json::fixUTF8(port.name));
     write(port.value->type());
     out_.attribute("bytes", int64_t{port.room.bytes()});
     if (port.stateOffset) out_.attribute("state_offset", *port.stateOffset);
@@ -96,13 +95,13 @@ class ReportWriter {
   }
 
   void write(const LayerSummary& layer) {
-    list("nodes", llvm::map_range(layer.origins, utf8));
-    out_.attribute("kernel", utf8(layer.kernel));
+    list("nodes", llvm::map_range(layer.origins, json::fixUTF8));
+    out_.attribute("kernel", json::fixUTF8(layer.kernel));
     list("tile", Ints{layer.tile.pixels, layer.tile.channels});
     out_.attribute("layout", layer.layout.text());
     objects("inputs", layer.inputs);
     objects("outputs", layer.outputs);
-    out_.attribute("macs", layer.macs);
+    out_.attribute("macs", layer.macs.most());
     out_.attribute("weight_bytes", layer.weightBytes);
     if (!layer.weightMemory.empty()) out_.attribute("weight_memory", layer.weightMemory);
     out_.attribute("live_bytes", layer.liveBytes);
@@ -137,7 +136,7 @@ class ReportWriter {
       if (value->constant() || value == seedInputOf(value->graph()) || !seen.insert(value).second)
         continue;
       if (!value->producer()) {
-        inputs.insert(utf8(value->name()));
+        inputs.insert(json::fixUTF8(value->name()));
       } else if (const auto found = layersOf_.find(value->producer()); found != layersOf_.end()) {
         layers.insert(found->second.begin(), found->second.end());
       } else {
@@ -172,7 +171,7 @@ void writePage(llvm::raw_ostream& out, const GeneratedCode& code, const CodegenO
       stream.attribute("quantization", *recorded);
     stream.attributeArray("stages", [&] {
       for (const IrStage& stage : stages) {
-        stream.value(json::Object{{"name", stage.name}, {"text", utf8(stage.text)}});
+        stream.value(json::Object{{"name", stage.name}, {"text", json::fixUTF8(stage.text)}});
       }
     });
   });

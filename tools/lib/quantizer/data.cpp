@@ -9,6 +9,7 @@
 #include "compiler/support/files.h"
 #include "tools/lib/samples/npy.h"
 #include "tools/lib/samples/npz.h"
+#include "tools/lib/samples/samples.h"
 
 namespace ingot::quantizer {
 namespace {
@@ -65,12 +66,12 @@ Tensor byCalls(const Tensor& array, const Declaration& input, bool hasState) {
 
 Tensor converted(const Tensor& array, const Declaration& input) {
   const DType dtype = input.dtype.value_or(array.dtype());
-  require(isFloat(dtype) || !isFloat(array.dtype()), "input ", quote(input.name), " takes ", dtype,
-          ", but its samples are ", array.dtype());
-  const Type type{dtype, array.shape()};
-  const Tensor result = dtype == array.dtype() ? array
-                        : isFloat(dtype)       ? Tensor::fromDoubles(type, array.doubles())
-                                               : Tensor::fromInts(type, array.ints());
+  Tensor result;
+  try {
+    result = convertedTo(dtype, array);
+  } catch (const Error& error) {
+    throw error.at("input " + quote(input.name));
+  }
   for (int64_t i = 0; isFloat(dtype) && i < result.elements(); ++i) {
     if (std::isfinite(result.doubleAt(i))) continue;
     throw Error(

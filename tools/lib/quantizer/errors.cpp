@@ -7,10 +7,11 @@
 namespace ingot::quantizer {
 namespace {
 
-bool picks(const Tensor& scores, int64_t label) {
-  const std::vector<double> all = scores.doubles();
-  require(label < std::ssize(all), "a label is ", label, ", but the model's first output has only ",
-          counted(all.size(), "element"));
+bool isLabel(const Type& output) { return isInt(output.dtype) && output.elements() == 1; }
+
+bool picks(const Tensor& output, int64_t label) {
+  if (isLabel(output.type())) return output.intAt(0) == label;
+  const std::vector<double> all = output.doubles();
   return llvm::max_element(all) - all.begin() == label;
 }
 
@@ -24,6 +25,16 @@ void Deviation::add(const Tensor& exact, const Tensor& got) {
 
 double Deviation::decibels() const {
   return std::fmin(std::fmax(-10 * std::log10(share()), -200), 200);
+}
+
+void checkLabels(const Graph& graph, const Names& outputs, ArrayRef<int64_t> labels) {
+  if (labels.empty() || outputs.empty()) return;
+  const Type& type = graph.outputs()[outputNamed(graph, outputs[0])]->type();
+  const int64_t scores = type.elements().most(), highest = *llvm::max_element(labels);
+  if (isLabel(type) || (scores > 1 && highest < scores)) return;
+  throw Error(str("a label is ", highest, ", but the model's first output has only ",
+                  counted(scores, "element")),
+              "labels need a first output that is the class itself, or a score for each class");
 }
 
 Errors compare(const Network& exact, const Network& quantized, const llvm::StringMap<Use>& uses,

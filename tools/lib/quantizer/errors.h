@@ -17,11 +17,13 @@ struct Deviation {
 
 struct Errors {
   llvm::StringMap<Deviation> tensors;
-  // With labels, before and after: the share of samples whose first output is greatest at the
-  // label.
+  // With labels, before and after: the share of samples whose first output is the label, or is
+  // greatest there.
   std::optional<std::pair<double, double>> accuracy;
 };
 
+// Throws unless the first of these outputs can pick each label.
+void checkLabels(const Graph& graph, const Names& outputs, ArrayRef<int64_t> labels);
 // Of the outputs and of `tensors`, as ingot computes them.
 Errors compare(const Network& exact, const Network& quantized, const llvm::StringMap<Use>& tensors,
                const Setting& setting, const Data& data);

@@ -84,13 +84,7 @@ inline std::string nameAt(const Names& names, size_t index) {
   return index < names.size() ? names[index] : "";
 }
 
-template <class T>
-std::optional<T> attrOf(const SourceNode& node, StringRef name) {
-  for (const SourceAttr& attr : node.attrs) {
-    if (attr.name == name && std::holds_alternative<T>(attr.value)) return std::get<T>(attr.value);
-  }
-  return std::nullopt;
-}
+using frontend::attrOf;
 
 template <class T>
 std::optional<T> takeAttr(SourceNode& node, StringRef name) {

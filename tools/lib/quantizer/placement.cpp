@@ -18,7 +18,7 @@ std::vector<Origins> spelledOutOps(Graph& graph) {
   Remarks unheeded;
   const Target target = findTarget("generic");
   PassContext context{target, unheeded};
-  runPass(graph, allPasses().front(), context);
+  runPassesThrough(graph, "canonicalize", context);
   std::vector<Origins> all;
   for (const Op& op : graph.ops()) {
     if (op.isOneOf({&ops::Norm, &ops::Softmax}) && op.origins.size() > 1) all.push_back(op.origins);

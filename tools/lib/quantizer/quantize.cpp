@@ -37,12 +37,13 @@ void checkStates(const SourceGraph& graph, ArrayRef<StatePair> states) {
                         StringRef kind) {
     Names names;
     for (const auto& port : ports) names.push_back(port.name);
-    if (!llvm::is_contained(names, name))
-      throw Error(str("--state: the model has no ", kind, " ", quote(name)),
-                  suggestion(name, names));
+    positionOfName(name, names, kind, "--state");
   };
-  for (const StatePair& pair : states)
+  for (const StatePair& pair : states) {
     check(graph.outputs, pair.output, "output"), check(graph.inputs, pair.input, "input");
+    require(std::ranges::count(states, pair.input, &StatePair::input) == 1, "--state: input ",
+            quote(pair.input), " is given twice");
+  }
 }
 
 // As the request has them, and which of them it leaves open.
@@ -120,15 +121,16 @@ void noteWhatStaysFloat(const Network& quantized, const Setting& setting, const 
   const Target target = findTarget("generic");
   Remarks all;
   PassContext context{target, all};
-  for (const Pass& pass : allPasses().take_front(2)) runPass(*graph, pass, context);
+  runPassesThrough(*graph, "lower-quantized", context);
   llvm::append_range(remarks.notes, all.notes);
 }
 
 Result quantizeWith(const Request& request, const Network& original, const Data& data,
                     const Data& test, Remarks& remarks) {
-  const Setting setting{request.options, request.states, request.compiles, request.progress};
+  const Setting& setting = request.setting;
   setting.progress("preparing the model");
-  importNetwork(original, setting, data.first());
+  checkLabels(*importNetwork(original, setting, data.first()), plainOutputsOf(original, setting),
+              test.labels);
   Network network = original.copy();
   prepare(network, setting, data.first());
   const llvm::StringSet<> floatNodes = floatNodesOf(network, request.pins);
@@ -161,16 +163,17 @@ Result quantize(const Request& request, Remarks& remarks) {
   // Eigen would order its sums by this machine's caches.
   Eigen::setCpuCacheSizes(32 << 10, 512 << 10, 4 << 20);
   const Network original = inFile(request.model, [&] {
-    Network network = readNetwork(request.model, request.options);
-    checkStates(network.graph(), request.states);
+    Network network = readNetwork(request.model, request.setting.options);
+    checkStates(network.graph(), request.setting.states);
     return network;
   });
   const bool hasTest = !request.test.empty();
-  const Data data =
-      readData(request.data, hasTest ? "" : request.labels, original.graph(), request.states);
+  const Data data = readData(request.data, hasTest ? "" : request.labels, original.graph(),
+                             request.setting.states);
   inFile(request.data, [&] { checkVariety(data, remarks); });
   const Data test =
-      hasTest ? readData(request.test, request.labels, original.graph(), request.states) : data;
+      hasTest ? readData(request.test, request.labels, original.graph(), request.setting.states)
+              : data;
   return inFile(request.model,
                 [&] { return quantizeWith(request, original, data, test, remarks); });
 }

@@ -1,12 +1,9 @@
 // From a float ONNX model and samples to the same model with QDQ nodes.
 #pragma once
 
-#include <functional>
-
-#include "codegen/layer/state.h"
-#include "compiler/frontend/import.h"
 #include "compiler/frontend/source/model.h"
 #include "compiler/target/target.h"
+#include "tools/lib/quantizer/setting.h"
 #include "tools/lib/quantizer/summary.h"
 
 namespace ingot::quantizer {
@@ -21,15 +18,12 @@ struct Pin {
 struct Request {
   std::string model, data;
   std::string test, labels;  // The labels are those of `test`, or without it of `data`.
-  ImportOptions options;
-  std::vector<StatePair> states;
+  Setting setting;
   int weightBits = 8, activationBits = 8;
   std::vector<Pin> pins;
   std::optional<int64_t> flashLimit;
   Target target;
   std::optional<double> leastDecibels;
-  std::optional<bool> compiles;  // Unset, it does where the evaluator would be slow.
-  std::function<void(StringRef activity)> progress;
 };
 
 struct Result {

@@ -39,10 +39,6 @@ double stepsToEvaluate(const Graph& graph) {
   return steps;
 }
 
-size_t positionOf(const Graph& graph, StringRef output) {
-  return llvm::find(graph.outputNames(), output) - graph.outputNames().begin();
-}
-
 }  // namespace
 
 std::unique_ptr<Graph> importNetwork(const Network& network, const Setting& setting,
@@ -85,7 +81,7 @@ class Runner::Program {
     }
     Remarks unheeded;
     PassContext context{target, unheeded};
-    for (const Pass& pass : allPasses().take_front(2)) runPass(*graph_, pass, context);
+    runPassesThrough(*graph_, "lower-quantized", context);
   }
 
   std::vector<Tensors> run(const Sequence& sequence) {
@@ -108,22 +104,19 @@ class Runner::Program {
  private:
   void build(const Target& target, const Sample& sample) {
     const std::vector<Tensors> first{argumentsFor(*graph_, sample)};
-    Signature signature = Signature::of(*graph_, first);
-    signature.isStream = !states_.empty();
+    CallTypes types = CallTypes::of(*graph_, first);
+    types.areConsecutive = !states_.empty();
     compiled_ = graph_->clone();
     code_ = compile(
         *compiled_,
         {.name = "net", .target = target, .states = states_, .weights = WeightStorage::Blob});
     machine_ = hostMachine(target, {.flags = {"-ffp-contract=off"}});
-    harness_.emplace(*machine_, code_, signature, first, Measure::Nothing);
+    harness_.emplace(*machine_, code_, types, first, Measure::Nothing);
   }
 
   void feedBack(const Tensors& results, Tensors& arguments) const {
-    for (const StatePair& pair : states_) {
-      for (const auto [input, argument] : llvm::zip(graph_->inputs(), arguments)) {
-        if (input->name() == pair.input) argument = results[positionOf(*graph_, pair.output)];
-      }
-    }
+    for (const StatePair& pair : states_)
+      arguments[inputNamed(*graph_, pair.input)] = results[outputNamed(*graph_, pair.output)];
   }
 
   std::unique_ptr<Graph> graph_, compiled_;

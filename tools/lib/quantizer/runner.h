@@ -6,16 +6,9 @@
 #include "codegen/write/generated_code.h"
 #include "tools/lib/quantizer/data.h"
 #include "tools/lib/quantizer/network.h"
+#include "tools/lib/quantizer/setting.h"
 
 namespace ingot::quantizer {
-
-// What every run of one model has in common.
-struct Setting {
-  ImportOptions options;
-  std::vector<StatePair> states;
-  std::optional<bool> compiles;  // Unset, it does where the evaluator would be slow.
-  std::function<void(StringRef activity)> progress;
-};
 
 // The network at a sample's shapes. With `tensors`, it gives those in the place of its outputs.
 std::unique_ptr<Graph> importNetwork(const Network& network, const Setting& setting,

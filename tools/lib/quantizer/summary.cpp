@@ -10,13 +10,10 @@ namespace ingot::quantizer {
 
 std::string Summary::json() const {
   namespace json = llvm::json;
-  const auto text = [](const std::string& name) {
-    return json::isUTF8(name) ? name : json::fixUTF8(name);
-  };
   const auto coarse = [](double decibels) { return std::round(decibels * 8) / 8; };
   json::Array layerList, outputList;
   for (const Layer& layer : layers) {
-    layerList.push_back(json::Object{{"node", text(layer.node)},
+    layerList.push_back(json::Object{{"node", json::fixUTF8(layer.node)},
                                      {"op", layer.op},
                                      {"weight_bits", layer.weightBits},
                                      {"activation_bits", layer.activationBits},
@@ -24,7 +21,7 @@ std::string Summary::json() const {
   }
   for (const Output& output : outputs)
     outputList.push_back(
-        json::Object{{"name", text(output.name)}, {"snr_db", coarse(output.decibels)}});
+        json::Object{{"name", json::fixUTF8(output.name)}, {"snr_db", coarse(output.decibels)}});
   json::Object all{{"version", 1},
                    {"samples", samples},
                    {"layers", std::move(layerList)},

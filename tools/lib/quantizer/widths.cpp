@@ -45,15 +45,9 @@ struct Search {
     const std::unique_ptr<Graph> graph =
         importNetwork(withQdqNodes(calibration, widths), setting, data.first());
     setting.progress("building the model for " + goals.target.name);
-    const std::vector<Tensors> sample{argumentsFor(*graph, data.first())};
-    const Signature signature = Signature::of(*graph, sample);
-    const GeneratedCode code =
-        compile(*graph, {.name = "net", .target = goals.target, .states = setting.states});
-    const std::unique_ptr<Machine> machine = machineFor(goals.target, {});
-    const Figures figures =
-        Harness(*machine, code, signature, sample, Measure::Nothing).run().figures;
-    return llvm::find_if(figures, [](const auto& figure) { return figure.first == "flash bytes"; })
-        ->second;
+    return flashBytesOf(
+        compile(*graph, {.name = "net", .target = goals.target, .states = setting.states}),
+        goals.target);
   }
 
   double worstOutputOf(const Widths& widths) const {

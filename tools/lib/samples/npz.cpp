@@ -31,8 +31,7 @@ std::vector<NamedTensor> readNpz(StringRef path) {
     try {
       array.tensor = parseNpy(contents);
     } catch (const Error& error) {
-      throw Error(str("array ", quote(array.name), ": ", error.what()),
-                  error.problems().front().hint);
+      throw error.at("array " + quote(array.name));
     }
   }
   return arrays;

@@ -26,14 +26,7 @@ Tensor converted(const Tensor& sample, Type type) {
   const auto fits = [](Extent own, Extent size) { return own == size || !size.isFixed(); };
   require(std::ranges::equal(sample.shape(), type.shape, fits), "it has the shape ",
           bracketed(type.shape), ", but the sample has ", bracketed(sample.shape()));
-  type.shape = sample.shape();
-  if (sample.dtype() == type.dtype) return sample;
-  const std::vector<double> values = sample.doubles();
-  Tensor result = isFloat(sample.dtype()) ? Tensor::fromDoubles(type, values)
-                                          : Tensor::fromInts(type, sample.ints());
-  require(isFloat(type.dtype) || result.doubles() == values, "it is ", type.dtype,
-          ", which cannot hold the sample's ", sample.dtype(), " values");
-  return result;
+  return convertedTo(type.dtype, sample);
 }
 
 // With zeros up to the capacity, as generated code gives it.
@@ -114,6 +107,17 @@ bool isCountedMask(const Value* input) {
 
 }  // namespace
 
+Tensor convertedTo(DType dtype, const Tensor& sample) {
+  const Type type{dtype, sample.shape()};
+  if (sample.dtype() == dtype) return sample;
+  const std::vector<double> values = sample.doubles();
+  Tensor result = isFloat(sample.dtype()) ? Tensor::fromDoubles(type, values)
+                                          : Tensor::fromInts(type, sample.ints());
+  require(isFloat(dtype) || result.doubles() == values, "it is ", dtype,
+          ", which cannot hold the sample's ", sample.dtype(), " values");
+  return result;
+}
+
 bool isSampleFile(StringRef text) {
   return text.ends_with_insensitive(".npy") || text.ends_with_insensitive(".pb");
 }
@@ -128,7 +132,7 @@ NamedTensor readSample(StringRef path) {
   try {
     return {"", parseNpy(file->getBuffer())};
   } catch (const Error& error) {
-    throw Error(str(quote(path), ": ", error.what()), error.problems().front().hint);
+    throw error.at(quote(path));
   }
 }
 

@@ -11,6 +11,8 @@ bool isSampleFile(StringRef text);
 // A .npy file gives no name.
 NamedTensor readSample(StringRef path);
 
+// Any numbers become floats. An integer type takes only those that it holds exactly.
+Tensor convertedTo(DType dtype, const Tensor& sample);
 // The samples in the graph's order and element types. They are matched by name where the graph has
 // that name, and otherwise by position. One Error lists all that do not fit. `seed` is for a
 // model that draws random numbers.

@@ -47,13 +47,13 @@ std::vector<NamedTensor> readTensors(StringRef folder, StringRef prefix,
 
 std::optional<double> readTolerance(StringRef path) {
   if (!llvm::sys::fs::exists(path)) return std::nullopt;
-  const auto file = readFile(path);
-  StringRef text = file->getBuffer();
-  text.consume_front("\xEF\xBB\xBF");
-  llvm::Expected<llvm::json::Value> about = llvm::json::parse(text);
+  llvm::Expected<llvm::json::Value> about = llvm::json::parse(readText(path));
   if (!about) fail(quote(path), " is not JSON: ", llvm::toString(about.takeError()));
   const llvm::json::Object* fields = about->getAsObject();
-  return fields ? fields->getNumber("tolerance") : std::nullopt;
+  const llvm::json::Value* tolerance = fields ? fields->get("tolerance") : nullptr;
+  if (!tolerance || tolerance->getAsNull()) return std::nullopt;
+  require(tolerance->getAsNumber().has_value(), "the tolerance in ", quote(path), " is no number");
+  return tolerance->getAsNumber();
 }
 
 }  // namespace

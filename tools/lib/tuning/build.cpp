@@ -34,7 +34,7 @@ void TimedBuild::build(StringRef name) {
   if (!options.folder.empty()) options.folder = joinPath(options.folder, name);
   machine_ = machineFor(subject_.codegen.target, options);
   harness_ = std::make_unique<Harness>(
-      *machine_, code_, Signature::of(subject_.graph, subject_.inputs), subject_.inputs,
+      *machine_, code_, CallTypes::of(subject_.graph, subject_.inputs), subject_.inputs,
       Measure::Layers, quickClock(machine_->clock(), code_));
 }
 

@@ -33,14 +33,13 @@ void writeTimings(llvm::raw_ostream& out, const Tuning& tuning, const Target& ta
   json::Array groups;
   for (const LayerGroup& group : tuning.groups) groups.push_back(objectOf(group));
   json::OStream(out, /*IndentSize=*/2)
-      .value(json::Object{
-          {"ingot_timings", kTimingsVersion},
-          {"target", json::isUTF8(target.name) ? target.name : json::fixUTF8(target.name)},
-          {"unit", target.board ? "instructions" : "nanoseconds"},
-          {"factors", std::move(factors)},
-          {"before", tuning.startTicks},
-          {"after", tuning.tunedTicks},
-          {"groups", std::move(groups)}});
+      .value(json::Object{{"ingot_timings", kTimingsVersion},
+                          {"target", json::fixUTF8(target.name)},
+                          {"unit", target.board ? "instructions" : "nanoseconds"},
+                          {"factors", std::move(factors)},
+                          {"before", tuning.startTicks},
+                          {"after", tuning.tunedTicks},
+                          {"groups", std::move(groups)}});
   out << '\n';
 }
 

@@ -17,7 +17,10 @@ TYPES = {"bool": "?", "bf16": "u2", "f16": "f2", "f32": "f4", "f64": "f8", "i4":
 TYPES |= {f"{sign}{8 * size}": f"{sign}{size}" for sign in "iu" for size in (1, 2, 4, 8)}
 
 
-def converted(name: str, given: np.ndarray, dtype: np.dtype) -> np.ndarray:
+def converted(about: Report, given: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    name = about["name"]
+    if "f" in about["type"] and dtype.kind == "u" and given.dtype != dtype:
+        raise Error(f"input '{name}' is {about['type']}, so give its bit patterns as {dtype}")
     with np.errstate(invalid="ignore"):
         array = given.astype(dtype, copy=False)
     if dtype.kind != "f" and not np.array_equal(array, given):
@@ -65,7 +68,7 @@ class Model:
                 raise Error(
                     f"input '{about['name']}' must have the shape {view.shape}, not {x.shape}"
                 )
-            view[...] = converted(about["name"], x, view.dtype)
+            view[...] = converted(about, x, view.dtype)
         if status := self._code.flat_run():
             raise Error(FAULTS.get(status, f"the model gave status {status}"))
         outputs = zip(self.report["outputs"], views[len(inputs) :], strict=True)

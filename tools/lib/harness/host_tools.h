@@ -1,11 +1,10 @@
 // The tools that build and run programs for a machine with an operating system.
 #pragma once
 
+#include "compiler/target/host.h"
 #include "tools/lib/harness/machine.h"
 
 namespace ingot {
-
-bool isNative(const Target& target);
 
 // The command that compiles and links for the target, with all its flags. Throws if it is missing.
 std::vector<std::string> hostedCompilerFor(const Target& target, const BuildOptions& options);

@@ -1,4 +1,4 @@
-#include "compiler/ops/product.h"
+#include "compiler/ops/matrix_product.h"
 
 // Fixed blocking gives the same order of sums, and so the same bytes, on every machine.
 #define EIGEN_NO_CPUID

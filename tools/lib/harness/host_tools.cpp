@@ -1,7 +1,6 @@
-#include "tools/lib/harness/hosted.h"
+#include "tools/lib/harness/host_tools.h"
 
 #include <llvm/Support/Process.h>
-#include <llvm/TargetParser/Host.h>
 
 #include "tools/lib/harness/process.h"
 
@@ -46,10 +45,6 @@ std::vector<std::string> located(std::vector<std::string> command, StringRef hin
 }
 
 }  // namespace
-
-bool isNative(const Target& target) {
-  return StringRef(llvm::sys::getProcessTriple()).starts_with(target.isa.architecture);
-}
 
 std::vector<std::string> hostedCompilerFor(const Target& target, const BuildOptions& options) {
   std::vector<std::string> command = options.compiler;

@@ -1,4 +1,4 @@
-#include "tools/lib/harness/hosted.h"
+#include "tools/lib/harness/host_tools.h"
 #include "tools/lib/harness/process.h"
 
 namespace ingot {
@@ -45,7 +45,7 @@ class Host : public Machine {
 
   void build(const Program& program) override {
     workspace_.write(program.files);
-    workspace_.write(sourceFile("host.cpp", kHostPlatform.str()));
+    workspace_.write(textFile("host.cpp", kHostPlatform.str(), /*mark=*/"harness_main()"));
     std::vector<std::string> command = compiler_;
     for (const std::string& source : program.sources) command.push_back(workspace_.path(source));
     command.insert(command.end(), {workspace_.path("host.cpp"), "-o", executable()});

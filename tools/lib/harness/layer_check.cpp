@@ -1,4 +1,4 @@
-#include "tools/cli/output/layer_check.h"
+#include "tools/lib/harness/layer_check.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/Support/Format.h>
