@@ -11,7 +11,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from models.benchmark import make
-from tools.paths import ROOT
+from tools.paths import ROOT, SHARED
 
 Tensors = dict[str, np.ndarray]
 
@@ -74,4 +74,4 @@ def folders_of(names: list[str]) -> list[Path]:
     made = ROOT / "build/benchmark"
     if names:
         return [make.make(name, made) if name in make.NAMES else Path(name) for name in names]
-    return [*folders_of(make.NAMES), *sorted(shared.glob("models/*/"))]
+    return [*folders_of(make.NAMES), *sorted(SHARED.glob("models/*/"))]

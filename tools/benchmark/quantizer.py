@@ -4,6 +4,7 @@ Every figure is on samples that no quantizer was calibrated on.
 """
 
 import argparse
+import contextlib
 import json
 import logging
 import subprocess
@@ -92,16 +93,19 @@ def compare(
     ]
     ways += [("Percentile", {"CalibPercentile": share}) for share in (99.9, 99.99, 99.999)]
     for method, extra in ways:
-        quantization.quantize_static(
-            theirs,
-            out,
-            Calibration(feeds),
-            op_types_to_quantize=sorted({node.op_type for node in onnx.load(theirs).graph.node}),
-            per_channel=True,
-            activation_type=quantization.QuantType[f"QInt{bits}"],
-            calibrate_method=quantization.CalibrationMethod[method],
-            extra_options=extra,
-        )
+        with contextlib.redirect_stdout(None):  # It tells of each step.
+            quantization.quantize_static(
+                theirs,
+                out,
+                Calibration(feeds),
+                op_types_to_quantize=sorted(
+                    {node.op_type for node in onnx.load(theirs).graph.node}
+                ),
+                per_channel=True,
+                activation_type=quantization.QuantType[f"QInt{bits}"],
+                calibrate_method=quantization.CalibrationMethod[method],
+                extra_options=extra,
+            )
         figures[" ".join([method, *map(str, extra.values())])] = decibels(
             exact, outputs_of(out, test, state)
         )
