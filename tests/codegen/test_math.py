@@ -16,7 +16,7 @@ def sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
-# Each with the relative and the absolute error that docs/reference/generated-code.md states.
+# Each with the relative and the absolute error that docs/reference/float-accuracy.md states.
 FUNCTIONS = {
     "exp": (np.exp, 5e-7, 3e-38),
     "log": (np.log, 5e-7, 0),
