@@ -45,7 +45,7 @@ class Quantizer {
     Values operands(op.operands());
     for (size_t i = 0; i < count; ++i) operands[i] = lower(operands[i], to, origins, depth);
     // A pad of integers can still go into the layer that reads it.
-    const bool staysFloat = !op.is(ops::Pad) || context_.packing < Packing::V2;
+    const bool staysFloat = !op.is(ops::Pad) || context_.packing == Packing::V1;
     if (staysFloat && llvm::count(operands, nullptr) == count) return nullptr;
     b_.origins = op.origins;
     for (size_t i = 0; i < count; ++i) {

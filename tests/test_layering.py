@@ -63,8 +63,8 @@ MAY_INCLUDE = {
     ],
     "tools/cli": ["tools/lib", "codegen", "passes", "compiler"],
 }
-# The parser looks ops up by name, and the limit on work prices each kind of op.
-KNOW_THE_OPS = {ROOT / "compiler/ir/parser.cpp", ROOT / "compiler/ir/work.cpp"}
+# The parser looks ops up by name.
+KNOW_THE_OPS = {ROOT / "compiler/ir/parser.cpp"}
 C_HEADERS = {"math.h", "stddef.h", "stdint.h", "string.h"}
 INTRINSICS = {
     "immintrin.h",

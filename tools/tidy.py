@@ -40,6 +40,7 @@ INSTRUCTION_SETS = {
 QUIET = "-Wno-deprecated-declarations"
 IGNORED = ("-DNDEBUG", "-Winvalid-pch", QUIET)
 BUILT_ELSEWHERE = {
+    "tests/hand_off/nnapi_stand_in.cpp": shlex.quote(f"-I{ROOT / 'tests/hand_off'}"),
     "tools/benchmark/native.cpp": shlex.quote(f"-I{ROOT / 'runtime'}"),
     "tools/lib/boards/board.cpp": f"{ARM} -mcpu=cortex-m4",
     "tools/lib/boards/cortex_m.cpp": f"{ARM} -mcpu=cortex-m4 -DBOARD_MHZ=25",

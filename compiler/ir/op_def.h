@@ -44,6 +44,8 @@ struct OpDef {
   Tensors (*evaluate)(const Op& op, ArrayRef<Tensor> operands) = nullptr;
   // Multiply-accumulates, where the op has any.
   Extent (*macs)(const Op& op) = nullptr;
+  // The work of evaluating it, apart from those. Null stands for one sweep over its tensors.
+  double (*steps)(const Op& op) = nullptr;
   bool folds = true;  // False keeps it in the graph even when its operands are constants.
   bool hasEffect =
       false;  // It defines or checks sizes, so it stays though nothing reads its result.

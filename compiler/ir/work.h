@@ -39,4 +39,10 @@ void requireWork(double steps);
 constexpr int64_t kStepsPerOp = 256;
 double stepsToEvaluate(const Op& op);
 
+// For an OpDef's `steps`: of a loop over this shape, of writing the op's results, and of reading
+// its operands too.
+double stepsOver(const Shape& shape);
+double stepsOfResults(const Op& op);
+double stepsOfOneSweep(const Op& op);
+
 }  // namespace ingot

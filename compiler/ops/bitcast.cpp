@@ -22,7 +22,8 @@ const OpDef ops::Bitcast{.name = "bitcast",
                          .attrs = {{"to", AttrKind::Word}},
                          .axisMap = AxisMap::FirstOperand,
                          .infer = inferBitcast,
-                         .evaluate = evaluateBitcast};
+                         .evaluate = evaluateBitcast,
+                         .steps = [](const Op&) { return 0.0; }};
 
 Value* bitcast(Builder& b, Value* x, DType to) {
   return x->dtype() == to ? x : b.create(ops::Bitcast, x, {{"to", nameOf(to).str()}});

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/movement.h"
 #include "compiler/support/bits.h"
 
@@ -113,6 +114,7 @@ const OpDef ops::BlockGather{.name = "block_gather",
                              .attrs = {{attr::bits.name, AttrKind::Int}},
                              .infer = inferBlockGather,
                              .evaluate = evaluateBlockGather,
+                             .steps = stepsOfResults,
                              .folds = false};
 
 BlockWeights BlockWeights::of(const Op& op) {

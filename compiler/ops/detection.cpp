@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/indexing.h"
 
 namespace ingot {
@@ -132,6 +133,16 @@ Tensors evaluateRoiAlign(const Op& op, ArrayRef<Tensor> operands) {
   return {Tensor::fromDoubles(op.result()->type(), results)};
 }
 
+double stepsOfSuppressBoxes(const Op& op) {
+  return stepsOfOneSweep(op) + stepsOver(op.operand(1)->shape()) * op.operand(1)->dim(2);
+}
+
+double stepsOfRoiAlign(const Op& op) {
+  const int64_t samples = op.get(attr::samples);
+  return stepsOfOneSweep(op) + stepsOver(op.result()->shape()) *
+                                   (samples ? samples * samples : kMaxRoiSamples * kMaxRoiSamples);
+}
+
 }  // namespace
 
 const OpDef ops::SuppressBoxes{.name = "suppress_boxes",
@@ -139,7 +150,8 @@ const OpDef ops::SuppressBoxes{.name = "suppress_boxes",
                                .maxOperands = 5,
                                .attrs = {{"capacity", AttrKind::Int}},
                                .infer = inferSuppressBoxes,
-                               .evaluate = evaluateSuppressBoxes};
+                               .evaluate = evaluateSuppressBoxes,
+                               .steps = stepsOfSuppressBoxes};
 
 const OpDef ops::RoiAlign{.name = "roi_align",
                           .minOperands = 3,
@@ -149,6 +161,7 @@ const OpDef ops::RoiAlign{.name = "roi_align",
                                     {"samples", AttrKind::Int},
                                     {"least", AttrKind::Real}},
                           .infer = inferRoiAlign,
-                          .evaluate = evaluateRoiAlign};
+                          .evaluate = evaluateRoiAlign,
+                          .steps = stepsOfRoiAlign};
 
 }  // namespace ingot

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/indexing.h"
 
 namespace ingot {
@@ -230,7 +231,8 @@ bool allAre(const Shape& values, int64_t value) {
 const OpDef ops::Reshape{.name = "reshape",
                          .attrs = {{.name = "shape", .kind = AttrKind::Ints, .mayBeOpen = true}},
                          .infer = inferReshape,
-                         .evaluate = evaluateReshape};
+                         .evaluate = evaluateReshape,
+                         .steps = [](const Op&) { return 0.0; }};
 
 const OpDef ops::Transpose{.name = "transpose",
                            .attrs = {{"perm", AttrKind::Ints}},
@@ -250,7 +252,8 @@ const OpDef ops::Slice{.name = "slice",
                                  {"steps", AttrKind::PerAxis, true}},
                        .axisMap = AxisMap::FirstOperand,
                        .infer = inferSlice,
-                       .evaluate = evaluateSlice};
+                       .evaluate = evaluateSlice,
+                       .steps = stepsOfResults};
 
 const OpDef ops::Concat = defineConcat("concat");
 const OpDef ops::AppendState = defineConcat("append_state");
@@ -270,7 +273,8 @@ const OpDef ops::Gather{.name = "gather",
                         .attrs = {{"axis", AttrKind::Axis}},
                         .axisMap = AxisMap::FirstOperand,
                         .infer = inferGather,
-                        .evaluate = evaluateGather};
+                        .evaluate = evaluateGather,
+                        .steps = stepsOfResults};
 
 const OpDef ops::DepthToSpace = defineBlockShuffle("depth_to_space");
 const OpDef ops::SpaceToDepth = defineBlockShuffle("space_to_depth");

@@ -1,5 +1,6 @@
 #include "compiler/ops/ordering.h"
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/elementwise.h"
 #include "compiler/ops/indexing.h"
 
@@ -116,6 +117,11 @@ Tensors evaluateCumulate(const Op& op, ArrayRef<Tensor> operands) {
   });
 }
 
+double stepsOfTopK(const Op& op) {
+  constexpr double kSortSteps = 32;
+  return stepsOfOneSweep(op) + stepsOver(op.operand(0)->shape()) * kSortSteps;
+}
+
 }  // namespace
 
 const OpDef ops::Scatter{.name = "scatter",
@@ -129,7 +135,8 @@ const OpDef ops::TopK{
     .name = "top_k",
     .attrs = {{"axis", AttrKind::Axis}, {"k", AttrKind::Int}, {"smallest", AttrKind::Int, true}},
     .infer = inferTopK,
-    .evaluate = evaluateTopK};
+    .evaluate = evaluateTopK,
+    .steps = stepsOfTopK};
 
 const OpDef ops::Cumulate{.name = "cumulate",
                           .attrs = {{"kind", AttrKind::Word},

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/matrix_product.h"
 #include "compiler/ops/movement.h"
 
@@ -158,6 +159,26 @@ Tensors evaluateStft(const Op& op, ArrayRef<Tensor> operands) {
   return {Tensor::fromDoubles(op.result()->type(), out)};
 }
 
+// A Fourier transform takes this many steps for each element.
+double sumOfPrimeFactors(int64_t number) {
+  double sum = 0;
+  for (int64_t factor = 2; factor * factor <= number; ++factor) {
+    for (; number % factor == 0; number /= factor) sum += factor;
+  }
+  return sum + number;
+}
+
+double stepsOfDft(const Op& op) {
+  return stepsOfOneSweep(op) +
+         stepsOver(op.result()->shape()) * sumOfPrimeFactors(op.get(attr::length));
+}
+
+double stepsOfStft(const Op& op) {
+  const int64_t length = op.operand(1)->dim(0);
+  return stepsOfOneSweep(op) +
+         stepsOver({op.result()->dim(0), op.result()->dim(1), length}) * sumOfPrimeFactors(length);
+}
+
 }  // namespace
 
 const OpDef ops::Dft{.name = "dft",
@@ -165,7 +186,8 @@ const OpDef ops::Dft{.name = "dft",
                                {"inverse", AttrKind::Int, true},
                                {"onesided", AttrKind::Int, true}},
                      .infer = inferDft,
-                     .evaluate = evaluateDft};
+                     .evaluate = evaluateDft,
+                     .steps = stepsOfDft};
 
 const OpDef ops::Stft{.name = "stft",
                       .minOperands = 2,
@@ -176,7 +198,8 @@ const OpDef ops::Stft{.name = "stft",
                                 {"power", AttrKind::Int, true},
                                 {"epsilon", AttrKind::Real, true}},
                       .infer = inferStft,
-                      .evaluate = evaluateStft};
+                      .evaluate = evaluateStft,
+                      .steps = stepsOfStft};
 
 std::complex<double> rootOfUnity(int64_t k, int64_t n) {
   return std::polar(1.0,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "compiler/ir/work.h"
 #include "compiler/ops/indexing.h"
 #include "compiler/ops/matmul.h"
 #include "compiler/ops/matrix_product.h"
@@ -239,6 +240,19 @@ void setUnlessAll(Attrs& attrs, StringRef name, ArrayRef<int64_t> values, int64_
   if (llvm::count(values, usual) != std::ssize(values)) attrs.set(name, Ints(values));
 }
 
+double stepsOfPool(const Op& op) {
+  return stepsOfOneSweep(op) + stepsOver(op.result()->shape()) * stepsOver(op.get(attr::window));
+}
+
+double stepsOfResize(const Op& op) {
+  return stepsOfOneSweep(op) + stepsOver(op.result()->shape()) * op.operand(1)->dim(1);
+}
+
+double stepsOfConv(const Op& op) {
+  const double patches = stepsOver(op.result()->shape()) / stepsOver({op.operand(1)->dim(0)});
+  return stepsOfOneSweep(op) + patches * stepsOver(op.operand(1)->shape().dropFront());
+}
+
 }  // namespace
 
 const OpDef ops::Conv{
@@ -248,7 +262,8 @@ const OpDef ops::Conv{
     .attrs = windowAttrs({{"groups", AttrKind::Int, true}, {"pad_value", AttrKind::Int, true}}),
     .infer = inferConv,
     .evaluate = evaluateConv,
-    .macs = convMacs};
+    .macs = convMacs,
+    .steps = stepsOfConv};
 
 const OpDef ops::Pool{
     .name = "pool",
@@ -259,7 +274,8 @@ const OpDef ops::Pool{
                                              {"multiplier", AttrKind::Int, true},
                                              {"input_zero", AttrKind::Int, true}})),
     .infer = inferPool,
-    .evaluate = evaluatePool};
+    .evaluate = evaluatePool,
+    .steps = stepsOfPool};
 
 const OpDef ops::Resize{.name = "resize",
                         .minOperands = 3,
@@ -267,7 +283,8 @@ const OpDef ops::Resize{.name = "resize",
                         .attrs = {{"axis", AttrKind::Axis}},
                         .axisMap = AxisMap::FirstOperand,
                         .infer = inferResize,
-                        .evaluate = evaluateResize};
+                        .evaluate = evaluateResize,
+                        .steps = stepsOfResize};
 
 Window Window::of(const Op& convOrPool) {
   const Attrs& attrs = convOrPool.attrs();

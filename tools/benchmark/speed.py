@@ -92,7 +92,7 @@ def instruction_set_flags(args: argparse.Namespace) -> list[str]:
     if args.target == "host":
         return ["-march=native"]
     bf16 = ["--precision=bf16"] if args.precision == "bf16" else []
-    command = [INGOT, "targets", "--flags", args.target, *bf16]
+    command = [str(INGOT), "targets", "--flags", args.target, *bf16]
     return [*subprocess.check_output(command, text=True).split(), "-mtune=native"]
 
 
