@@ -2,8 +2,8 @@
 // the weights get 128 added, and 128 times the sum of a pixel's window is taken away again.
 #pragma once
 
+#include "../../pixel_windows.h"
 #include "../avx2/pair_panel.h"
-#include "../pixel_windows.h"
 #include "../quads.h"
 
 namespace ingot {

@@ -1,7 +1,8 @@
 // The dot-product tile on pairs of int16 products. Eight inputs are widened at a time.
 #pragma once
 
-#include "../pixel_windows.h"
+#include "../../pixel_windows.h"
+#include "../ints.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {

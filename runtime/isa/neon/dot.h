@@ -2,7 +2,7 @@
 // eight.
 #pragma once
 
-#include "../pixel_windows.h"
+#include "../../pixel_windows.h"
 #include "octets.h"
 
 namespace ingot {

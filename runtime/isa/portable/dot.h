@@ -1,7 +1,8 @@
 // The dot-product tile for int8 weights in plain C++, over any integer vectors.
 #pragma once
 
-#include "../pixel_windows.h"
+#include "../../pixel_windows.h"
+#include "../ints.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {

@@ -1,7 +1,8 @@
 // The dot-product tile for weights of four bits, in plain C++.
 #pragma once
 
-#include "../pixel_windows.h"
+#include "../../pixel_windows.h"
+#include "../ints.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {

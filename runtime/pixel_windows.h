@@ -1,7 +1,7 @@
 // What the panels share that read each pixel's inputs where they lie.
 #pragma once
 
-#include "ints.h"
+#include "core.h"
 
 namespace ingot {
 inline namespace INGOT_VARIANT {
