@@ -24,7 +24,7 @@ Interval boundsOf(const Atom& atom) {
   if (atom.kind == Atom::Kind::Min) return {std::min(a.least, b.least), std::min(a.most, b.most)};
   if (atom.kind == Atom::Kind::Max) return {std::max(a.least, b.least), std::max(a.most, b.most)};
   if (b.least > 0 || b.most < 0) return overCorners(a, b, floorDivided);
-  const int64_t greatest = std::max(std::abs(a.least), std::abs(a.most));
+  const int64_t greatest = std::max(exactDifference(0, a.least), a.most);
   return {a.least >= 0 && b.least >= 0 ? 0 : -greatest, greatest};
 }
 

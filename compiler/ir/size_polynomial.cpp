@@ -80,6 +80,7 @@ SizePolynomial::SizePolynomial(Extent extent) {
 void SizePolynomial::add(const Factors& factors, int64_t coefficient) {
   int64_t& sum = terms_[factors];
   sum = exactSum(sum, coefficient);
+  require(sum != INT64_MIN, "a size overflows");  // Each coefficient can thus be negated.
   if (sum == 0) terms_.erase(factors);
   require(terms_.size() <= kMostTerms, "the expression for a size is too long");
 }

@@ -94,10 +94,11 @@ Attrs withMultiplier(Attrs attrs, Multiplier by) {
 }
 
 std::vector<Multiplier> multipliersIn(const Tensor& table) {
-  std::vector<Multiplier> all;
-  const int64_t words = table.type().rank();
-  for (int64_t i = 0; i < table.elements(); i += words)
-    all.push_back({table.intAt(i), words == 2 ? table.intAt(i + 1) : 0});
+  const std::vector<int64_t> numbers = table.ints();
+  const size_t words = table.type().rank();
+  std::vector<Multiplier> all(numbers.size() / words);
+  for (size_t i = 0; i < all.size(); ++i)
+    all[i] = {numbers[i * words], words == 2 ? numbers[i * words + 1] : 0};
   return all;
 }
 
