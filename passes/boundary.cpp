@@ -280,7 +280,7 @@ std::unique_ptr<Graph> withBoundary(const Graph& model, const Boundary& boundary
 Tensor quantizeReals(const Tensor& reals, const Quantization& q) {
   Graph graph;
   Builder b(graph);
-  return *evaluateConstant(convert(b, ops::Quantize, b.constant(reals), q));
+  return requiredConstant(convert(b, ops::Quantize, b.constant(reals), q));
 }
 
 std::optional<Quantization> quantizationOfInput(const Value* input) {

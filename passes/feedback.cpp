@@ -155,7 +155,7 @@ Value* Feedback::rescale(Builder& b, Value* output) const {
 Tensor Feedback::rescale(const Tensor& output) const {
   Graph graph;
   Builder b(graph);
-  return *evaluateConstant(rescale(b, b.constant(output)));
+  return requiredConstant(rescale(b, b.constant(output)));
 }
 
 }  // namespace ingot

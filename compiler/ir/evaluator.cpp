@@ -102,7 +102,8 @@ Tensors evaluate(const Graph& graph, ArrayRef<Tensor> inputs, Review review) {
 
 Type typeInThisRun(const Type& type) { return sizes ? sizes->of(type) : type; }
 
-std::optional<Tensor> evaluateConstant(const Value* value) {
+// Nothing if it depends on more than constants.
+static std::optional<Tensor> fromConstants(const Value* value) {
   if (value->constant()) return *value->constant();
   // First find the ops, operands before users, so that nothing is computed in vain.
   std::vector<const Op*> order;
@@ -122,12 +123,22 @@ std::optional<Tensor> evaluateConstant(const Value* value) {
     pending.pop_back();
   }
   Known known;
+  for (const Op* op : order) evaluateInto(known, *op);
+  return known.at(value);
+}
+
+std::optional<Tensor> evaluateConstant(const Value* value) {
   try {
-    for (const Op* op : order) evaluateInto(known, *op);
+    return fromConstants(value);
   } catch (const LimitError&) {
     return std::nullopt;
   }
-  return known.at(value);
+}
+
+Tensor requiredConstant(const Value* value) {
+  const std::optional<Tensor> data = fromConstants(value);
+  require(data.has_value(), "internal error: a value of ", value->type(), " is no constant");
+  return *data;
 }
 
 bool worthFolding(const Op& op) {

@@ -14,8 +14,10 @@ Tensors evaluate(const Graph& graph, ArrayRef<Tensor> inputs, Review review = nu
 // For a review, and for the reference meaning of an op with regions.
 Type typeInThisRun(const Type& type);
 
-// The value's data if it depends on constants alone, whatever it costs to compute.
+// The value's data if it depends on constants alone, and the limit on work allows.
 std::optional<Tensor> evaluateConstant(const Value* value);
+// For one that was built from constants. Passing the limit is then an Error.
+Tensor requiredConstant(const Value* value);
 
 // Whether all operands are constants, and the results would take little more flash than they do.
 bool worthFolding(const Op& op);

@@ -190,7 +190,7 @@ Value* shrink(Builder& b, Value* x, const Shape& shape) {
 Tensor enlarged(const Tensor& x, const Shape& shape) {
   Graph graph;
   Builder b(graph);
-  return *evaluateConstant(enlarge(b, b.constant(x), shape, b.scalar(x.dtype(), 0)));
+  return requiredConstant(enlarge(b, b.constant(x), shape, b.scalar(x.dtype(), 0)));
 }
 
 Tensor shrunk(const Tensor& x, const Shape& shape) {

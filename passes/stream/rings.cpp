@@ -180,7 +180,7 @@ class Cache {
     Ints sources;
     for (int64_t row = length_ - rows; row < length_; ++row)
       sources.push_back(std::max<int64_t>(row, 0));
-    return *evaluateConstant(gather(b, history, b.indices(sources), 1));
+    return requiredConstant(gather(b, history, b.indices(sources), 1));
   }
 
   Graph* graph_;

@@ -96,3 +96,10 @@ def test_an_input_that_is_named_twice_is_refused(tmp_path):
     np.save(tmp_path / "p.npy", np.ones(1))
     twice = [f"a={tmp_path}/p.npy"] * 2
     assert "input 'a' is given twice" in ingot("run", path, *twice, status=1).stderr
+
+
+def test_a_ring_over_the_limit_on_work_is_refused(tmp_path):
+    text = """graph(%0 "x" : f32[10, 7, 3]) {
+      %1 = pad(%0, f32 0) {after = [5, 5, 0], before = [5, 1, 100003]} return %1 "y" }"""
+    done = ingot("inspect", saved(text, tmp_path), "--stream=x=2", status=1)
+    assert "over the limit" in done.stderr

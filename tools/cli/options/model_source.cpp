@@ -196,7 +196,7 @@ void ModelSource::keepLastPositions(std::vector<NamedTensor>& outputs) const {
     if (!llvm::is_contained(boundary_.lastPosition, name)) continue;
     Graph graph;
     Builder b(graph);
-    tensor = *evaluateConstant(lastPositionOf(b, b.constant(tensor), name));
+    tensor = requiredConstant(lastPositionOf(b, b.constant(tensor), name));
   }
 }
 

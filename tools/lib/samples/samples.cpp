@@ -39,7 +39,7 @@ Tensor filledUp(const Tensor& sample, const Slot& slot) {
   Builder b(graph);
   Ints none(slot.type.rank(), 0), after = none;
   after[axis] = slot.type.shape[axis] - sample.shape()[axis];
-  return *evaluateConstant(pad(b, b.constant(sample), none, after, b.scalar(sample.dtype(), 0)));
+  return requiredConstant(pad(b, b.constant(sample), none, after, b.scalar(sample.dtype(), 0)));
 }
 
 void assign(std::vector<Slot>& slots, ArrayRef<NamedTensor> samples, StringRef noun) {

@@ -16,7 +16,7 @@ Tensor joined(ArrayRef<Tensor> parts, int64_t axis) {
   Builder b(graph);
   Values values;
   for (const Tensor& part : parts) values.push_back(b.constant(part));
-  return *evaluateConstant(concat(b, values, axis));
+  return requiredConstant(concat(b, values, axis));
 }
 
 Tensor partOf(const Tensor& x, int64_t axis, int64_t first, int64_t count) {
