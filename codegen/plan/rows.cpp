@@ -56,15 +56,15 @@ class RowScheduler {
  private:
   int end() const { return begin_ + static_cast<int>(runners_.size()); }
   int64_t bytesOf(int buffer) const { return plan_.buffers[buffer].bytes; }
-  StageBuffer& channelOf(const Value* value) { return channels_[plan_.bufferOf(value)]; }
+  StageBuffer& heldFor(const Value* value) { return held_[plan_.bufferOf(value)]; }
 
   void touch(const Value* value, bool byRows) {
-    StageBuffer& channel = channelOf(value);
+    StageBuffer& held = heldFor(value);
     const int64_t rows = byRows && liesByRows(plan_, value, bytesOf(plan_.bufferOf(value)))
                              ? int64_t{value->dim(1)}
                              : 0;
-    channel.rows = !channel.isTouched || channel.rows == rows ? rows : 0;
-    channel.isTouched = true;
+    held.rows = !held.isTouched || held.rows == rows ? rows : 0;
+    held.isTouched = true;
   }
 
   void enlist(const RowMember& member) {
@@ -75,24 +75,24 @@ class RowScheduler {
     for (const Value* value : step.reads) {
       if (value->constant()) continue;
       touch(value, rowsRead(step, kernel, value, {0, 1}).has_value());
-      channelOf(value).readers.emplace_back(index, value);
+      heldFor(value).readers.emplace_back(index, value);
     }
     touch(step.writes.front(), !kernel.rows->accumulates);
-    StageBuffer& written = channelOf(step.writes.front());
+    StageBuffer& written = heldFor(step.writes.front());
     written.writers.push_back(index);
     if (member.roundsRing) written.grain = member.rowsPerTurn;
   }
 
   bool classifyBuffers() {
-    for (auto& [buffer, channel] : channels_) {
-      const bool isPassedOn = !channel.writers.empty() && !channel.readers.empty();
-      if (isPassedOn && channel.rows == 0) return false;
-      if (channel.rows == 0 || plan_.buffers[buffer].kind != Buffer::Kind::Arena) continue;
+    for (auto& [buffer, held] : held_) {
+      const bool isPassedOn = !held.writers.empty() && !held.readers.empty();
+      if (isPassedOn && held.rows == 0) return false;
+      if (held.rows == 0 || plan_.buffers[buffer].kind != Buffer::Kind::Arena) continue;
       const bool isBorn = lifetimes_[buffer].first >= begin_,
                  dies = lifetimes_[buffer].last < end();
-      channel.isRing = isBorn && dies && isPassedOn;
+      held.isRing = isBorn && dies && isPassedOn;
       if (isBorn && !dies) born_.push_back(buffer);
-      if (dies && !isBorn && channel.writers.empty()) dying_.push_back(buffer);
+      if (dies && !isBorn && held.writers.empty()) dying_.push_back(buffer);
     }
     for (const int input : dying_) {
       for (const int output : born_) overlaps_.push_back({input, output, 0});
@@ -104,7 +104,7 @@ class RowScheduler {
   bool startBand(int64_t band, int64_t bands) {
     for (size_t i = runners_.size(); i-- > 0;) {
       Runner& runner = runners_[i];
-      const StageBuffer& written = channelOf(runner.step->writes.front());
+      const StageBuffer& written = heldFor(runner.step->writes.front());
       const int64_t turns = divideUp(runner.totalRows, runner.rowsPerTurn);
       RowRange rows{turns * band / bands * runner.rowsPerTurn,
                     turns * (band + 1) / bands * runner.rowsPerTurn};
@@ -131,7 +131,7 @@ class RowScheduler {
     std::optional<size_t> chosen;
     for (size_t i = runners_.size(); i-- > 0;) {
       const Runner& runner = runners_[i];
-      if (runner.isFinished() || channelOf(runner.step->writes.front()).isRing) continue;
+      if (runner.isFinished() || heldFor(runner.step->writes.front()).isRing) continue;
       if (!chosen ||
           runner.done * runners_[*chosen].totalRows < runners_[*chosen].done * runner.totalRows) {
         chosen = i;
@@ -146,10 +146,10 @@ class RowScheduler {
   }
 
   // The first row that a step has yet to read or to write.
-  int64_t oldestNeeded(const StageBuffer& channel) const {
-    int64_t oldest = channel.rows;
-    for (const size_t writer : channel.writers) oldest = std::min(oldest, runners_[writer].done);
-    for (const auto& [reader, value] : channel.readers) {
+  int64_t oldestNeeded(const StageBuffer& held) const {
+    int64_t oldest = held.rows;
+    for (const size_t writer : held.writers) oldest = std::min(oldest, runners_[writer].done);
+    for (const auto& [reader, value] : held.readers) {
       if (!runners_[reader].isFinished()) oldest = std::min(oldest, nextRead(reader, value).begin);
     }
     return oldest;
@@ -160,18 +160,18 @@ class RowScheduler {
     Runner& runner = runners_[index];
     for (const Value* value : runner.step->reads) {
       if (value->constant()) continue;
-      for (const size_t writer : channelOf(value).writers) {
+      for (const size_t writer : heldFor(value).writers) {
         while (writer < index && runners_[writer].done < nextRead(index, value).end)
           takeTurn(writer);
       }
     }
     const int buffer = plan_.bufferOf(runner.step->writes.front());
     const int64_t end = runner.nextRows().end;
-    StageBuffer& written = channels_[buffer];
+    StageBuffer& written = held_[buffer];
     if (written.isRing) written.mostRows = std::max(written.mostRows, end - oldestNeeded(written));
     for (Overlap& overlap : overlaps_) {
       if (overlap.output != buffer) continue;
-      const StageBuffer& input = channels_[overlap.input];
+      const StageBuffer& input = held_[overlap.input];
       const int64_t oldest = oldestNeeded(input);
       if (oldest == input.rows) continue;
       overlap.lead = std::max(overlap.lead, end * (bytesOf(buffer) / written.rows) -
@@ -185,11 +185,11 @@ class RowScheduler {
   int64_t aligned(int64_t bytes) const { return roundUp(bytes, alignment_); }
 
   bool collectRings(int64_t bands) {
-    for (const auto& [buffer, channel] : channels_) {
-      const int64_t rows = roundUp(std::max<int64_t>(channel.mostRows, 1), channel.grain);
-      if (!channel.isRing || (rows >= channel.rows && bands == 1)) continue;
-      if (rows >= channel.rows) return false;
-      const int64_t bytes = bytesOf(buffer) / channel.rows * rows;
+    for (const auto& [buffer, held] : held_) {
+      const int64_t rows = roundUp(std::max<int64_t>(held.mostRows, 1), held.grain);
+      if (!held.isRing || (rows >= held.rows && bands == 1)) continue;
+      if (rows >= held.rows) return false;
+      const int64_t bytes = bytesOf(buffer) / held.rows * rows;
       schedule_.rings.push_back({buffer, rows, bytes});
       schedule_.savedBytes += aligned(bytesOf(buffer)) - aligned(bands * bytes);
     }
@@ -214,7 +214,7 @@ class RowScheduler {
   int begin_;
   int64_t alignment_;
   std::vector<Runner> runners_;
-  llvm::MapVector<int, StageBuffer> channels_;
+  llvm::MapVector<int, StageBuffer> held_;
   SmallVector<int> born_, dying_;
   SmallVector<Overlap> overlaps_;
   RowSchedule schedule_;

@@ -28,7 +28,7 @@ NamedTensor readArgument(StringRef argument) {
 void checkTypedNames(const ImportedModel& model, ArrayRef<std::string> arguments,
                      ArrayRef<NamedTensor> samples) {
   std::vector<std::string> names = model.unneeded;
-  for (const Value* input : model.graph->inputs()) names.push_back(input->name());
+  llvm::append_range(names, namesOf(model.graph->inputs()));
   std::set<std::string> typed;
   for (const auto& [argument, sample] : llvm::zip_equal(arguments, samples)) {
     if (!isNamed(argument)) continue;
